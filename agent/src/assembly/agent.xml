@@ -1,0 +1,45 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The application's class path sees the launcher alone; all else lies under impl/ and bridge/. -->
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>agent</id>
+  <formats>
+    <format>jar</format>
+  </formats>
+  <includeBaseDirectory>false</includeBaseDirectory>
+  <fileSets>
+    <fileSet>
+      <directory>${project.build.outputDirectory}</directory>
+      <outputDirectory/>
+      <includes>
+        <include>io/rdmasock/agent/boot/**</include>
+      </includes>
+    </fileSet>
+    <fileSet>
+      <directory>${project.build.outputDirectory}</directory>
+      <outputDirectory>impl</outputDirectory>
+      <excludes>
+        <exclude>io/rdmasock/agent/boot/**</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>${bridge.classes}/sun/nio/ch</directory>
+      <outputDirectory>impl/bridge</outputDirectory>
+    </fileSet>
+  </fileSets>
+  <dependencySets>
+    <dependencySet>
+      <outputDirectory>impl</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <excludes>
+          <exclude>META-INF/**</exclude>
+          <exclude>module-info.class</exclude>
+          <exclude>%regex[jni/(?!x86_64-Linux|aarch64-Linux).+]</exclude>
+          <exclude>%regex[jnr/constants/platform/(aix|darwin|dragonflybsd|freebsd|openbsd|solaris|windows)/.*]</exclude>
+          <exclude>%regex[jnr/constants/platform/linux/(loongarch64|mips64el|powerpc64|s390x)/.*]</exclude>
+        </excludes>
+      </unpackOptions>
+    </dependencySet>
+  </dependencySets>
+</assembly>

@@ -1,0 +1,70 @@
+package io.rdmasock.bindings;
+
+import jnr.ffi.Pointer;
+import org.jspecify.annotations.Nullable;
+
+/** libc under its C names. A pointer is a {@code long}; after a result of -1, see {@link Errno}. */
+public interface LibC {
+    LibC C = Libraries.load(LibC.class, "libc.so.6");
+
+    long malloc(long size);
+
+    void free(long address);
+
+    // jnr-ffi corrupts the sixth argument on x86-64 if all six are plain integers, hence the Pointer.
+    long mmap(@Nullable Pointer address, long length, int protection, int flags, int fd, long offset);
+
+    int munmap(long address, long length);
+
+    int madvise(long address, long length, int advice);
+
+    int memfd_create(String name, int flags);
+
+    int ftruncate(int fd, long length);
+
+    long lseek(int fd, long offset, int whence);
+
+    int fcntl(int fd, int command, long argument);
+
+    int ioctl(int fd, long request, long argument);
+
+    int close(int fd);
+
+    long read(int fd, long buffer, long length);
+
+    long write(int fd, long buffer, long length);
+
+    int socket(int domain, int type, int protocol);
+
+    long send(int fd, long buffer, long length, int flags);
+
+    long recv(int fd, long buffer, long length, int flags);
+
+    long sendmsg(int fd, long message, int flags);
+
+    long recvmsg(int fd, long message, int flags);
+
+    int shutdown(int fd, int how);
+
+    int getsockopt(int fd, int level, int name, long value, long length);
+
+    int setsockopt(int fd, int level, int name, long value, int length);
+
+    int eventfd(int initial, int flags);
+
+    int poll(long fds, long count, int timeoutMillis);
+
+    int epoll_create1(int flags);
+
+    int epoll_ctl(int epfd, int operation, int fd, long event);
+
+    int epoll_wait(int epfd, long events, int capacity, int timeoutMillis);
+
+    long getrandom(long buffer, long length, int flags);
+
+    int getrlimit(int resource, long limit);
+
+    int getpagesize();
+
+    String strerror(int errno);
+}

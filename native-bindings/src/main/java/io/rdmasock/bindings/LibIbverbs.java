@@ -1,0 +1,33 @@
+package io.rdmasock.bindings;
+
+/** libibverbs under its C names. The calls that its header inlines are in {@link VerbsOps}. */
+public interface LibIbverbs {
+    /** Throws {@link UnsatisfiedLinkError} if the library is not installed. */
+    static LibIbverbs load() {
+        return Libraries.load(LibIbverbs.class, "libibverbs.so.1");
+    }
+
+    String ibv_get_device_name(long device);
+
+    long ibv_alloc_pd(long context);
+
+    int ibv_dealloc_pd(long pd);
+
+    long ibv_reg_mr(long pd, long address, long length, int access);
+
+    int ibv_dereg_mr(long mr);
+
+    long ibv_create_comp_channel(long context);
+
+    int ibv_destroy_comp_channel(long channel);
+
+    long ibv_create_cq(long context, int entries, long cqContext, long channel, int vector);
+
+    int ibv_destroy_cq(long cq);
+
+    int ibv_get_cq_event(long channel, long cqOut, long contextOut);
+
+    void ibv_ack_cq_events(long cq, int count);
+
+    String ibv_wc_status_str(int status);
+}

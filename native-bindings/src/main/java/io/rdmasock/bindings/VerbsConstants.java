@@ -1,0 +1,23 @@
+package io.rdmasock.bindings;
+
+/** Values from rdma-core's headers, under their C names. */
+public final class VerbsConstants {
+    public static final int IBV_ACCESS_LOCAL_WRITE = 1;
+    public static final int IBV_ACCESS_REMOTE_WRITE = 2;
+    public static final int IBV_QPT_RC = 2;
+    public static final int IBV_WR_RDMA_WRITE = 0;
+    public static final int IBV_WR_SEND = 2;
+    public static final int IBV_SEND_SIGNALED = 2;
+    public static final int IBV_SEND_INLINE = 8;
+    public static final int IBV_WC_SUCCESS = 0;
+
+    public static final int RDMA_PS_TCP = 0x106;
+    public static final int RDMA_CM_EVENT_ADDR_RESOLVED = 0;
+    public static final int RDMA_CM_EVENT_ROUTE_RESOLVED = 2;
+    public static final int RDMA_CM_EVENT_CONNECT_REQUEST = 4;
+    public static final int RDMA_CM_EVENT_REJECTED = 8;
+    public static final int RDMA_CM_EVENT_ESTABLISHED = 9;
+    public static final int RDMA_CM_EVENT_DEVICE_REMOVAL = 11;
+
+    private VerbsConstants() {}
+}
