@@ -1,0 +1,387 @@
+package io.rdmasock.core.stream;
+
+import io.rdmasock.core.handshake.MoveSender;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.stats.Cause;
+import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.stats.Traffic;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of a TCP connection whose bytes may move onto a link and back. It never blocks, reads no clock and has no
+ * thread: its holder calls it under one lock, and after each call acts on {@link #signals} and {@link #deadline}.
+ */
+public final class Stream {
+    public static final long NEVER = Long.MAX_VALUE;
+
+    /** Nothing can be transferred now. */
+    public static final int WOULD_BLOCK = -2;
+
+    /** The caller is to use the TCP socket itself, and then say how many bytes that moved. */
+    public static final int PLAIN = -10;
+
+    /** A move is under way; the caller is to try the write again shortly. */
+    public static final int HELD = -11;
+
+    /** The operation fails with {@link #error}. */
+    public static final int FAILED = -12;
+
+    /** What the holder has to know as it happens. */
+    public interface Events {
+        /** The stream is done with the link, which is the holder's to close. */
+        void linkEnded(Link link, Cause why, Traffic traffic, boolean proven);
+    }
+
+    /** What is left to do for a stream that the application has closed. */
+    public enum Ending {
+        LINGER,
+        CLOSE,
+        RESET
+    }
+
+    private final Wire wire;
+    private final Host host;
+    private final Tuning tuning;
+    private final Events events;
+    private final Inbound inbound;
+    private final Outbound outbound;
+
+    private @Nullable Session session;
+    private @Nullable Watchdog watchdog;
+    private long markAgainAt = NEVER;
+    private int error;
+    private boolean inputShut;
+    private boolean inputShutPending;
+    private @Nullable Reason barred;
+
+    public Stream(Tcp tcp, Host host, Tuning tuning, Events events) {
+        this.host = host;
+        this.tuning = tuning;
+        this.events = events;
+        wire = new Wire(tcp);
+        inbound = new Inbound(wire, host);
+        outbound = new Outbound(wire, host);
+    }
+
+    /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN}, {@link #HELD} or {@link #FAILED}. */
+    public long write(Source source) {
+        progress(true);
+        if (wire.hasError()) {
+            return fail(wire.takeError());
+        }
+        if (outbound.route() != Outbound.Route.TCP) {
+            long taken = outbound.write(source);
+            if (outbound.isStarved()) {
+                progress(false);
+            }
+            return taken > 0 ? taken : WOULD_BLOCK;
+        }
+        if (!outbound.isPlain()) {
+            return outbound.isShut() ? fail(Tcp.BROKEN_PIPE) : WOULD_BLOCK;
+        }
+        return session != null && session.holdsWrite() ? HELD : PLAIN;
+    }
+
+    public void wrotePlain(long count) {
+        wire.bytesWritten += count;
+        if (session != null) {
+            progress(false);
+        }
+    }
+
+    /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
+    public long read(Sink sink) {
+        // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
+        if (inbound.unreadBytes() < sink.remaining()) {
+            progress(true);
+        }
+        long count = inbound.read(sink);
+        if (count > 0) {
+            if (session != null) {
+                session.frames.flush();
+            }
+            return count;
+        }
+        if (inbound.route() == Inbound.Route.FAILED) {
+            wire.takeError();
+            return fail(inbound.failure());
+        }
+        return inbound.isPlain() ? PLAIN : WOULD_BLOCK;
+    }
+
+    /** Takes the result of a plain read, with -1 for the end, and returns it or {@link #FAILED}. */
+    public long readPlain(long result) {
+        wire.bytesRead += Math.max(result, 0);
+        return result == -1 && wire.hasError() ? fail(wire.takeError()) : result;
+    }
+
+    private int fail(int negatedErrno) {
+        error = -negatedErrno;
+        return FAILED;
+    }
+
+    /** The errno behind the last {@link #FAILED}. */
+    public int error() {
+        return error;
+    }
+
+    /** The unread bytes that the agent holds. The kernel's count adds to it if {@link #readsFromTcp}. */
+    public long available() {
+        sweepInbound();
+        return inbound.unreadBytes();
+    }
+
+    public boolean readsFromTcp() {
+        return inbound.route() == Inbound.Route.TCP;
+    }
+
+    /** Whether a link could be of use. */
+    public boolean mayLink() {
+        return session == null && barred == null;
+    }
+
+    /** Why the stream will never take a link again, if so. */
+    public @Nullable Reason barred() {
+        return barred;
+    }
+
+    public void attach(Link link, Terms terms) {
+        Session opened = new Session(link, terms, inbound, outbound, wire, host, tuning);
+        session = opened;
+        watchdog = new Watchdog(opened, tuning, host.now());
+        if (inputShut) {
+            opened.refuseInbound();
+        }
+        if (outbound.isShut() || outbound.route() == Outbound.Route.DORMANT) {
+            endOutbound(opened);
+        }
+        progress(true);
+    }
+
+    /** Acts on frames that have arrived, and on time that has passed. */
+    public void poll() {
+        progress(true);
+    }
+
+    /** The same, when the TCP socket may be ready too. */
+    public void serve() {
+        // Frames first: a peer that died has left its last bytes there, and a FIN or a reset on TCP.
+        progress(true);
+        inbound.pollTcp();
+        progress(false);
+    }
+
+    /** To be called a few times a second while there is a link. */
+    public void sweep() {
+        sweepInbound();
+        Reason reason = watchdog == null ? null : watchdog.check(host.now());
+        if (reason != null) {
+            leave(Cause.of(reason));
+        }
+    }
+
+    private void sweepInbound() {
+        progress(true);
+        if (session != null && session.receiver.isCrowded()) {
+            inbound.absorb();
+            session.frames.flush();
+        }
+    }
+
+    private void progress(boolean look) {
+        Session current = session;
+        if (current != null && look) {
+            current.poll();
+        }
+        if (look && inbound.expectsTcp()) {
+            inbound.pollTcp();
+        }
+        if (outbound.backlogBytes() > 0) {
+            outbound.flush();
+        }
+        if (current != null) {
+            advance(current);
+        }
+        if (inputShutPending && inbound.isSettled()) {
+            inputShutPending = false;
+            wire.tcp.shutdownInput();
+        }
+    }
+
+    private void advance(Session current) {
+        Cause end = current.end();
+        if (end != null) {
+            leave(end);
+        } else if (inbound.route() == Inbound.Route.FAILED) {
+            leave(new Cause(Reason.LINK_FAILED, "the TCP connection broke"));
+        } else if (current.isSpent()) {
+            leave(Cause.of(Reason.CLOSED));
+        } else {
+            current.commitIfDue();
+            outbound.advance();
+            if (outbound.isStarved() && current.receiver.isCrowded()) {
+                // The credits that the writer waits for can't come while unread payload fills the slots.
+                inbound.absorb();
+            }
+            current.frames.flush();
+            markAgainAt = current.markIfDue();
+        }
+    }
+
+    /** Moves both directions back to TCP and gives up the link, if there is one. */
+    public void leave(Cause why) {
+        Session current = session;
+        if (current == null) {
+            return;
+        }
+        current.poll();
+        inbound.detach();
+        current.endOutbound();
+        if (current.peerClosed() && outbound.route() == Outbound.Route.LINK) {
+            outbound.sleep();
+        } else if (outbound.route() != Outbound.Route.DORMANT) {
+            outbound.resume();
+        }
+        if (current.peerClosed()) {
+            barred = Reason.CLOSED;
+        }
+        current.frames.send(new Control(FrameType.BYE, why.reason().number(), inbound.closed ? 1 : 0, 0));
+        session = null;
+        watchdog = null;
+        markAgainAt = NEVER;
+        events.linkEnded(current.frames.link, why, current.traffic, current.isProven());
+        if (inbound.expectsTcp()) {
+            inbound.pollTcp();
+        }
+    }
+
+    /** The same for good. Plain writes may follow once {@link Signals#PLAIN_WRITE} is set. */
+    public void stayOnTcp(Reason reason) {
+        barred = reason;
+        leave(Cause.of(reason));
+    }
+
+    /** Lets bytes that bypass {@link #write} follow all that it took. */
+    public void resumeForUrgentData() {
+        stayOnTcp(Reason.URGENT_DATA);
+        outbound.resume();
+    }
+
+    public void shutdownOutput() {
+        progress(true);
+        outbound.shutdown(true);
+        if (session != null) {
+            endOutbound(session);
+            progress(false);
+        }
+    }
+
+    private static void endOutbound(Session current) {
+        if (current.move.step() != MoveSender.Step.OVER) {
+            current.endOutbound();
+            current.frames.send(Control.of(FrameType.LEFT));
+        }
+    }
+
+    /** The kernel hears of it only once the agent has no more to read, since it would end those reads too. */
+    public void shutdownInput() {
+        inputShut = true;
+        inputShutPending = true;
+        if (session != null) {
+            session.refuseInbound();
+        }
+        progress(true);
+    }
+
+    /**
+     * The application has closed.
+     *
+     * @param abortive whether it set a linger time of zero
+     */
+    public Ending close(boolean abortive) {
+        progress(true);
+        inbound.closed = true;
+        inputShutPending = false;
+        inbound.pollTcp();
+        boolean resets = abortive || inbound.unreadBytes() > 0;
+        outbound.shutdown(!resets);
+        stayOnTcp(Reason.CLOSED);
+        return resets ? Ending.RESET : ending();
+    }
+
+    /** For a closed stream, after {@link #serve}. */
+    public Ending ending() {
+        if (inbound.unreadBytes() > 0) {
+            return Ending.RESET;
+        }
+        // Bytes of the peer's agent that reach a closed socket make the kernel reset it, and drop its unsent tail.
+        boolean safe = outbound.backlogBytes() == 0 && (inbound.isSettled() || wire.tcp.isDelivered());
+        return safe ? Ending.CLOSE : Ending.LINGER;
+    }
+
+    /** Whether the socket can be left to the kernel as it is, with nothing of the agent's under way in it. */
+    public boolean isSettled() {
+        return session == null && outbound.backlogBytes() == 0 && inbound.isSettled();
+    }
+
+    /** Frees the queues, after the socket has been closed. */
+    public void discard() {
+        inbound.discard();
+        outbound.discard();
+    }
+
+    /** Says that a thread starts or stops waiting for these poll events on the TCP socket alone. */
+    public void waitingInKernel(int pollEvents, boolean waiting) {
+        if ((pollEvents & Signals.READABLE) != 0) {
+            inbound.readerInKernel = waiting;
+        }
+        if ((pollEvents & Signals.WRITABLE) != 0) {
+            outbound.writerInKernel = waiting;
+        }
+    }
+
+    /** See {@link Signals}. */
+    public int signals() {
+        int signals = 0;
+        if (inbound.isPlain()) {
+            signals |= Signals.PLAIN_READ;
+        } else if (inbound.unreadBytes() > 0 || inbound.route() == Inbound.Route.FAILED || inputShut) {
+            signals |= Signals.READABLE;
+        }
+        if (outbound.isPlain()) {
+            signals |= Signals.PLAIN_WRITE;
+        } else if (outbound.isWritable()) {
+            signals |= Signals.WRITABLE;
+        }
+        if (inbound.wantsTcp()) {
+            signals |= Signals.NEEDS_TCP_READ;
+        }
+        if (outbound.backlogBytes() > 0 || (session != null && session.move.receiversNonce() != null)) {
+            signals |= Signals.NEEDS_TCP_WRITE;
+        }
+        if (session != null) {
+            boolean needsFrames = outbound.hasSpill() || session.isHandshaking() || session.frames.hasWaitingControls();
+            signals |= needsFrames ? Signals.LINKED | Signals.NEEDS_FRAMES : Signals.LINKED;
+        }
+        return signals;
+    }
+
+    /** When {@link #poll} is due at the latest, or {@link #NEVER}. */
+    public long deadline() {
+        return Math.min(markAgainAt, outbound.deadline());
+    }
+
+    /** What the present link has carried, or null without one that is proven. */
+    public @Nullable Traffic traffic() {
+        return session != null && session.isProven() ? session.traffic : null;
+    }
+
+    /** Every byte on the TCP socket, the agent's own too. */
+    public long tcpBytesWritten() {
+        return wire.bytesWritten;
+    }
+
+    public long tcpBytesRead() {
+        return wire.bytesRead;
+    }
+}

@@ -1,0 +1,28 @@
+package io.rdmasock.core.stream;
+
+import java.nio.ByteBuffer;
+
+/** The TCP socket under a stream. No call blocks; a negative result is a negated Linux errno. */
+public interface Tcp {
+    int WOULD_BLOCK = -11;
+    int BROKEN_PIPE = -32;
+    int RESET = -104;
+
+    /** Returns 0 at the end of the stream. */
+    int read(ByteBuffer target, int index, int length);
+
+    int write(ByteBuffer source, int index, int length);
+
+    /** Whether the socket polls as writable, which promises room for a short write in one piece. */
+    boolean hasRoom();
+
+    void shutdownInput();
+
+    void shutdownOutput();
+
+    /** Sends a delayed acknowledgement now, so that Nagle's algorithm does not hold the peer's next bytes. */
+    void acknowledgeNow();
+
+    /** Whether the peer's kernel has everything that was written. */
+    boolean isDelivered();
+}

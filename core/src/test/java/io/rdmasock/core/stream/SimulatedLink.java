@@ -1,0 +1,173 @@
+package io.rdmasock.core.stream;
+
+import io.rdmasock.core.link.Geometry;
+import io.rdmasock.core.link.Grant;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.stats.Cause;
+import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.stats.Reason;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+
+/**
+ * One end of a link that behaves as verbs do: memory is read only when a request travels, which happens only when
+ * told to, and a frame for which no receive is posted fails the test.
+ */
+final class SimulatedLink implements Link {
+    static final Geometry TINY = new Geometry(32, 48, 2048, 256, 64);
+
+    private final ByteBuffer sendSlots = buffer(TINY.slotAreaBytes());
+    private final ByteBuffer receiveSlots = buffer(TINY.slotAreaBytes());
+    private final ByteBuffer staging = buffer(TINY.bulkBytes());
+    private final ByteBuffer granted = buffer(TINY.bulkBytes());
+    private final ArrayDeque<Runnable> inFlight = new ArrayDeque<>();
+    private final ArrayDeque<Integer> arrived = new ArrayDeque<>();
+
+    SimulatedLink peer;
+    boolean hasBulkMemory = true;
+    boolean cut;
+    boolean closed;
+    boolean woken;
+    int framesSent;
+
+    /** Sees each frame as it arrives here, and may change it. */
+    Consumer<ByteBuffer> tap = frame -> {};
+
+    private int slotsInUse;
+    private boolean armed;
+    private Cause failure;
+
+    static SimulatedLink pair() {
+        SimulatedLink one = new SimulatedLink();
+        one.peer = new SimulatedLink();
+        one.peer.peer = one;
+        return one;
+    }
+
+    private static ByteBuffer buffer(int size) {
+        return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Carries one request to the peer, and returns whether there was one. */
+    boolean deliver() {
+        if (cut || peer.closed) {
+            inFlight.clear();
+        }
+        if (!inFlight.isEmpty()) {
+            inFlight.removeFirst().run();
+            return true;
+        }
+        if (closed && !cut && peer.failure == null) {
+            peer.fail();
+            return true;
+        }
+        return false;
+    }
+
+    void fail() {
+        failure = Cause.of(Reason.LINK_FAILED);
+    }
+
+    @Override
+    public LinkKind kind() {
+        return LinkKind.RDMA;
+    }
+
+    @Override
+    public Geometry geometry() {
+        return TINY;
+    }
+
+    @Override
+    public ByteBuffer sendSlots() {
+        return sendSlots;
+    }
+
+    @Override
+    public ByteBuffer receiveSlots() {
+        return receiveSlots;
+    }
+
+    @Override
+    public boolean canSend() {
+        Simulation.forbid(closed, "use after close");
+        return failure == null;
+    }
+
+    @Override
+    public void send(int slot, int frameBytes) {
+        framesSent++;
+        int at = TINY.frameIndex(slot);
+        inFlight.addLast(() -> {
+            Simulation.forbid(++peer.slotsInUse > TINY.slots(), "receiver not ready");
+            peer.receiveSlots.put(at, sendSlots, at, frameBytes);
+            peer.tap.accept(peer.receiveSlots.slice(at, frameBytes).order(ByteOrder.LITTLE_ENDIAN));
+            peer.arrived.addLast(frameBytes);
+            peer.woken |= peer.armed;
+            peer.armed = false;
+        });
+    }
+
+    @Override
+    public int poll() {
+        Simulation.forbid(closed, "use after close");
+        return arrived.isEmpty() ? NO_FRAME : arrived.removeFirst();
+    }
+
+    @Override
+    public void release(int slot) {
+        slotsInUse--;
+        // Whoever reads a slot after releasing it must not get away with it.
+        receiveSlots.put(TINY.frameIndex(slot), new byte[TINY.maxFrameBytes()]);
+    }
+
+    @Override
+    public Grant grant() {
+        return hasBulkMemory ? new Grant(granted, 0x1000, 7) : null;
+    }
+
+    @Override
+    public ByteBuffer useGrant(long address, int key) {
+        return hasBulkMemory ? staging : null;
+    }
+
+    @Override
+    public void write(int offset, int length) {
+        inFlight.addLast(() -> peer.granted.put(offset, staging, offset, length));
+    }
+
+    @Override
+    public boolean mayHaveFrames() {
+        return !arrived.isEmpty();
+    }
+
+    @Override
+    public int wakeFd() {
+        return -1;
+    }
+
+    @Override
+    public void arm() {
+        armed = true;
+    }
+
+    @Override
+    public void clearWake() {
+        woken = false;
+    }
+
+    @Override
+    public Cause failure() {
+        return failure;
+    }
+
+    @Override
+    public void onFailure(Runnable action) {}
+
+    @Override
+    public void close() {
+        closed = true;
+    }
+}
