@@ -109,6 +109,8 @@
             <arg>-Xlint:all,-options,-processing,-serial,-path,-classfile</arg>
             <!-- Linking a string concatenation at run time would cost the agent's start-up dearly. -->
             <arg>-XDstringConcat=inline</arg>
+            <!-- The agent is written against the JDK's internals, and need not be told so. -->
+            <arg>-XDignore.symbol.file</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
             <arg>-Xplugin:ErrorProne ${nullaway}</arg>

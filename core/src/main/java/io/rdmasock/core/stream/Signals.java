@@ -28,6 +28,8 @@ public final class Signals {
     public static final int NEEDS_FRAMES = 1 << 12;
 
     public static final int LINKED = 1 << 13;
+    /** Frames are needed only to send queued bytes, which the application's next call would do as well. */
+    public static final int UNHURRIED = 1 << 14;
 
     private Signals() {}
 

@@ -158,6 +158,11 @@ public final class Stream {
         progress(true);
     }
 
+    /** Tells the peer why a new link is not taken. */
+    public static void turnAway(Link link, Reason reason) {
+        new Frames(link).send(new Control(FrameType.BYE, reason.number(), 0, 0));
+    }
+
     /** Acts on frames that have arrived, and on time that has passed. */
     public void poll() {
         progress(true);
@@ -276,6 +281,15 @@ public final class Stream {
         }
     }
 
+    /** For a stream that is nothing but TCP, whose holder tells the kernel itself. */
+    public void outputWasShut() {
+        outbound.shutdown(false);
+    }
+
+    public void inputWasShut() {
+        inputShut = true;
+    }
+
     private static void endOutbound(Session current) {
         if (current.move.step() != MoveSender.Step.OVER) {
             current.endOutbound();
@@ -314,9 +328,23 @@ public final class Stream {
         if (inbound.unreadBytes() > 0) {
             return Ending.RESET;
         }
+        return isSafeToClose() ? Ending.CLOSE : Ending.LINGER;
+    }
+
+    public boolean isSafeToClose() {
         // Bytes of the peer's agent that reach a closed socket make the kernel reset it, and drop its unsent tail.
-        boolean safe = outbound.backlogBytes() == 0 && (inbound.isSettled() || wire.tcp.isDelivered());
-        return safe ? Ending.CLOSE : Ending.LINGER;
+        return outbound.backlogBytes() == 0 && (inbound.isSettled() || wire.tcp.isDelivered());
+    }
+
+    /** The bytes that wait for room on TCP. */
+    public long backlogBytes() {
+        return outbound.backlogBytes();
+    }
+
+    /** The process is about to end, which will close the socket. */
+    public void exit() {
+        inbound.closed |= session != null;
+        stayOnTcp(Reason.EXITED);
     }
 
     /** Whether the socket can be left to the kernel as it is, with nothing of the agent's under way in it. */
@@ -360,8 +388,12 @@ public final class Stream {
             signals |= Signals.NEEDS_TCP_WRITE;
         }
         if (session != null) {
-            boolean needsFrames = outbound.hasSpill() || session.isHandshaking() || session.frames.hasWaitingControls();
-            signals |= needsFrames ? Signals.LINKED | Signals.NEEDS_FRAMES : Signals.LINKED;
+            signals |= Signals.LINKED;
+            if (session.isHandshaking() || session.frames.hasWaitingControls()) {
+                signals |= Signals.NEEDS_FRAMES;
+            } else if (outbound.hasSpill()) {
+                signals |= Signals.NEEDS_FRAMES | Signals.UNHURRIED;
+            }
         }
         return signals;
     }

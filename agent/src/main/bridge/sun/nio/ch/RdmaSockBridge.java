@@ -1,0 +1,247 @@
+package sun.nio.ch;
+
+import java.io.FileDescriptor;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolFamily;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.WritableByteChannel;
+import org.jspecify.annotations.Nullable;
+
+/** What the rewritten JDK classes call. For a socket that is not the agent's, each method does what it replaced. */
+final class RdmaSockBridge {
+    /** From a method that runs ahead of one of the JDK's: that one is to go on. */
+    private static final long PROCEED = Long.MIN_VALUE;
+
+    private RdmaSockBridge() {}
+
+    static long tryRead(FileDescriptor fd, byte[] bytes, int offset, int length) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? PROCEED : socket.read(bytes, offset, length);
+    }
+
+    static long tryWrite(FileDescriptor fd, byte[] bytes, int offset, int length) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? PROCEED : socket.write(bytes, offset, length);
+    }
+
+    static int read(FileDescriptor fd, ByteBuffer buffer, long position, NativeDispatcher nd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.read(fd, buffer, position, nd) : socket.read(buffer);
+    }
+
+    static long read(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length, NativeDispatcher nd)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.read(fd, buffers, offset, length, nd) : socket.read(buffers, offset, length);
+    }
+
+    static int read(FileDescriptor fd, ByteBuffer buffer, long position, boolean async, NativeDispatcher nd)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.read(fd, buffer, position, async, nd) : socket.read(buffer);
+    }
+
+    static long read(FileDescriptor fd, ByteBuffer[] buffers, boolean async, NativeDispatcher nd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.read(fd, buffers, async, nd) : socket.read(buffers, 0, buffers.length);
+    }
+
+    static int write(FileDescriptor fd, ByteBuffer buffer, long position, NativeDispatcher nd, SocketChannelImpl caller)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.write(fd, buffer, position, nd) : socket.write(buffer, ifBlocking(caller));
+    }
+
+    static long write(
+            FileDescriptor fd,
+            ByteBuffer[] buffers,
+            int offset,
+            int length,
+            NativeDispatcher nd,
+            SocketChannelImpl caller)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null
+                ? IOUtil.write(fd, buffers, offset, length, nd)
+                : socket.write(buffers, offset, length, ifBlocking(caller));
+    }
+
+    private static @Nullable SocketChannel ifBlocking(SocketChannel channel) {
+        return channel.isBlocking() ? channel : null;
+    }
+
+    static int write(FileDescriptor fd, ByteBuffer buffer, long position, boolean async, NativeDispatcher nd)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.write(fd, buffer, position, async, nd) : socket.write(buffer, null);
+    }
+
+    static long write(FileDescriptor fd, ByteBuffer[] buffers, boolean async, NativeDispatcher nd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? IOUtil.write(fd, buffers, async, nd) : socket.write(buffers, 0, buffers.length, null);
+    }
+
+    static long transferTo(FileChannelImpl file, long position, int count, WritableByteChannel target)
+            throws IOException {
+        if (target instanceof SocketChannelImpl channel) {
+            RdmaSockSocket socket = RdmaSockSocket.of(channel.getFD());
+            if (socket != null) {
+                return socket.transfer(file, position, count, channel);
+            }
+        }
+        return PROCEED;
+    }
+
+    static int sendOOB(FileDescriptor fd, byte data) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? Net.sendOOB(fd, data) : socket.sendUrgent(data, true);
+    }
+
+    static int sendOOB(FileDescriptor fd, byte data, SocketChannelImpl caller) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? Net.sendOOB(fd, data) : socket.sendUrgent(data, caller.isBlocking());
+    }
+
+    static int available(FileDescriptor fd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? Net.available(fd) : socket.unreadBytes();
+    }
+
+    /** Its callers only wait, and ignore the result. */
+    static int poll(FileDescriptor fd, int event, long timeoutMillis) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        if (socket == null) {
+            return Net.poll(fd, event, timeoutMillis);
+        }
+        socket.await(event, timeoutMillis);
+        return 0;
+    }
+
+    /** The agent's sockets never block in the kernel. */
+    static void configureBlocking(FileDescriptor fd, boolean blocking) throws IOException {
+        if (RdmaSockSocket.of(fd) == null) {
+            IOUtil.configureBlocking(fd, blocking);
+        }
+    }
+
+    static int connect(FileDescriptor fd, InetAddress address, int port) throws IOException {
+        return connected(fd, new InetSocketAddress(address, port), Net.connect(fd, address, port));
+    }
+
+    static int connect(ProtocolFamily family, FileDescriptor fd, SocketAddress remote) throws IOException {
+        return connected(fd, (InetSocketAddress) remote, Net.connect(family, fd, remote));
+    }
+
+    private static int connected(FileDescriptor fd, InetSocketAddress remote, int status) throws IOException {
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        return hooks == null ? status : hooks.connected(fd, remote, status);
+    }
+
+    static boolean pollConnectNow(FileDescriptor fd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket == null ? Net.pollConnectNow(fd) : socket.finishConnect();
+    }
+
+    static void checkConnect(FileDescriptor fd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        if (socket != null) {
+            socket.checkConnect();
+        }
+    }
+
+    static void listen(FileDescriptor fd, int backlog) throws IOException {
+        Net.listen(fd, backlog);
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        if (hooks != null) {
+            hooks.listening(fd);
+        }
+    }
+
+    static int accept(FileDescriptor listener, FileDescriptor fd, InetSocketAddress[] remote) throws IOException {
+        int status = Net.accept(listener, fd, remote);
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        if (status > 0 && hooks != null) {
+            hooks.accepted(listener, fd, remote[0]);
+        }
+        return status;
+    }
+
+    static void shutdown(FileDescriptor fd, int how) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        if (socket == null) {
+            Net.shutdown(fd, how);
+        } else {
+            socket.shutdown(how == Net.SHUT_RD);
+        }
+    }
+
+    static void preClose(FileDescriptor fd) {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        if (socket != null) {
+            socket.closing();
+        }
+    }
+
+    static void close(NativeDispatcher nd, FileDescriptor fd) throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        try {
+            if (socket != null) {
+                socket.closing();
+            } else if (hooks != null) {
+                hooks.listenerClosing(fd);
+            }
+        } finally {
+            if (socket != null) {
+                socket.undivert();
+            }
+            nd.close(fd);
+        }
+    }
+
+    static void pollSelectorInUse() {
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        if (hooks != null) {
+            hooks.pollSelectorInUse();
+        }
+    }
+
+    static int create() throws IOException {
+        int epfd = EPoll.create();
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        if (hooks != null) {
+            hooks.epollCreated(epfd);
+        }
+        return epfd;
+    }
+
+    static int ctl(int epfd, int operation, int fd, int events) {
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        return hooks == null ? EPoll.ctl(epfd, operation, fd, events) : hooks.epollControl(epfd, operation, fd, events);
+    }
+
+    static int wait(int epfd, long array, int capacity, int timeoutMillis) throws IOException {
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        return hooks == null
+                ? EPoll.wait(epfd, array, capacity, timeoutMillis)
+                : hooks.epollWait(epfd, array, capacity, timeoutMillis);
+    }
+
+    static void selectorWoken(int epfd) {
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        if (hooks != null) {
+            hooks.selectorWoken(epfd);
+        }
+    }
+
+    static void epollClosing(int epfd) {
+        RdmaSockHooks hooks = RdmaSockHooks.active;
+        if (hooks != null) {
+            hooks.epollClosing(epfd);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package sun.nio.ch;
+
+import java.io.FileDescriptor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import jdk.internal.access.JavaIOFileDescriptorAccess;
+import jdk.internal.access.SharedSecrets;
+import sun.net.ConnectionResetException;
+
+/** Lends the agent the JDK's own calls on a socket, which are private to this package. */
+public final class RdmaSockJdk {
+    private static final JavaIOFileDescriptorAccess DESCRIPTORS = SharedSecrets.getJavaIOFileDescriptorAccess();
+    /** The last of the JVM's own shutdown slots; the application's hooks have all ended before it runs. */
+    private static final int EXIT_SLOT = 9;
+
+    private static final long NO_POSITION = -1;
+
+    /** Apart, so that the JDK's network code is not started before the application has set its properties. */
+    private static final class Sockets {
+        static final NativeDispatcher DISPATCHER = new SocketDispatcher();
+    }
+
+    private RdmaSockJdk() {}
+
+    public static int number(FileDescriptor fd) {
+        return DESCRIPTORS.get(fd);
+    }
+
+    public static void runAtExit(Runnable action) {
+        SharedSecrets.getJavaLangAccess().registerShutdownHook(EXIT_SLOT, false, action);
+    }
+
+    public static int read(FileDescriptor fd, ByteBuffer buffer) throws IOException {
+        return IOUtil.read(fd, buffer, NO_POSITION, Sockets.DISPATCHER);
+    }
+
+    public static long read(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length) throws IOException {
+        return IOUtil.read(fd, buffers, offset, length, Sockets.DISPATCHER);
+    }
+
+    public static int write(FileDescriptor fd, ByteBuffer buffer) throws IOException {
+        return IOUtil.write(fd, buffer, NO_POSITION, Sockets.DISPATCHER);
+    }
+
+    public static long write(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length) throws IOException {
+        return IOUtil.write(fd, buffers, offset, length, Sockets.DISPATCHER);
+    }
+
+    public static int sendUrgent(FileDescriptor fd, byte data) throws IOException {
+        return Net.sendOOB(fd, data);
+    }
+
+    public static int available(FileDescriptor fd) throws IOException {
+        return Net.available(fd);
+    }
+
+    public static void poll(FileDescriptor fd, int events, long timeoutMillis) throws IOException {
+        Net.poll(fd, events, timeoutMillis);
+    }
+
+    public static boolean pollConnectNow(FileDescriptor fd) throws IOException {
+        return Net.pollConnectNow(fd);
+    }
+
+    public static void shutdown(FileDescriptor fd, boolean input) throws IOException {
+        Net.shutdown(fd, input ? Net.SHUT_RD : Net.SHUT_WR);
+    }
+
+    /** Waits as the channel's own write does, which lets a virtual thread leave its carrier. */
+    public static void awaitWritable(SocketChannel channel) throws IOException {
+        ((SelChImpl) channel).park(Net.POLLOUT);
+    }
+
+    /** What the JDK's callers of a read expect when the peer has reset the connection. */
+    public static IOException resetOnRead() {
+        return new ConnectionResetException("Connection reset");
+    }
+}

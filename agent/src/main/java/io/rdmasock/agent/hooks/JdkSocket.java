@@ -1,0 +1,54 @@
+package io.rdmasock.agent.hooks;
+
+import static io.rdmasock.bindings.LibcConstants.ECONNRESET;
+
+import io.rdmasock.bindings.Errno;
+import io.rdmasock.core.connection.PlainSocket;
+import java.io.FileDescriptor;
+import java.io.IOException;
+import sun.nio.ch.RdmaSockJdk;
+
+/** The kernel's socket, through the JDK. It holds only the descriptor, so a forgotten Socket can still be cleaned. */
+final class JdkSocket implements PlainSocket {
+
+    private final FileDescriptor descriptor;
+    private final int number;
+
+    JdkSocket(FileDescriptor descriptor) {
+        this.descriptor = descriptor;
+        number = RdmaSockJdk.number(descriptor);
+    }
+
+    @Override
+    public int fd() {
+        return number;
+    }
+
+    @Override
+    public void poll(int events, long timeoutMillis) throws IOException {
+        RdmaSockJdk.poll(descriptor, events, timeoutMillis);
+    }
+
+    @Override
+    public int available() throws IOException {
+        return RdmaSockJdk.available(descriptor);
+    }
+
+    @Override
+    public void shutdownInput() throws IOException {
+        RdmaSockJdk.shutdown(descriptor, true);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        RdmaSockJdk.shutdown(descriptor, false);
+    }
+
+    @Override
+    public IOException failure(int errno, boolean reading) {
+        if (reading && errno == ECONNRESET) {
+            return RdmaSockJdk.resetOnRead();
+        }
+        return new IOException(Errno.text(errno));
+    }
+}

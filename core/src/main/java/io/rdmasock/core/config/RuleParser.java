@@ -1,0 +1,119 @@
+package io.rdmasock.core.config;
+
+import io.rdmasock.core.stats.LinkKind;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/** Parses the lines of a rule file. */
+final class RuleParser {
+    private enum Keyword {
+        CONNECT,
+        BIND,
+        SET
+    }
+
+    private enum Option {
+        VIA,
+        DEVICE,
+        MODE
+    }
+
+    private enum Mode {
+        PREFER,
+        REQUIRE
+    }
+
+    private final List<Rule> connects = new ArrayList<>();
+    private final List<Rule> binds = new ArrayList<>();
+    private final Settings settings;
+
+    private RuleParser(Settings settings) {
+        this.settings = settings;
+    }
+
+    /** Returns the rules, and puts what {@code set} lines say into {@code settings}. */
+    static Rules parse(String file, String text, Settings settings) throws ConfigException {
+        RuleParser parser = new RuleParser(settings);
+        String[] lines = text.replace("\r\n", "\n").replace('\r', '\n').split("\n", -1);
+        for (int i = 0; i < lines.length; i++) {
+            String place = file + ":" + (i + 1);
+            try {
+                parser.parseLine(withoutComment(lines[i]).strip(), place);
+            } catch (ConfigException e) {
+                throw e.at(place);
+            }
+        }
+        return new Rules(parser.connects, parser.binds);
+    }
+
+    /** In a {@code set} line, a {@code #} inside a word may be part of a file name. */
+    private static String withoutComment(String line) {
+        boolean isSetting = line.stripLeading().regionMatches(true, 0, "set", 0, 3);
+        for (int i = line.indexOf('#'); i >= 0; i = line.indexOf('#', i + 1)) {
+            if (!isSetting || Character.isWhitespace(line.charAt(i - 1))) {
+                return line.substring(0, i);
+            }
+        }
+        return line;
+    }
+
+    private void parseLine(String line, String place) throws ConfigException {
+        if (line.isEmpty()) {
+            return;
+        }
+        String[] words = line.split("\\s+", -1);
+        switch (Words.choose("word", words[0], Keyword.values())) {
+            case CONNECT -> connects.add(rule(Keyword.CONNECT, words, place));
+            case BIND -> binds.add(rule(Keyword.BIND, words, place));
+            case SET -> set(line.split("\\s+", 3));
+        }
+    }
+
+    private void set(String[] words) throws ConfigException {
+        if (words.length < 3) {
+            throw new ConfigException("a setting is written \"set NAME VALUE\"");
+        }
+        String value = words[2];
+        boolean quoted = value.length() >= 2 && value.startsWith("\"") && value.endsWith("\"");
+        settings.set(
+                Words.choose("setting", words[1], Setting.values()),
+                quoted ? value.substring(1, value.length() - 1) : value);
+    }
+
+    private static Rule rule(Keyword keyword, String[] words, String place) throws ConfigException {
+        if (words.length < 3 || words[2].contains("=")) {
+            throw new ConfigException(
+                    "a rule is written \"" + Words.of(keyword) + " ADDRESS PORTS [OPTION=VALUE ...]\"; * means any");
+        }
+        return new Rule(Hosts.parse(words[1], place), Ports.parse(words[2]), policy(keyword, words));
+    }
+
+    private static Policy policy(Keyword keyword, String[] words) throws ConfigException {
+        Map<Option, String> options = new EnumMap<>(Option.class);
+        for (int i = 3; i < words.length; i++) {
+            String[] pair = words[i].split("=", 2);
+            if (pair.length < 2) {
+                throw new ConfigException(
+                        Words.quote(words[i]) + " is not an option; write via=, device= or mode= with no spaces");
+            }
+            if (options.put(Words.choose("option", pair[0], Option.values()), pair[1]) != null) {
+                throw new ConfigException("the option " + pair[0] + " is given twice");
+            }
+        }
+        Via via = Words.choose("link", options.getOrDefault(Option.VIA, "auto"), Via.values());
+        Mode mode = Words.choose("mode", options.getOrDefault(Option.MODE, "prefer"), Mode.values());
+        String device = options.get(Option.DEVICE);
+        if (keyword == Keyword.BIND && options.containsKey(Option.MODE)) {
+            throw new ConfigException("mode is for connect rules only: the connecting side makes the offer");
+        }
+        if (via == Via.TCP && mode == Mode.REQUIRE) {
+            throw new ConfigException("mode=require asks for a link, and via=tcp forbids one");
+        }
+        if (device != null && !via.allows(LinkKind.RDMA)) {
+            throw new ConfigException("device names an RDMA device, and via=" + Words.of(via) + " uses none");
+        }
+        return new Policy(via, device == null ? null : Device.parse(device), mode == Mode.REQUIRE);
+    }
+}

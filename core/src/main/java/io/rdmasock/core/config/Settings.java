@@ -1,0 +1,37 @@
+package io.rdmasock.core.config;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The values of the settings. Filled before the application starts, and only read from then on. */
+public final class Settings {
+    private final Map<Setting, String> values = new EnumMap<>(Setting.class);
+
+    void set(Setting setting, String value) throws ConfigException {
+        if (value.isEmpty() || (setting.unit != Unit.PATH && setting.unit.parse(value) < 0)) {
+            throw new ConfigException(
+                    Words.of(setting) + " takes " + setting.unit.form() + ", not " + Words.quote(value));
+        }
+        values.put(setting, value);
+    }
+
+    public @Nullable String text(Setting setting) {
+        return values.getOrDefault(setting, setting.preset);
+    }
+
+    /** A count, bytes or nanoseconds, for a setting with a fixed default. */
+    public long number(Setting setting) {
+        return setting.unit.parse(requireNonNull(text(setting)));
+    }
+
+    public long numberOr(Setting setting, long otherwise) {
+        return text(setting) == null ? otherwise : number(setting);
+    }
+
+    public boolean isOn(Setting setting) {
+        return number(setting) == 1;
+    }
+}

@@ -1,0 +1,141 @@
+package io.rdmasock.core.connection;
+
+import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rules;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.config.Settings;
+import io.rdmasock.core.config.Via;
+import io.rdmasock.core.handshake.Ends;
+import io.rdmasock.core.link.Reactor;
+import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.stats.Log;
+import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.stats.Totals;
+import io.rdmasock.core.stream.Host;
+import io.rdmasock.core.stream.Stream;
+import io.rdmasock.core.stream.Tuning;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** All of a process's selected connections. Safe for any thread. */
+public final class Engine {
+    /** At exit, how long a peer may take nothing of the last bytes before they are given up. */
+    private static final long EXIT_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private static final long EXIT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    final Rules rules;
+    final Tuning tuning;
+    final Host host = new NativeHost();
+    final Reactor reactor = new Reactor();
+    final Totals totals = new Totals();
+    final Links links;
+    final Reception reception;
+
+    private final long spinNanos;
+    private final Set<Connection> live = ConcurrentHashMap.newKeySet();
+
+    public Engine(Rules rules, Settings settings) {
+        this.rules = rules;
+        tuning = new Tuning(
+                settings.numberOr(Setting.EAGER_LIMIT, Tuning.ONE_FRAME),
+                settings.number(Setting.STALL_TIMEOUT),
+                settings.number(Setting.IDLE_TIMEOUT));
+        spinNanos = settings.number(Setting.SPIN);
+        links = new Links(reactor, settings);
+        reception = new Reception(this);
+    }
+
+    public Spinner newSpinner() {
+        return new Spinner(spinNanos);
+    }
+
+    public Totals totals() {
+        return totals;
+    }
+
+    /** Whether a connection to this address may be selected. */
+    public boolean mayConnect(InetSocketAddress remote) {
+        return rules.forConnect(remote).via() != Via.TCP;
+    }
+
+    /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
+    public @Nullable Connection connecting(PlainSocket socket, Ends ends) {
+        Policy policy = rules.forConnect(ends.server());
+        if (policy.via().linkFor(ends.onOneHost()) == null && !policy.required()) {
+            return null;
+        }
+        Connection connection = new Connection(this, socket, ends, policy, null);
+        live.add(connection);
+        // The native code loads while the connection shows whether it is busy.
+        reactor.start();
+        return connection;
+    }
+
+    /** Starts taking offers for a TCP listener, unless no rule could select a connection to it. */
+    public @Nullable Endpoint listening(InetSocketAddress local) {
+        boolean wanted = rules.mayAccept(local, LinkKind.SHM) || rules.mayAccept(local, LinkKind.RDMA);
+        return wanted ? reception.listen(local) : null;
+    }
+
+    /** Takes charge of an accepted socket, unless it is to be left alone. */
+    public @Nullable Connection accepted(Endpoint endpoint, PlainSocket socket, Ends ends) {
+        Policy policy = rules.forAccepted(ends.server());
+        if (policy.via() == Via.TCP) {
+            return null;
+        }
+        Connection connection = new Connection(this, socket, ends, policy, endpoint);
+        live.add(connection);
+        return connection;
+    }
+
+    void forget(Connection connection) {
+        live.remove(connection);
+    }
+
+    /** Puts every byte that was written into the kernel's hands, and completes the totals. */
+    public void exit() {
+        links.suspend(Reason.EXITED);
+        List<Connection> owing = new ArrayList<>();
+        for (Connection connection : live) {
+            connection.exit();
+            owing.add(connection);
+        }
+        long leastOwed = Long.MAX_VALUE;
+        long giveUpAt = Stream.NEVER;
+        Thread.interrupted();
+        for (long owed = dropSettled(owing); !owing.isEmpty(); owed = dropSettled(owing)) {
+            if (owed < leastOwed) {
+                leastOwed = owed;
+                giveUpAt = Reactor.now() + EXIT_PATIENCE_NANOS;
+            } else if (Reactor.now() >= giveUpAt) {
+                Log.line("exiting with " + owed + " bytes that " + owing.size() + " stalled peers have not taken");
+                break;
+            }
+            LockSupport.parkNanos(EXIT_CHECK_NANOS);
+        }
+        for (Connection connection : live) {
+            connection.endHistory();
+        }
+    }
+
+    /** Returns how many bytes the others still have to deliver. */
+    private static long dropSettled(List<Connection> connections) {
+        long total = 0;
+        for (Iterator<Connection> each = connections.iterator(); each.hasNext(); ) {
+            long owed = each.next().owedAtExit();
+            total += owed;
+            if (owed == 0) {
+                each.remove();
+            }
+        }
+        return total;
+    }
+}

@@ -1,0 +1,19 @@
+package io.rdmasock.core.connection;
+
+import java.io.IOException;
+
+/** The JDK's own calls on a connection's TCP socket, which need none of the agent's native code. */
+public interface PlainSocket {
+    int fd();
+
+    void poll(int events, long timeoutMillis) throws IOException;
+
+    int available() throws IOException;
+
+    void shutdownInput() throws IOException;
+
+    void shutdownOutput() throws IOException;
+
+    /** What the JDK throws when a read or a write fails with this errno. */
+    IOException failure(int errno, boolean reading);
+}

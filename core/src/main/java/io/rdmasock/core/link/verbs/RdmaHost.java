@@ -1,0 +1,60 @@
+package io.rdmasock.core.link.verbs;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.rdmasock.core.handshake.Refusal;
+import io.rdmasock.core.stats.Reason;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What this host has for RDMA, as far as its files tell: no native code is loaded to find out. */
+public final class RdmaHost {
+    private static final String CONNECTION_MANAGER = "/dev/infiniband/rdma_cm";
+    private static final String[] LIBRARIES = {"libibverbs.so.1", "librdmacm.so.1"};
+
+    private RdmaHost() {}
+
+    /** The names of the devices; never none. */
+    public static List<String> devices() throws Refusal {
+        String[] names = new File("/sys/class/infiniband").list();
+        if (names == null || names.length == 0) {
+            throw new Refusal(Reason.NO_RDMA, "no device in /sys/class/infiniband");
+        }
+        if (!new File(CONNECTION_MANAGER).canWrite()) {
+            throw new Refusal(
+                    Reason.NO_RDMA, CONNECTION_MANAGER + " is missing or not writable; load rdma_ucm, or pass it in");
+        }
+        Arrays.sort(names);
+        return List.of(names);
+    }
+
+    /** Returns a library that the dynamic linker does not know, if there is one. */
+    public static @Nullable String missingLibrary() {
+        String cache;
+        try (InputStream in = new FileInputStream("/etc/ld.so.cache")) {
+            cache = new String(in.readAllBytes(), ISO_8859_1);
+        } catch (IOException noCache) {
+            return null;
+        }
+        for (String library : LIBRARIES) {
+            if (!cache.contains(library) && !isOnLibraryPath(library)) {
+                return library;
+            }
+        }
+        return null;
+    }
+
+    private static boolean isOnLibraryPath(String library) {
+        for (String folder : System.getenv().getOrDefault("LD_LIBRARY_PATH", "").split(":", -1)) {
+            if (!folder.isEmpty() && new File(folder, library).exists()) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,170 @@
+package io.rdmasock.core.link.verbs;
+
+import static io.rdmasock.bindings.VerbsConstants.IBV_SEND_INLINE;
+import static io.rdmasock.bindings.VerbsConstants.IBV_SEND_SIGNALED;
+import static io.rdmasock.bindings.VerbsConstants.IBV_WC_SUCCESS;
+import static io.rdmasock.bindings.VerbsConstants.IBV_WR_RDMA_WRITE;
+import static io.rdmasock.bindings.VerbsConstants.IBV_WR_SEND;
+
+import io.rdmasock.bindings.Errno;
+import io.rdmasock.bindings.Scratch;
+import io.rdmasock.bindings.VerbsStructs.IbvRecvWr;
+import io.rdmasock.bindings.VerbsStructs.IbvSendWr;
+import io.rdmasock.bindings.VerbsStructs.IbvSge;
+import io.rdmasock.bindings.VerbsStructs.IbvWc;
+import io.rdmasock.core.link.Link;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Posts work requests and reaps their completions, through structs that are built once. Guarded like the link.
+ *
+ * <pre>
+ * | send wr | write wr | recv wr | send sge | write sge | recv sge | two words for out-parameters | completions |
+ * </pre>
+ */
+final class WorkRequests {
+    private static final int SEND = 0;
+    private static final int WRITE = SEND + IbvSendWr.SIZE;
+    private static final int RECEIVE = WRITE + IbvSendWr.SIZE;
+    private static final int SEND_SGE = RECEIVE + IbvRecvWr.SIZE;
+    private static final int WRITE_SGE = SEND_SGE + IbvSge.SIZE;
+    private static final int RECEIVE_SGE = WRITE_SGE + IbvSge.SIZE;
+    private static final int OUT = RECEIVE_SGE + IbvSge.SIZE;
+    private static final int COMPLETIONS = OUT + 2 * Long.BYTES;
+
+    private static final int BATCH = 16;
+    private static final int SIGNAL_EVERY = 16;
+
+    /** The id of every receive. A send's id is the count of requests posted up to it. */
+    private static final long RECEIVE_ID = -1;
+
+    private final Queues queues;
+    private final Scratch scratch = new Scratch(COMPLETIONS + BATCH * IbvWc.SIZE);
+    private final ByteBuffer structs = scratch.bytes();
+    private final long base = scratch.address();
+
+    /** The lengths of the receives that have completed, by slot. */
+    private final int[] lengths = new int[Queues.GEOMETRY.slots()];
+
+    private int received;
+    private int taken;
+    private long posted;
+    private long signalled;
+    private long completed;
+    private boolean writePrepared;
+    private @Nullable String failure;
+
+    WorkRequests(Queues queues) {
+        this.queues = queues;
+        int key = queues.slots().localKey;
+        structs.putLong(SEND + IbvSendWr.SG_LIST, base + SEND_SGE)
+                .putInt(SEND + IbvSendWr.NUM_SGE, 1)
+                .putInt(SEND + IbvSendWr.OPCODE, IBV_WR_SEND)
+                .putInt(SEND_SGE + IbvSge.LKEY, key);
+        structs.putLong(WRITE + IbvSendWr.NEXT, base + SEND)
+                .putLong(WRITE + IbvSendWr.SG_LIST, base + WRITE_SGE)
+                .putInt(WRITE + IbvSendWr.NUM_SGE, 1)
+                .putInt(WRITE + IbvSendWr.OPCODE, IBV_WR_RDMA_WRITE);
+        structs.putLong(RECEIVE + IbvRecvWr.WR_ID, RECEIVE_ID)
+                .putLong(RECEIVE + IbvRecvWr.SG_LIST, base + RECEIVE_SGE)
+                .putInt(RECEIVE + IbvRecvWr.NUM_SGE, 1)
+                .putInt(RECEIVE_SGE + IbvSge.LENGTH, Queues.GEOMETRY.maxFrameBytes())
+                .putInt(RECEIVE_SGE + IbvSge.LKEY, key);
+    }
+
+    @Nullable
+    String failure() {
+        return failure;
+    }
+
+    boolean hasRoomForTwo() {
+        return posted - completed + 2 <= Queues.SEND_DEPTH;
+    }
+
+    void postReceive(long address) {
+        structs.putLong(RECEIVE_SGE + IbvSge.ADDR, address);
+        check("ibv_post_recv", queues.ops.ibv_post_recv(queues.qp, base + RECEIVE, base + OUT));
+    }
+
+    /** The write goes out in one post with the next send. */
+    void prepareWrite(Region source, int offset, int length, long remoteAddress, int remoteKey) {
+        structs.putLong(WRITE_SGE + IbvSge.ADDR, source.address + offset)
+                .putInt(WRITE_SGE + IbvSge.LENGTH, length)
+                .putInt(WRITE_SGE + IbvSge.LKEY, source.localKey)
+                .putLong(WRITE + IbvSendWr.WR__RDMA__REMOTE_ADDR, remoteAddress + offset)
+                .putInt(WRITE + IbvSendWr.WR__RDMA__RKEY, remoteKey);
+        writePrepared = true;
+    }
+
+    void postSend(long address, int length) {
+        posted += writePrepared ? 2 : 1;
+        int flags = length <= queues.inlineBytes ? IBV_SEND_INLINE : 0;
+        if (posted - signalled >= SIGNAL_EVERY) {
+            signalled = posted;
+            flags |= IBV_SEND_SIGNALED;
+        }
+        structs.putLong(SEND + IbvSendWr.WR_ID, posted)
+                .putInt(SEND + IbvSendWr.SEND_FLAGS, flags)
+                .putLong(SEND_SGE + IbvSge.ADDR, address)
+                .putInt(SEND_SGE + IbvSge.LENGTH, length);
+        long first = base + (writePrepared ? WRITE : SEND);
+        writePrepared = false;
+        // After a post that failed, a later one would leave a gap in the stream.
+        if (failure == null) {
+            check("ibv_post_send", queues.ops.ibv_post_send(queues.qp, first, base + OUT));
+        }
+    }
+
+    /** Returns the length of the oldest receive not yet taken, or {@link Link#NO_FRAME}. */
+    int takeReceive() {
+        if (taken == received) {
+            reap();
+        }
+        return taken == received ? Link.NO_FRAME : lengths[taken++ & (lengths.length - 1)];
+    }
+
+    /** Completions that are in the queue already raise no notification, so they are reaped here. */
+    void requestNotification() {
+        check("ibv_req_notify_cq", queues.ops.ibv_req_notify_cq(queues.cq, 0));
+        reap();
+    }
+
+    void takeNotification() {
+        queues.takeNotification(base + OUT);
+    }
+
+    private void reap() {
+        for (int count = BATCH; count == BATCH && failure == null; ) {
+            count = queues.ops.ibv_poll_cq(queues.cq, BATCH, base + COMPLETIONS);
+            if (count < 0) {
+                failure = "ibv_poll_cq failed";
+            }
+            for (int i = 0; i < count && failure == null; i++) {
+                complete(COMPLETIONS + i * IbvWc.SIZE);
+            }
+        }
+    }
+
+    private void complete(int at) {
+        int status = structs.getInt(at + IbvWc.STATUS);
+        long id = structs.getLong(at + IbvWc.WR_ID);
+        if (status != IBV_WC_SUCCESS) {
+            failure = "a work request ended with: " + queues.verbs.ibv().ibv_wc_status_str(status);
+        } else if (id == RECEIVE_ID) {
+            lengths[received++ & (lengths.length - 1)] = structs.getInt(at + IbvWc.BYTE_LEN);
+        } else {
+            completed = Math.max(completed, id);
+        }
+    }
+
+    private void check(String function, int errno) {
+        if (errno != 0 && failure == null) {
+            failure = function + ": " + Errno.text(Math.abs(errno));
+        }
+    }
+
+    void free() {
+        scratch.close();
+    }
+}

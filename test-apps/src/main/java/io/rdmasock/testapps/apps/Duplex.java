@@ -1,0 +1,32 @@
+package io.rdmasock.testapps.apps;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** One end of a TCP connection, behind whichever JDK API. One thread may read while another writes. */
+public interface Duplex extends Closeable {
+    /** Waits for at least one byte, and returns -1 at the end of the stream. */
+    int read(ByteBuffer into) throws IOException;
+
+    /** Writes all that remains. */
+    void write(ByteBuffer from) throws IOException;
+
+    void shutdownOutput() throws IOException;
+
+    default void readFully(ByteBuffer into) throws IOException {
+        while (into.hasRemaining()) {
+            if (read(into) < 0) {
+                throw new EOFException();
+            }
+        }
+    }
+
+    /** Where connections of one API arrive. */
+    interface Listener extends Closeable {
+        int port() throws IOException;
+
+        Duplex accept() throws IOException;
+    }
+}

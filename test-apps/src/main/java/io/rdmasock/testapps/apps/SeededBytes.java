@@ -1,0 +1,65 @@
+package io.rdmasock.testapps.apps;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.SplittableRandom;
+
+/** An endless stream of bytes that follows from a seed, so that a receiver can check any part of it. */
+public final class SeededBytes {
+    public static final int MAX_PIECE = 4 << 20;
+    /** A prime, so that no buffer's size is a multiple of it and a misplaced piece never matches. */
+    private static final int PERIOD = 1_000_003;
+
+    private final ByteBuffer heap = ByteBuffer.allocate(PERIOD + MAX_PIECE);
+    private final ByteBuffer direct;
+
+    public SeededBytes(long seed) {
+        byte[] period = new byte[PERIOD];
+        new SplittableRandom(seed).nextBytes(period);
+        while (heap.hasRemaining()) {
+            heap.put(period, 0, Math.min(PERIOD, heap.remaining()));
+        }
+        direct = ByteBuffer.allocateDirect(heap.capacity()).put(heap.flip());
+    }
+
+    /** From 1 to {@code max}, with every order of magnitude as likely as any other. */
+    public static int anySize(SplittableRandom random, int max) {
+        return (int) Math.min(max, Math.round(Math.pow(1.2 * max, random.nextDouble())));
+    }
+
+    public ByteBuffer piece(long position, int length, boolean offHeap) {
+        return (offHeap ? direct : heap).slice((int) (position % PERIOD), length);
+    }
+
+    /** Throws unless what remains in {@code received} is the stream from {@code position} on. */
+    public void check(long position, ByteBuffer received) {
+        int wrong = received.mismatch(piece(position, received.remaining(), false));
+        if (wrong >= 0) {
+            throw new IllegalStateException("byte " + (position + wrong) + " of the stream is wrong");
+        }
+    }
+
+    public void send(Duplex to, long total, int maxPiece, boolean mayBeDirect, long seed) throws IOException {
+        SplittableRandom random = new SplittableRandom(seed);
+        for (long sent = 0, length; sent < total; sent += length) {
+            length = Math.min(total - sent, anySize(random, maxPiece));
+            to.write(piece(sent, (int) length, mayBeDirect && random.nextBoolean()));
+        }
+    }
+
+    /** Checks all up to the end of the stream, and returns how many bytes that was. */
+    public long receive(Duplex from, boolean mayBeDirect, long seed) throws IOException {
+        SplittableRandom random = new SplittableRandom(~seed);
+        ByteBuffer[] rooms = {ByteBuffer.allocate(MAX_PIECE), ByteBuffer.allocateDirect(MAX_PIECE)};
+        long received = 0;
+        while (true) {
+            ByteBuffer room = rooms[mayBeDirect ? random.nextInt(rooms.length) : 0];
+            int count = from.read(room.clear().limit(anySize(random, MAX_PIECE)));
+            if (count < 0) {
+                return received;
+            }
+            check(received, room.flip());
+            received += count;
+        }
+    }
+}
