@@ -109,8 +109,6 @@
             <arg>-Xlint:all,-options,-processing,-serial,-path,-classfile</arg>
             <!-- Linking a string concatenation at run time would cost the agent's start-up dearly. -->
             <arg>-XDstringConcat=inline</arg>
-            <!-- The agent is written against the JDK's internals, and need not be told so. -->
-            <arg>-XDignore.symbol.file</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
             <arg>-Xplugin:ErrorProne ${nullaway}</arg>
@@ -167,4 +165,21 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The lab's tests and no others. -->
+    <profile>
+      <id>lab</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skipTests>true</skipTests>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -53,9 +53,23 @@
                 <root>${project.basedir}/src/main/bridge</root>
               </compileSourceRoots>
               <outputDirectory>${bridge.classes}</outputDirectory>
+              <!-- Only a compiler of its own can be told not to warn of internal classes. -->
+              <fork>true</fork>
+              <executable>${java.home}/bin/javac</executable>
               <compilerArgs combine.children="append">
                 <arg>--patch-module=java.base=${project.basedir}/src/main/bridge</arg>
                 <arg>--add-reads=java.base=ALL-UNNAMED</arg>
+                <arg>-XDignore.symbol.file</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
+                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
+                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
+                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
               </compilerArgs>
             </configuration>
           </execution>

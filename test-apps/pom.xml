@@ -33,13 +33,28 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- The lab needs QEMU; "-Plab" runs its tests and no others. -->
           <excludedGroups>${excluded.groups}</excludedGroups>
-          <systemPropertyVariables>
-            <project.root>${project.basedir}/..</project.root>
-          </systemPropertyVariables>
+          <!-- The programs under test are started with this JVM's class path. -->
+          <useManifestOnlyJar>false</useManifestOnlyJar>
         </configuration>
         <executions>
           <execution>

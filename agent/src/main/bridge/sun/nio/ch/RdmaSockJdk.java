@@ -2,6 +2,7 @@ package sun.nio.ch;
 
 import java.io.FileDescriptor;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import jdk.internal.access.JavaIOFileDescriptorAccess;
@@ -45,6 +46,23 @@ public final class RdmaSockJdk {
 
     public static long write(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length) throws IOException {
         return IOUtil.write(fd, buffers, offset, length, Sockets.DISPATCHER);
+    }
+
+    public static InetSocketAddress localAddress(FileDescriptor fd) throws IOException {
+        return Net.localAddress(fd);
+    }
+
+    public static void makeNonBlocking(FileDescriptor fd) throws IOException {
+        IOUtil.configureBlocking(fd, false);
+    }
+
+    /** A direct buffer from the thread's own cache. */
+    public static ByteBuffer borrowBuffer(int bytes) {
+        return Util.getTemporaryDirectBuffer(bytes);
+    }
+
+    public static void returnBuffer(ByteBuffer borrowed) {
+        Util.releaseTemporaryDirectBuffer(borrowed);
     }
 
     public static int sendUrgent(FileDescriptor fd, byte data) throws IOException {

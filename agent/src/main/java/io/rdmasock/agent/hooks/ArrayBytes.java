@@ -34,7 +34,7 @@ final class ArrayBytes implements Incoming, Outgoing {
 
     @Override
     public long remaining() {
-        return end - position;
+        return (long) end - position;
     }
 
     @Override

@@ -123,7 +123,7 @@ final class BufferBytes implements Incoming, Outgoing {
         }
     }
 
-    private static int heapBytes(ByteBuffer buffer) {
+    private static long heapBytes(ByteBuffer buffer) {
         return buffer.isDirect() ? 0 : buffer.remaining();
     }
 

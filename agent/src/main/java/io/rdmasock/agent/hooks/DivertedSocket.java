@@ -14,7 +14,6 @@ import java.nio.channels.SocketChannel;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import sun.nio.ch.IOUtil;
 import sun.nio.ch.RdmaSockJdk;
 import sun.nio.ch.RdmaSockSocket;
 
@@ -47,7 +46,7 @@ final class DivertedSocket extends RdmaSockSocket {
 
     void start() throws IOException {
         divert();
-        IOUtil.configureBlocking(descriptor, false);
+        RdmaSockJdk.makeNonBlocking(descriptor);
         connection.start();
     }
 

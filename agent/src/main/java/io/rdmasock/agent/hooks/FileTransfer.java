@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
-import sun.nio.ch.Util;
+import sun.nio.ch.RdmaSockJdk;
 
 /** Does what sendfile would, through the channel's write, so that the bytes take the connection's route. */
 final class FileTransfer {
@@ -14,7 +14,7 @@ final class FileTransfer {
     private FileTransfer() {}
 
     static long copy(FileChannel file, long position, int count, SocketChannel channel) throws IOException {
-        ByteBuffer chunk = Util.getTemporaryDirectBuffer(Math.min(count, CHUNK_BYTES));
+        ByteBuffer chunk = RdmaSockJdk.borrowBuffer(Math.min(count, CHUNK_BYTES));
         long total = 0;
         try {
             while (total < count) {
@@ -29,7 +29,7 @@ final class FileTransfer {
             }
             return total;
         } finally {
-            Util.releaseTemporaryDirectBuffer(chunk);
+            RdmaSockJdk.returnBuffer(chunk);
         }
     }
 }

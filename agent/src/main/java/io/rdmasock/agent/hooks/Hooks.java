@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import sun.nio.ch.Net;
 import sun.nio.ch.RdmaSockHooks;
 import sun.nio.ch.RdmaSockJdk;
 
@@ -43,7 +42,7 @@ final class Hooks extends RdmaSockHooks {
         if (!engine.mayConnect(remote) || !maySelect()) {
             return status;
         }
-        InetSocketAddress local = Net.localAddress(fd);
+        InetSocketAddress local = RdmaSockJdk.localAddress(fd);
         // The kernel takes a connect to the wildcard address as one to this host.
         InetSocketAddress server = remote.getAddress().isAnyLocalAddress()
                 ? new InetSocketAddress(local.getAddress(), remote.getPort())
@@ -68,7 +67,7 @@ final class Hooks extends RdmaSockHooks {
 
     @Override
     protected void listening(FileDescriptor fd) throws IOException {
-        InetSocketAddress address = Net.localAddress(fd);
+        InetSocketAddress address = RdmaSockJdk.localAddress(fd);
         Endpoint endpoint = maySelect() ? engine.listening(address) : null;
         if (endpoint != null) {
             listeners.put(fd, new Listener(address, endpoint));
@@ -83,7 +82,7 @@ final class Hooks extends RdmaSockHooks {
         }
         try {
             InetSocketAddress bound = listener.address();
-            InetSocketAddress local = bound.getAddress().isAnyLocalAddress() ? Net.localAddress(fd) : bound;
+            InetSocketAddress local = bound.getAddress().isAnyLocalAddress() ? RdmaSockJdk.localAddress(fd) : bound;
             Connection connection = engine.accepted(listener.endpoint(), new JdkSocket(fd), new Ends(remote, local));
             if (connection != null) {
                 new DivertedSocket(fd, connection, true).start();

@@ -7,11 +7,9 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
-import java.util.function.Consumer;
 
 /** A non-blocking SocketChannel, with a selector for each direction. It reads only what was selected. */
 final class SelectorDuplex implements Duplex {
-    private static final Consumer<SelectionKey> IGNORE = key -> {};
 
     private final SocketChannel channel;
     private final Selector readable = Selector.open();
@@ -25,13 +23,15 @@ final class SelectorDuplex implements Duplex {
         channel.register(writable, SelectionKey.OP_WRITE);
     }
 
+    private static void ignore(SelectionKey key) {}
+
     static Duplex connect(InetSocketAddress server) throws IOException {
         SelectorDuplex duplex = new SelectorDuplex(SocketChannel.open());
         SelectionKey key = duplex.channel.keyFor(duplex.writable).interestOps(SelectionKey.OP_CONNECT);
         // As some frameworks do, this puts the channel in the kernel's set before it has a peer.
-        duplex.readable.selectNow(IGNORE);
+        duplex.readable.selectNow(SelectorDuplex::ignore);
         for (boolean done = duplex.channel.connect(server); !done; done = duplex.channel.finishConnect()) {
-            duplex.writable.select(IGNORE);
+            duplex.writable.select(SelectorDuplex::ignore);
         }
         key.interestOps(SelectionKey.OP_WRITE);
         return duplex;
@@ -39,7 +39,7 @@ final class SelectorDuplex implements Duplex {
 
     @Override
     public int read(ByteBuffer into) throws IOException {
-        if (readable.select(IGNORE) == 0) {
+        if (readable.select(SelectorDuplex::ignore) == 0) {
             throw new IOException("select returned with nothing selected");
         }
         int count = channel.read(into);
@@ -53,7 +53,7 @@ final class SelectorDuplex implements Duplex {
     public void write(ByteBuffer from) throws IOException {
         channel.write(from);
         while (from.hasRemaining()) {
-            writable.select(IGNORE);
+            writable.select(SelectorDuplex::ignore);
             channel.write(from);
         }
     }

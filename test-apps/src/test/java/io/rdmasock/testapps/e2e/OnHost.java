@@ -1,0 +1,34 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/** Gives each test a host of its own. */
+abstract class OnHost {
+    static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
+    static final Jvm AGENT = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING);
+
+    Host host;
+
+    @BeforeEach
+    void openHost() throws IOException {
+        host = new Host();
+    }
+
+    @AfterEach
+    void closeHost() throws IOException {
+        host.close();
+    }
+
+    Pair start(Jvm server, Jvm client, Class<?> main, String... arguments) throws IOException {
+        return Pair.start(new Pair.Side(host, server), new Pair.Side(host, client), main, arguments);
+    }
+
+    /** Neither the JVM nor the agent may say anything beyond the start-up line. */
+    static void assertQuiet(Child child) throws IOException {
+        assertThat(child.err().lines()).singleElement().asString().startsWith("rdma-sock: version ");
+    }
+}
