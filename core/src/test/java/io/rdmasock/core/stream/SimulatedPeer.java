@@ -181,7 +181,7 @@ final class SimulatedPeer {
         }
     }
 
-    private record Cursor(ByteBuffer bytes) implements Source, Sink {
+    record Cursor(ByteBuffer bytes) implements Source, Sink {
         @Override
         public long remaining() {
             return bytes.remaining();

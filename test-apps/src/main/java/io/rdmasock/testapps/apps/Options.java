@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.HashMap;
@@ -40,6 +41,10 @@ public final class Options {
         return Api.valueOf(text("api", "SOCKET"));
     }
 
+    public ByteBuffer buffer(int bytes) {
+        return has("direct") ? ByteBuffer.allocateDirect(bytes) : ByteBuffer.allocate(bytes);
+    }
+
     /** A program that is given a port is the client. */
     public boolean isClient() {
         return has("port");
@@ -64,7 +69,8 @@ public final class Options {
     }
 
     private UnixDomainSocketAddress unixAddress() {
-        return UnixDomainSocketAddress.of(text("unix", ""));
+        // Beside the folders of both ends, and relative since the length of such a name is limited.
+        return UnixDomainSocketAddress.of("../" + text("unix", ""));
     }
 
     /** The one connection of a client or a server. */

@@ -1,0 +1,75 @@
+package io.rdmasock.testapps.apps;
+
+import java.io.IOException;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.HdrHistogram.Histogram;
+
+/** Measures round trips on one connection. With {@code idle=N}, N more wait in the server's selector. */
+public final class Latency {
+    private static final int IDLE_ROUNDS = 20;
+
+    private Latency() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Options options = new Options(arguments);
+        int size = options.count("size", 64);
+        if (options.isClient()) {
+            measure(options, size);
+        } else if (options.api() == Api.SELECTOR) {
+            EchoServer.serve(options, size);
+        } else {
+            try (Duplex duplex = options.open()) {
+                new PingPong(duplex, options.buffer(size)).answer();
+            }
+        }
+    }
+
+    private static void measure(Options options, int size) throws IOException {
+        try (Duplex duplex = options.connect()) {
+            PingPong pingPong = new PingPong(duplex, options.buffer(size));
+            List<Duplex> idle = openIdle(options, pingPong);
+            Histogram times = new Histogram(TimeUnit.SECONDS.toNanos(100), 3);
+            Window window = new Window(options);
+            record(pingPong, times, window.opensAt);
+            times.reset();
+            window.open();
+            record(pingPong, times, window.closesAt);
+            window.close(times.getTotalCount());
+            System.out.println("medianNanos " + times.getValueAtPercentile(50));
+            System.out.println("p99Nanos " + times.getValueAtPercentile(99));
+            pingPong.finish();
+            Reference.reachabilityFence(idle);
+        }
+    }
+
+    /** They are used first, so that they are links at rest and not merely sockets. */
+    private static List<Duplex> openIdle(Options options, PingPong main) throws IOException {
+        List<Duplex> idle = new ArrayList<>();
+        for (int i = 0; i < options.count("idle", 0); i++) {
+            idle.add(Api.SOCKET.connect(options.address()));
+            PingPong pingPong = new PingPong(idle.get(i), ByteBuffer.allocate(64));
+            for (int round = 0; round < IDLE_ROUNDS; round++) {
+                pingPong.roundTrip();
+                main.roundTrip();
+            }
+        }
+        return idle;
+    }
+
+    private static void record(PingPong pingPong, Histogram times, long until) throws IOException {
+        for (long now = System.nanoTime(); now < until; ) {
+            now = recordOne(pingPong, times, now);
+        }
+    }
+
+    private static long recordOne(PingPong pingPong, Histogram times, long start) throws IOException {
+        pingPong.roundTrip();
+        long end = System.nanoTime();
+        times.recordValue(end - start);
+        return end;
+    }
+}

@@ -1,0 +1,61 @@
+package io.rdmasock.testapps.apps;
+
+import com.sun.management.OperatingSystemMXBean;
+import com.sun.management.ThreadMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
+/** The measured part of a run, which follows a warm-up. It prints what this process used in it. */
+final class Window {
+    private static final OperatingSystemMXBean PROCESS =
+            ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+    private static final ThreadMXBean THREADS = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
+
+    final long opensAt;
+    final long closesAt;
+
+    private long openedAt;
+    private long cpuNanos;
+    private long allocatedBytes;
+
+    Window(Options options) {
+        opensAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("warmMillis", 3000));
+        closesAt = opensAt + TimeUnit.MILLISECONDS.toNanos(options.number("millis", 1500));
+    }
+
+    void open() {
+        cpuNanos = PROCESS.getProcessCpuTime();
+        allocatedBytes = THREADS.getCurrentThreadAllocatedBytes();
+        openedAt = System.nanoTime();
+    }
+
+    /** To be called by the thread that opened it; {@code count} is how much work was done. */
+    void close(long count) {
+        long nanos = System.nanoTime() - openedAt;
+        long allocated = THREADS.getCurrentThreadAllocatedBytes() - allocatedBytes;
+        long cpu = PROCESS.getProcessCpuTime() - cpuNanos;
+        System.out.printf(
+                Locale.ROOT, "count %d%nnanos %d%ncpuNanos %d%nallocatedBytes %d%n", count, nanos, cpu, allocated);
+    }
+
+    /** Repeats a step through the warm-up and the window. Each step returns how much work it did. */
+    void measure(Step step) throws IOException {
+        repeat(step, opensAt);
+        open();
+        close(repeat(step, closesAt));
+    }
+
+    interface Step {
+        long take() throws IOException;
+    }
+
+    static long repeat(Step step, long until) throws IOException {
+        long count = 0;
+        do {
+            count += step.take();
+        } while (System.nanoTime() < until);
+        return count;
+    }
+}

@@ -1,0 +1,170 @@
+package io.rdmasock.testapps.bench;
+
+import io.rdmasock.testapps.apps.Crowd;
+import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.apps.OneRequest;
+import io.rdmasock.testapps.bench.Contest.Rival;
+import io.rdmasock.testapps.bench.Contest.Unit;
+import io.rdmasock.testapps.e2e.Host;
+import io.rdmasock.testapps.e2e.Jdk;
+import io.rdmasock.testapps.e2e.Jvm;
+import io.rdmasock.testapps.e2e.Lab;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** What the benchmark measures, and the targets. */
+final class Contests {
+    private static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
+    private static final Jvm AGENT = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING);
+    private static final String OURS = "rdma-sock";
+    private static final String TCP = "JDK TCP";
+    private static final String UNIX = "JDK Unix-domain";
+
+    private final Host host;
+    private final Programs shm;
+    private final Programs tcp;
+    private final List<Contest> all = new ArrayList<>();
+
+    private Contests(Host host) {
+        this.host = host;
+        shm = Programs.linked(host, host, AGENT, "shm");
+        tcp = Programs.onTcp(host, PLAIN, PLAIN).with("warmMillis=1500");
+    }
+
+    static List<Contest> onOneHost(Host host) {
+        Contests contests = new Contests(host);
+        contests.addRoundTrips();
+        contests.addStreams();
+        contests.addOverheads();
+        contests.addProducts();
+        return contests.all;
+    }
+
+    private void addRoundTrips() {
+        Contender ucx = NativePeers.ucxLatency(host);
+        all.add(new Contest(
+                "lat-socket",
+                "64 B round trip, Socket",
+                Unit.MICROSECONDS,
+                shm.latency(OURS),
+                new Rival(ucx, 2),
+                new Rival(tcp.latency(TCP), 0.1),
+                new Rival(tcp.with("unix", "api=CHANNEL").latency(UNIX), Contest.NO_TARGET)));
+        all.add(new Contest(
+                "lat-channel",
+                "64 B round trip, blocking channel",
+                Unit.MICROSECONDS,
+                shm.with("api=CHANNEL", "direct").latency(OURS),
+                new Rival(ucx, 2)));
+        Programs selector = shm.with("api=SELECTOR", "direct");
+        all.add(new Contest(
+                "lat-selector",
+                "64 B round trip, Selector",
+                Unit.MICROSECONDS,
+                selector.latency(OURS),
+                new Rival(ucx, 3)));
+        all.add(new Contest(
+                "lat-idle",
+                "the same with 1,000 idle connections",
+                Unit.MICROSECONDS,
+                selector.with("idle=1000").latency(OURS),
+                new Rival(selector.latency("with none idle"), 2)));
+    }
+
+    private void addStreams() {
+        for (int size : new int[] {64, 64 << 10, 1 << 20}) {
+            String label = size == 64 ? "64 B" : size == 1 << 20 ? "1 MiB" : "64 KiB";
+            for (boolean direct : new boolean[] {false, true}) {
+                String[] how = {"size=" + size, direct ? "direct" : "heap", direct ? "api=CHANNEL" : "api=SOCKET"};
+                List<Rival> rivals = new ArrayList<>(List.of(new Rival(NativePeers.ucxBandwidth(host, size), 1)));
+                if (size == 1 << 20) {
+                    rivals.add(new Rival(tcp.with(how).bandwidth(TCP, 1e9), 3));
+                }
+                if (size == 1 << 20 && direct) {
+                    rivals.add(new Rival(tcp.with(how).with("unix").bandwidth(UNIX, 1e9), Contest.NO_TARGET));
+                }
+                all.add(new Contest(
+                        "bw-" + size + "-" + how[1],
+                        label + " writes, " + (direct ? "direct buffer" : "byte[]"),
+                        Unit.GIGABYTES_A_SECOND,
+                        shm.with(how).bandwidth(OURS, 1e9),
+                        rivals));
+            }
+        }
+    }
+
+    private void addOverheads() {
+        Programs withAgent = Programs.onTcp(host, AGENT, AGENT);
+        Jvm unselecting = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1");
+        Programs plain = Programs.onTcp(host, PLAIN, PLAIN);
+        addRate(
+                "crowd",
+                "round trips, 64 busy connections",
+                shm.with("warmMillis=5000", "millis=3000"),
+                tcp,
+                Crowd.class,
+                1.2);
+        addRate("one-request", "connections of one request", withAgent, plain, OneRequest.class, 0.9);
+        addRate(
+                "unselected",
+                "round trips, no rule matches",
+                Programs.onTcp(host, unselecting, unselecting),
+                plain,
+                Latency.class,
+                0.97);
+        addRate(
+                "agentless",
+                "round trips, peer has no agent",
+                Programs.onTcp(host, PLAIN, AGENT),
+                plain,
+                Latency.class,
+                0.97);
+        all.add(new Contest(
+                "startup",
+                "JVM start to listening",
+                Unit.MILLISECONDS,
+                withAgent.startup(OURS),
+                new Rival(tcp.startup(TCP), 250)));
+    }
+
+    private void addRate(String id, String work, Programs ours, Programs theirs, Class<?> main, double target) {
+        all.add(new Contest(
+                id, work, Unit.THOUSANDS_A_SECOND, ours.rate(OURS, main), new Rival(theirs.rate(TCP, main), target)));
+    }
+
+    /** Their programs are built only with the "products" profile. */
+    private void addProducts() {
+        String[] warmedUp = {"warmMillis=20000", "millis=5000"};
+        Map.of("Netty", "Netty requests, 4 connections", "Kafka", "Kafka records of 1 KiB, in and out")
+                .forEach((name, work) -> {
+                    try {
+                        Class<?> main = Class.forName(Latency.class.getPackageName() + ".products." + name);
+                        addRate(name.toLowerCase(Locale.ROOT), work, shm.with(warmedUp), tcp.with(warmedUp), main, 1);
+                    } catch (ClassNotFoundException e) {
+                        System.err.println(name + " is left out: the build had no -Pproducts");
+                    }
+                });
+    }
+
+    static List<Contest> inLab(Lab lab) {
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-XX:+UseSerialGC");
+        Programs verbs = Programs.linked(lab.first, lab.second, jvm, "rdma")
+                .with("api=CHANNEL", "direct", "millis=6000", "tailMillis=2000");
+        return List.of(
+                new Contest(
+                        "verbs-bw",
+                        "1 MiB writes on Soft-RoCE (emulated)",
+                        Unit.MEGABYTES_A_SECOND,
+                        verbs.with("warmMillis=15000").bandwidth(OURS, 1e6),
+                        new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 200), 0.85),
+                        new Rival(NativePeers.rstream(lab.first, lab.second, 100), 1)),
+                new Contest(
+                        "verbs-lat",
+                        "64 B round trip on Soft-RoCE (emulated)",
+                        Unit.MICROSECONDS,
+                        verbs.with("warmMillis=45000").latency(OURS),
+                        new Rival(NativePeers.ibSendLat(lab.first, lab.second), 1.5)));
+    }
+}
