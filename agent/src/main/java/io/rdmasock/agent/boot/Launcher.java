@@ -1,41 +1,53 @@
 package io.rdmasock.agent.boot;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.File;
+import java.io.IOException;
 import java.lang.instrument.Instrumentation;
-import java.lang.reflect.InvocationTargetException;
+import java.net.JarURLConnection;
 import java.net.URISyntaxException;
+import java.net.URL;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 
-/** The jar's entry point, and with {@link IsolatedLoader} all that the application's class path can see of the agent. */
+/** The jar's entry point. This package is all that the application's class path can see of the agent. */
 public final class Launcher {
-    private static final String AGENT = "io.rdmasock.agent.hooks.Agent";
     private static final AtomicBoolean LAUNCHED = new AtomicBoolean();
 
     private Launcher() {}
 
+    @SuppressWarnings("removal")
     public static void premain(@Nullable String argument, Instrumentation instrumentation) {
         if (LAUNCHED.getAndSet(true)) {
             System.err.println("rdma-sock: the agent is named twice, and the first holds");
             return;
         }
         try {
-            IsolatedLoader loader = new IsolatedLoader(ownJar());
-            Class.forName(AGENT, true, loader)
-                    .getMethod("start", String.class, Instrumentation.class, String.class)
-                    .invoke(null, argument, instrumentation, loader.version());
+            File jar = ownJar();
+            if (System.getSecurityManager() != null) {
+                // No policy knows this jar. On the boot path it has the trust that -javaagent already implies.
+                instrumentation.appendToBootstrapClassLoaderSearch(new JarFile(jar));
+            }
+            Startup.startAgent(jar, argument, instrumentation);
         } catch (Throwable failure) {
             // Anything thrown from here would abort the JVM.
-            Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
+            Throwable cause = failure;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
             System.err.println("rdma-sock: all connections stay on TCP, because the agent could not start: " + cause);
         }
     }
 
-    private static File ownJar() throws URISyntaxException {
-        return new File(Launcher.class
-                .getProtectionDomain()
-                .getCodeSource()
-                .getLocation()
-                .toURI());
+    @SuppressWarnings("removal")
+    private static File ownJar() throws IOException, URISyntaxException {
+        URL location = System.getSecurityManager() == null
+                ? Launcher.class.getProtectionDomain().getCodeSource().getLocation()
+                : ((JarURLConnection) requireNonNull(Launcher.class.getResource("Launcher.class"))
+                                .openConnection())
+                        .getJarFileURL();
+        return new File(location.toURI());
     }
 }

@@ -1,6 +1,7 @@
 package io.rdmasock.agent.hooks;
 
 import io.rdmasock.agent.rewrite.JdkRewriter;
+import io.rdmasock.agent.rewrite.NettyRewriter;
 import io.rdmasock.agent.rewrite.UnknownJdk;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
@@ -11,6 +12,8 @@ import io.rdmasock.core.stats.Log;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -43,8 +46,25 @@ public final class Agent {
                     + Runtime.version() + " is unknown to it (" + e.getMessage() + ")");
             return;
         }
-        Hooks.install(config, version);
-        Log.line("version " + version + "; links: " + links() + "; " + rules(config));
+        install(config, version);
+        boolean steersNetty = config.settings().isOn(Setting.NETTY_NIO);
+        if (steersNetty) {
+            instrumentation.addTransformer(new NettyRewriter());
+        }
+        Log.line("version " + version + "; links: " + links() + "; " + rules(config)
+                + (steersNetty ? "; Netty is steered to NIO" : ""));
+    }
+
+    /** The agent's thread inherits its rights from here, and keeps them if a security manager comes later. */
+    @SuppressWarnings("removal")
+    private static void install(Config config, String version) {
+        AccessController.doPrivileged(new PrivilegedAction<Boolean>() {
+            @Override
+            public Boolean run() {
+                Hooks.install(config, version);
+                return true;
+            }
+        });
     }
 
     /** The JDK reads its SDP file once, and would then ask today's kernels for sockets that they do not have. */

@@ -11,7 +11,8 @@ public enum Setting {
     MAX_PINNED(Unit.SIZE, null),
     SPIN(Unit.TIME, "100us"),
     STALL_TIMEOUT(Unit.TIME, "3s"),
-    IDLE_TIMEOUT(Unit.TIME, "60s");
+    IDLE_TIMEOUT(Unit.TIME, "60s"),
+    NETTY_NIO(Unit.SWITCH, "true");
 
     final Unit unit;
     final @Nullable String preset;

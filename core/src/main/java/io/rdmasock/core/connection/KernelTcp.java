@@ -5,6 +5,7 @@ import static io.rdmasock.bindings.LibcConstants.IPPROTO_TCP;
 import static io.rdmasock.bindings.LibcConstants.MSG_DONTWAIT;
 import static io.rdmasock.bindings.LibcConstants.MSG_NOSIGNAL;
 import static io.rdmasock.bindings.LibcConstants.POLLERR;
+import static io.rdmasock.bindings.LibcConstants.POLLHUP;
 import static io.rdmasock.bindings.LibcConstants.POLLOUT;
 import static io.rdmasock.bindings.LibcConstants.SHUT_RD;
 import static io.rdmasock.bindings.LibcConstants.SHUT_WR;
@@ -64,6 +65,11 @@ final class KernelTcp implements Tcp {
     @Override
     public boolean hasRoom() {
         return poll(POLLOUT) != 0;
+    }
+
+    @Override
+    public boolean isBroken() {
+        return (poll(POLLOUT) & (POLLERR | POLLHUP)) != 0;
     }
 
     @Override

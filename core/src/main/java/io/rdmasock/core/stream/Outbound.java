@@ -168,6 +168,13 @@ final class Outbound {
         route = Route.DORMANT;
     }
 
+    /** A peer that closed with a reset needs no RESUME, and the next write has to fail as TCP's does. */
+    void wakeIfReset() {
+        if (route == Route.DORMANT && wire.tcp.isBroken()) {
+            route = Route.TCP;
+        }
+    }
+
     /** Moves back to TCP, with every byte that the peer's agent has not acknowledged. */
     void resume() {
         if (route == Route.TCP) {

@@ -69,6 +69,7 @@ public final class Stream {
         if (wire.hasError()) {
             return fail(wire.takeError());
         }
+        outbound.wakeIfReset();
         if (outbound.route() != Outbound.Route.TCP) {
             long taken = outbound.write(source);
             if (outbound.isStarved()) {
@@ -279,6 +280,14 @@ public final class Stream {
             endOutbound(session);
             progress(false);
         }
+        leaveIfShutBothWays();
+    }
+
+    /** The kernel answers bytes for such a socket with a reset, so they have to reach it. */
+    private void leaveIfShutBothWays() {
+        if (inputShut && outbound.isShut()) {
+            stayOnTcp(Reason.CLOSED);
+        }
     }
 
     /** For a stream that is nothing but TCP, whose holder tells the kernel itself. */
@@ -304,6 +313,7 @@ public final class Stream {
         if (session != null) {
             session.refuseInbound();
         }
+        leaveIfShutBothWays();
         progress(true);
     }
 

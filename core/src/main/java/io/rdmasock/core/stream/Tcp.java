@@ -16,6 +16,9 @@ public interface Tcp {
     /** Whether the socket polls as writable, which promises room for a short write in one piece. */
     boolean hasRoom();
 
+    /** Whether the connection is over, as after a reset. */
+    boolean isBroken();
+
     void shutdownInput();
 
     void shutdownOutput();

@@ -57,6 +57,11 @@ final class SimulatedTcp implements Tcp {
     }
 
     @Override
+    public boolean isBroken() {
+        return broken;
+    }
+
+    @Override
     public void shutdownInput() {
         inputShut = true;
     }

@@ -1,7 +1,6 @@
 package io.rdmasock.testapps.apps;
 
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +41,9 @@ public final class Latency {
             System.out.println("medianNanos " + times.getValueAtPercentile(50));
             System.out.println("p99Nanos " + times.getValueAtPercentile(99));
             pingPong.finish();
-            Reference.reachabilityFence(idle);
+            for (Duplex resting : idle) {
+                resting.close();
+            }
         }
     }
 

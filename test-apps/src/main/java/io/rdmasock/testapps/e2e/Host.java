@@ -48,6 +48,11 @@ public final class Host extends Place {
                 .start();
     }
 
+    /** Whether loopback carries nothing but this place's traffic. */
+    public boolean isIsolated() {
+        return namespace != null;
+    }
+
     /** The kernel's count. */
     public long loopbackBytes() throws IOException {
         return Loopback.bytes(namespace == null ? "self" : "" + namespace.pid());

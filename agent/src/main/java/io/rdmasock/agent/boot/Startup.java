@@ -1,0 +1,35 @@
+package io.rdmasock.agent.boot;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.instrument.Instrumentation;
+import java.security.AccessController;
+import java.security.PrivilegedActionException;
+import java.security.PrivilegedExceptionAction;
+import org.jspecify.annotations.Nullable;
+
+/** Loads the agent and starts it. Public, since under a security manager it has another loader than the launcher. */
+@SuppressWarnings("removal")
+public final class Startup {
+    private static final String AGENT = "io.rdmasock.agent.hooks.Agent";
+
+    private Startup() {}
+
+    public static void startAgent(File jar, @Nullable String argument, Instrumentation instrumentation)
+            throws PrivilegedActionException {
+        // On the boot path this method is privileged, so it must serve nobody but the JVM's own call.
+        if (instrumentation.getClass().getModule() != Instrumentation.class.getModule()) {
+            throw new SecurityException("not the JVM's instrumentation");
+        }
+        AccessController.doPrivileged(new PrivilegedExceptionAction<Boolean>() {
+            @Override
+            public Boolean run() throws IOException, ReflectiveOperationException {
+                IsolatedLoader loader = new IsolatedLoader(jar);
+                Class.forName(AGENT, true, loader)
+                        .getMethod("start", String.class, Instrumentation.class, String.class)
+                        .invoke(null, argument, instrumentation, loader.version());
+                return true;
+            }
+        });
+    }
+}

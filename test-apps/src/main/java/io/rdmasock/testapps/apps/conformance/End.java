@@ -1,0 +1,101 @@
+package io.rdmasock.testapps.apps.conformance;
+
+import io.rdmasock.testapps.apps.SeededBytes;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+
+/** One end of a connection: a Socket, or a SocketChannel and its adaptor. It sends and expects one seeded stream. */
+final class End implements Closeable {
+    static final SeededBytes BYTES = new SeededBytes(7);
+
+    final Socket socket;
+    long written;
+    long received;
+
+    End(Socket socket) {
+        this.socket = socket;
+    }
+
+    boolean isChannel() {
+        return socket.getChannel() != null;
+    }
+
+    SocketChannel channel() {
+        return socket.getChannel();
+    }
+
+    /** The next bytes to send; the caller adds what it sent to {@link #written}. */
+    ByteBuffer next(int length) {
+        return BYTES.piece(written, length, false);
+    }
+
+    /** One call of the JDK's. */
+    int write(int length) throws IOException {
+        ByteBuffer piece = next(length);
+        int count = length;
+        if (isChannel()) {
+            count = channel().write(piece);
+        } else {
+            socket.getOutputStream().write(piece.array(), piece.arrayOffset(), length);
+        }
+        written += count;
+        return count;
+    }
+
+    /** One call of the JDK's. */
+    int read(int length) throws IOException {
+        ByteBuffer room = ByteBuffer.allocate(length);
+        int count = isChannel() ? channel().read(room) : socket.getInputStream().read(room.array());
+        if (count > 0) {
+            took(room.position(0).limit(count));
+        }
+        return count;
+    }
+
+    void took(ByteBuffer bytes) {
+        BYTES.check(received, bytes);
+        received += bytes.remaining();
+    }
+
+    /** Returns how many bytes came before the count was reached or the stream ended. */
+    long readUpTo(long count) throws IOException {
+        long start = received;
+        while (received - start < count && read((int) Math.min(count - (received - start), 1 << 16)) >= 0) {}
+        return received - start;
+    }
+
+    long readAll() throws IOException {
+        return readUpTo(Long.MAX_VALUE);
+    }
+
+    /** Writes until that fails. */
+    boolean flood() throws IOException {
+        for (int i = 0; i < 1000; i++) {
+            write(1 << 20);
+        }
+        return true;
+    }
+
+    int available() throws IOException {
+        return socket.getInputStream().available();
+    }
+
+    SelectionKey register(Selector selector, int interest) throws IOException {
+        return channel().configureBlocking(false).register(selector, interest);
+    }
+
+    void abort() throws IOException {
+        socket.setSoLinger(true, 0);
+        close();
+    }
+
+    @Override
+    public void close() throws IOException {
+        socket.close();
+    }
+}

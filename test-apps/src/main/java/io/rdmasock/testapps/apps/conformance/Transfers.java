@@ -1,0 +1,250 @@
+package io.rdmasock.testapps.apps.conformance;
+
+import static io.rdmasock.testapps.apps.conformance.Scene.Cast.CHANNELS;
+import static io.rdmasock.testapps.apps.conformance.Scene.Cast.MIXED;
+import static io.rdmasock.testapps.apps.conformance.Scene.Cast.SOCKETS;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmasock.testapps.apps.SeededBytes;
+import io.rdmasock.testapps.apps.Tasks;
+import io.rdmasock.testapps.apps.conformance.Conformance.Scenario;
+import io.rdmasock.testapps.apps.conformance.Scene.Ends;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.Inet4Address;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+
+/** Reads and writes. */
+final class Transfers {
+    private static final int FILE_BYTES = 3_000_001;
+
+    private Transfers() {}
+
+    @Scenario
+    static void oneThreadConnectsWritesAndShutsDownBeforeItAccepts(Scene scene) throws IOException {
+        ServerSocket listener = scene.listen();
+        End early = scene.connect(listener.getLocalSocketAddress());
+        early.write(2 << 20);
+        early.socket.shutdownOutput();
+        scene.see("read", scene.accept(listener)::readAll);
+    }
+
+    @Scenario
+    static void bothEndsWriteMegabytesBeforeEitherReads(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        scene.seeCarried("read", 4 << 20, () -> {
+            for (int i = 0; i < 256; i++) {
+                ends.a().write(8 << 10);
+                ends.b().write(8 << 10);
+            }
+            return ends.a().readUpTo(2 << 20) + ends.b().readUpTo(2 << 20);
+        });
+    }
+
+    @Scenario(MIXED)
+    static void thousandsOfTinyWritesWaitForTheirReader(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        for (int i = 0; i < 3000; i++) {
+            ends.a().write(1 + i % 3);
+        }
+        for (int i = 0; i < 400 && ends.b().available() < 6000; i++) {
+            scene.settle();
+        }
+        scene.see("available", ends.b()::available);
+        scene.see("read", () -> ends.b().readUpTo(6000));
+    }
+
+    @Scenario(CHANNELS)
+    static void aBlockingWriteIsNeverShort(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        int piece = SeededBytes.MAX_PIECE;
+        Future<Long> reading = Tasks.call(() -> ends.b().readUpTo(3L * piece));
+        long start = ends.a().written;
+        ByteBuffer[] two = {
+            End.BYTES.piece(start + piece, piece, true), End.BYTES.piece(start + 2L * piece, piece, false)
+        };
+        scene.seeCarried("write", piece, () -> ends.a().write(piece));
+        scene.see("gather", () -> ends.a().channel().write(two));
+        scene.seeResult("read", reading);
+    }
+
+    @Scenario(CHANNELS)
+    static void aNonBlockingWriteIsPartialWithExactPositions(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        End writer = ends.a();
+        writer.channel().configureBlocking(false);
+        long start = writer.written;
+        boolean exact = true;
+        long count;
+        do {
+            ByteBuffer[] parts = {
+                writer.next(7), ByteBuffer.allocate(0), End.BYTES.piece(writer.written + 7, 3 << 20, false)
+            };
+            count = writer.channel().write(parts);
+            exact &= parts[0].position() + parts[2].position() == count && parts[2].limit() == 3 << 20;
+            writer.written += count;
+        } while (count > 0);
+        writer.close();
+        scene.seen.add("exact=" + exact);
+        scene.see("all arrived", () -> ends.b().readAll() == writer.written - start);
+    }
+
+    @Scenario(CHANNELS)
+    static void scatteringAndOddBuffers(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        SocketChannel reader = ends.b().channel();
+        scene.see("empty write", () -> ends.a().write(0));
+        ends.a().write(100);
+        scene.settle();
+        ByteBuffer[] rooms = {
+            ByteBuffer.allocate(5), ByteBuffer.allocate(30), ByteBuffer.allocate(0), ByteBuffer.allocateDirect(99)
+        };
+        scene.see("empty read", () -> reader.read(rooms[2]));
+        scene.see("read-only", () -> reader.read(rooms[0].asReadOnlyBuffer()));
+        scene.see("scatter", () -> reader.read(rooms, 1, 3));
+        for (ByteBuffer room : rooms) {
+            scene.see("position", room::position);
+            ends.b().took(room.flip());
+        }
+    }
+
+    @Scenario(SOCKETS)
+    static void urgentBytesAreDroppedUnlessInline(Scene scene) throws IOException {
+        for (boolean inline : new boolean[] {false, true}) {
+            Ends ends = scene.pair();
+            ends.b().socket.setOOBInline(inline);
+            OutputStream out = ends.a().socket.getOutputStream();
+            out.write("before ".getBytes(UTF_8));
+            ends.a().socket.sendUrgentData('!');
+            out.write(" after".getBytes(UTF_8));
+            ends.a().socket.shutdownOutput();
+            scene.see("read", () -> new String(ends.b().socket.getInputStream().readAllBytes(), UTF_8));
+        }
+    }
+
+    @Scenario
+    static void aReadTimeoutLeavesTheSocketUsable(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        ends.b().socket.setSoTimeout(30);
+        long start = System.nanoTime();
+        scene.see("read", () -> ends.b().socket.getInputStream().read());
+        scene.see("waited", () -> System.nanoTime() - start >= 30_000_000);
+        ends.b().socket.setSoTimeout(60_000);
+        scene.see("then", () -> ends.b().readUpTo(ends.a().write(10)));
+    }
+
+    @Scenario
+    static void readsAndWritesBlockIndependently(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        Future<Integer> reading = scene.blocked(() -> ends.a().read(10));
+        scene.see("write", () -> ends.b().readUpTo(ends.a().write(100_000)));
+        ends.b().write(10);
+        scene.seeResult("read", reading);
+    }
+
+    @Scenario({SOCKETS, CHANNELS})
+    static void anInterruptClosesOnlyAChannel(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        FutureTask<Integer> reading = new FutureTask<>(() -> ends.a().read(10));
+        Thread reader = Tasks.start(reading);
+        scene.settle();
+        reader.interrupt();
+        scene.settle();
+        scene.see("closed", ends.a().socket::isClosed);
+        ends.b().write(10);
+        scene.seeResult("read", reading);
+
+        Ends second = scene.pair();
+        scene.seeResult("set beforehand", Tasks.call(() -> {
+            Thread.currentThread().interrupt();
+            return second.a().write(10);
+        }));
+    }
+
+    @Scenario(CHANNELS)
+    static void filesFollowAWrittenHeader(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        End writer = ends.a();
+        FileChannel source = newFile(scene);
+        FileChannel target = newFile(scene);
+        source.write(End.BYTES.piece(writer.written + 10, FILE_BYTES, false));
+        Future<Long> storing = Tasks.call(
+                () -> ends.b().readUpTo(10) + target.transferFrom(ends.b().channel(), 0, FILE_BYTES));
+        scene.seeCarried("sent", FILE_BYTES, () -> {
+            long sent = writer.write(10) + source.transferTo(0, 2_000_000, writer.channel());
+            sent += writer.channel().write(source.map(FileChannel.MapMode.READ_ONLY, 2_000_000, 1_000_000));
+            return sent + source.transferTo(3_000_000, 50, writer.channel());
+        });
+        scene.see("past the end", () -> source.transferTo(FILE_BYTES, 50, writer.channel()));
+        scene.seeResult("stored", storing);
+        ends.b().took(target.map(FileChannel.MapMode.READ_ONLY, 0, FILE_BYTES));
+    }
+
+    private static FileChannel newFile(Scene scene) throws IOException {
+        return scene.own(FileChannel.open(
+                Files.createTempFile("conformance", ""),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.DELETE_ON_CLOSE));
+    }
+
+    @Scenario({SOCKETS, CHANNELS})
+    static void optionsAndAddressesAreTcps(Scene scene) throws IOException {
+        Ends ends = scene.pair();
+        Socket socket = ends.a().socket;
+        socket.setKeepAlive(true);
+        socket.setSendBufferSize(50_000);
+        socket.setSoLinger(true, 3);
+        scene.see("options", () -> List.of(socket.getKeepAlive(), socket.getSendBufferSize(), socket.getSoLinger()));
+        scene.see(
+                "addresses",
+                () -> socket.getLocalSocketAddress().equals(ends.b().socket.getRemoteSocketAddress()));
+    }
+
+    @Scenario(CHANNELS)
+    static void listenersShareAPort(Scene scene) throws IOException {
+        Selector selector = scene.selector();
+        SocketAddress address = scene.options.address();
+        for (int i = 0; i < 2; i++) {
+            ServerSocketChannel listener = scene.own(ServerSocketChannel.open());
+            address = listener.setOption(StandardSocketOptions.SO_REUSEPORT, true)
+                    .bind(address)
+                    .getLocalAddress();
+            listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT, listener.socket());
+        }
+        for (int i = 0; i < 4; i++) {
+            End client = scene.connect(address);
+            selector.selectedKeys().clear();
+            scene.see("listeners ready", selector::select);
+            Object listener = selector.selectedKeys().iterator().next().attachment();
+            scene.use(new Ends(
+                    client,
+                    new End(scene.own(((ServerSocket) listener).getChannel().accept())
+                            .socket())));
+        }
+    }
+
+    @Scenario(MIXED)
+    static void aDualStackListenerTakesMappedAddresses(Scene scene) throws IOException {
+        ServerSocket listener = scene.own(new ServerSocket(0));
+        String mapped = "::ffff:" + scene.options.address().getAddress().getHostAddress();
+        Ends ends = scene.use(new Ends(
+                scene.connect(new InetSocketAddress(mapped, listener.getLocalPort())), scene.accept(listener)));
+        scene.see("seen as IPv4", () -> ends.b().socket.getInetAddress() instanceof Inet4Address);
+    }
+}

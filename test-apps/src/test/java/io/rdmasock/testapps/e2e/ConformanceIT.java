@@ -1,0 +1,62 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What a program sees with the agent is compared with what it sees on plain TCP, on the same JDK. */
+class ConformanceIT extends OnHost {
+    private static final String SEQUENCES = "sequences=" + Integer.getInteger("sequences", 60);
+
+    static List<Jdk> jdks() {
+        return Jdk.all();
+    }
+
+    @ParameterizedTest
+    @MethodSource("jdks")
+    void everyPairingShowsWhatTcpShows(Jdk jdk) throws IOException {
+        // The scenarios mostly wait, so they run side by side; each has a loopback of its own to count.
+        try (Host first = new Host();
+                Host second = new Host()) {
+            Child onTcp = Transcripts.start(host, Jvm.plain(jdk), SEQUENCES);
+            Child oneSided = Transcripts.start(host, Jvm.withAgent(jdk, "connect * *"), SEQUENCES);
+            Child otherSided = Transcripts.start(host, Jvm.withAgent(jdk, "bind * *"), SEQUENCES);
+            Transcripts.assertSame(oneSided, onTcp);
+            Transcripts.assertSame(otherSided, onTcp);
+            assertThat(oneSided.report().count("stayedOnTcp.no-agent.count")).isPositive();
+            assertThat(otherSided.report().count("stayedOnTcp.no-offer.count")).isPositive();
+
+            Child required =
+                    Transcripts.start(first, Jvm.withAgent(jdk, Jvm.REQUIRED), SEQUENCES, "linked", "required");
+            if (!first.isIsolated()) {
+                required.status();
+            }
+            Child preferred = Transcripts.start(second, Jvm.withAgent(jdk, Jvm.EVERYTHING), SEQUENCES, "linked");
+            for (Child linked : List.of(required, preferred)) {
+                Transcripts.assertSame(linked, onTcp);
+                Transcripts.assertStayedOn("shm", linked);
+                assertQuiet(linked);
+            }
+        }
+    }
+
+    @Test
+    void virtualThreadsSeeWhatTheySeeOnTcp() throws IOException {
+        Jdk jdk = Jdk.newest();
+        assumeTrue(jdk.hasVirtualThreads(), "TEST_JDKS names no JDK with virtual threads");
+        // On TCP, a virtual thread's blocking write to a channel is short once the socket is full, by no fixed amount.
+        String only = "only=^(?!aBlockingWriteIsNeverShort|filesFollow)";
+        Child onTcp = Transcripts.start(host, Jvm.plain(jdk).flags("-Dvirtual=true"), only)
+                .succeed();
+        Child linked = Transcripts.start(
+                host, Jvm.withAgent(jdk, Jvm.REQUIRED).flags("-Dvirtual=true"), only, "linked", "required");
+
+        Transcripts.assertSame(linked, onTcp);
+        Transcripts.assertStayedOn("shm", linked);
+    }
+}
