@@ -23,6 +23,11 @@
       <artifactId>asm</artifactId>
     </dependency>
     <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
@@ -102,6 +107,8 @@
               <archive>
                 <manifestEntries>
                   <Premain-Class>io.rdmasock.agent.boot.Launcher</Premain-Class>
+                  <Launcher-Agent-Class>io.rdmasock.agent.boot.Launcher</Launcher-Agent-Class>
+                  <Main-Class>io.rdmasock.agent.boot.Launcher</Main-Class>
                   <Can-Retransform-Classes>true</Can-Retransform-Classes>
                   <Implementation-Title>rdma-sock</Implementation-Title>
                   <Implementation-Version>${project.version}</Implementation-Version>

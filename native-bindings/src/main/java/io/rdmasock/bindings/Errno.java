@@ -19,6 +19,11 @@ public final class Errno {
         return LibC.C.strerror(errno);
     }
 
+    /** As in "No such device (ENODEV)". */
+    public static String describe(int errno) {
+        return text(errno) + " (" + jnr.constants.platform.Errno.valueOf(errno).name() + ")";
+    }
+
     /** Passes on the result of a call that fails with -1. */
     public static int check(String function, long result) throws NativeException {
         if (result < 0) {

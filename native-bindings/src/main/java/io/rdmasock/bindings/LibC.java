@@ -34,7 +34,11 @@ public interface LibC {
 
     long write(int fd, long buffer, long length);
 
+    long pread(int fd, long buffer, long length, long offset);
+
     int socket(int domain, int type, int protocol);
+
+    int connect(int fd, long address, int length);
 
     long send(int fd, long buffer, long length, int flags);
 
@@ -64,7 +68,9 @@ public interface LibC {
 
     int getrlimit(int resource, long limit);
 
-    int getpagesize();
+    int getpid();
+
+    int geteuid();
 
     String strerror(int errno);
 }

@@ -7,7 +7,17 @@ public interface LibIbverbs {
         return Libraries.load(LibIbverbs.class, "libibverbs.so.1");
     }
 
+    long ibv_get_device_list(long countOut);
+
+    void ibv_free_device_list(long list);
+
     String ibv_get_device_name(long device);
+
+    long ibv_open_device(long device);
+
+    int ibv_close_device(long context);
+
+    int ibv_query_port(long context, byte port, long attributes);
 
     long ibv_alloc_pd(long context);
 

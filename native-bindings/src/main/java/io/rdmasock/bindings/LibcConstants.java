@@ -23,6 +23,7 @@ public final class LibcConstants {
     public static final int TCP_LISTEN = 10;
     public static final int SHUT_RD = 0;
     public static final int SHUT_WR = 1;
+    public static final int SIOCINQ = 0x541B;
     public static final int SIOCOUTQ = 0x5411;
     public static final int MSG_DONTWAIT = 0x40;
     public static final int MSG_NOSIGNAL = 0x4000;

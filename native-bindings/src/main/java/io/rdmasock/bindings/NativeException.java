@@ -7,7 +7,7 @@ public final class NativeException extends IOException {
     private final int errno;
 
     public NativeException(String function, int errno) {
-        super(function + ": " + Errno.text(errno) + " (errno " + errno + ")");
+        super(function + ": " + Errno.describe(errno));
         this.errno = errno;
     }
 

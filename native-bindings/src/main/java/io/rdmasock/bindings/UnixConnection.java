@@ -68,6 +68,10 @@ public final class UnixConnection implements AutoCloseable {
         return channel.getOption(UnixSocketOptions.SO_PEERCRED).getUid();
     }
 
+    public int peerPid() throws IOException {
+        return channel.getOption(UnixSocketOptions.SO_PEERCRED).getPid();
+    }
+
     public void send(byte[] bytes, int passedFd) throws NativeException {
         try (Scratch call = arguments(bytes.length, passedFd != NO_FD)) {
             call.bytes()

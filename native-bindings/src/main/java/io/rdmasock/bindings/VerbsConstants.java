@@ -15,6 +15,7 @@ public final class VerbsConstants {
     public static final int RDMA_CM_EVENT_ADDR_RESOLVED = 0;
     public static final int RDMA_CM_EVENT_ROUTE_RESOLVED = 2;
     public static final int RDMA_CM_EVENT_CONNECT_REQUEST = 4;
+    public static final int RDMA_CM_EVENT_CONNECT_ERROR = 6;
     public static final int RDMA_CM_EVENT_REJECTED = 8;
     public static final int RDMA_CM_EVENT_ESTABLISHED = 9;
     public static final int RDMA_CM_EVENT_DEVICE_REMOVAL = 11;

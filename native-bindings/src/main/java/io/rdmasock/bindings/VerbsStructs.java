@@ -24,6 +24,15 @@ public final class VerbsStructs {
         private IbvCompChannel() {}
     }
 
+    /** Its size grows with rdma-core's versions. */
+    @CStruct("struct ibv_port_attr")
+    public static final class IbvPortAttr {
+        public static final int MAX_MTU = 4;
+        public static final int ACTIVE_MTU = 8;
+
+        private IbvPortAttr() {}
+    }
+
     @CStruct("struct ibv_mr")
     public static final class IbvMr {
         public static final int SIZE = 48;

@@ -16,7 +16,27 @@ import org.jspecify.annotations.Nullable;
 public final class Launcher {
     private static final AtomicBoolean LAUNCHED = new AtomicBoolean();
 
+    /** Set before {@link #main} runs, on its thread. */
+    private static @Nullable Instrumentation ofCommand;
+
     private Launcher() {}
+
+    /** The JVM calls this ahead of {@link #main}, so that commands can start the agent in their own process. */
+    public static void agentmain(@Nullable String argument, Instrumentation instrumentation) {
+        ofCommand = instrumentation;
+    }
+
+    public static void main(String[] arguments) throws IOException, URISyntaxException, ReflectiveOperationException {
+        Instrumentation instrumentation = ofCommand;
+        if (instrumentation == null) {
+            System.err.println("rdma-sock: run its commands as \"java -jar rdma-sock.jar COMMAND\"");
+            System.exit(2);
+        }
+        IsolatedLoader loader = new IsolatedLoader(ownJar());
+        Class.forName("io.rdmasock.agent.cli.Main", true, loader)
+                .getMethod("run", String[].class, Instrumentation.class, String.class, boolean.class)
+                .invoke(null, arguments, instrumentation, loader.version(), LAUNCHED.get());
+    }
 
     @SuppressWarnings("removal")
     public static void premain(@Nullable String argument, Instrumentation instrumentation) {

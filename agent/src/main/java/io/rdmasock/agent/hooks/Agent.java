@@ -6,6 +6,7 @@ import io.rdmasock.agent.rewrite.UnknownJdk;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.control.Overview;
 import io.rdmasock.core.handshake.Refusal;
 import io.rdmasock.core.link.verbs.RdmaHost;
 import io.rdmasock.core.stats.Log;
@@ -40,13 +41,12 @@ public final class Agent {
             return;
         }
         try {
-            JdkRewriter.install(instrumentation);
+            JmxBean.registerWithPlatformServer(install(config, instrumentation, version), instrumentation);
         } catch (UnknownJdk e) {
             Log.line("version " + version + "; all connections stay on TCP, because the socket code of Java "
                     + Runtime.version() + " is unknown to it (" + e.getMessage() + ")");
             return;
         }
-        install(config, version);
         boolean steersNetty = config.settings().isOn(Setting.NETTY_NIO);
         if (steersNetty) {
             instrumentation.addTransformer(new NettyRewriter());
@@ -55,14 +55,16 @@ public final class Agent {
                 + (steersNetty ? "; Netty is steered to NIO" : ""));
     }
 
-    /** The agent's thread inherits its rights from here, and keeps them if a security manager comes later. */
+    /** Diverts the sockets that are opened from now on. */
     @SuppressWarnings("removal")
-    private static void install(Config config, String version) {
-        AccessController.doPrivileged(new PrivilegedAction<Boolean>() {
+    public static Overview install(Config config, Instrumentation instrumentation, String version)
+            throws UnknownJdk, IOException, ReflectiveOperationException, UnmodifiableClassException {
+        JdkRewriter.install(instrumentation);
+        // The agent's thread inherits its rights from here, and keeps them if a security manager comes later.
+        return AccessController.doPrivileged(new PrivilegedAction<Overview>() {
             @Override
-            public Boolean run() {
-                Hooks.install(config, version);
-                return true;
+            public Overview run() {
+                return Hooks.install(config, version);
             }
         });
     }
@@ -95,7 +97,7 @@ public final class Agent {
     }
 
     private static String rules(Config config) {
-        int count = config.rules().size();
+        int count = config.rules().all().size();
         return config.file() == null
                 ? "no rule file, so connections within this host may use shm, and none uses RDMA"
                 : count + (count == 1 ? " rule" : " rules") + " from " + config.file();

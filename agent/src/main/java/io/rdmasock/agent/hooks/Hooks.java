@@ -5,6 +5,8 @@ import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.Endpoint;
 import io.rdmasock.core.connection.Engine;
+import io.rdmasock.core.control.ControlServer;
+import io.rdmasock.core.control.Overview;
 import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.stats.Log;
 import java.io.FileDescriptor;
@@ -31,10 +33,19 @@ final class Hooks extends RdmaSockHooks {
         this.engine = engine;
     }
 
-    static void install(Config config, String version) {
+    static Overview install(Config config, String version) {
         Engine engine = new Engine(config.rules(), config.settings());
         RdmaSockJdk.runAtExit(new Exit(engine, config.settings().text(Setting.REPORT), version));
+        Overview overview = new Overview(engine, version, Config.program(System.getProperties()));
+        // Not a lambda, which would take long to link this early.
+        engine.reactor().start(new Runnable() {
+            @Override
+            public void run() {
+                ControlServer.open(overview);
+            }
+        });
         new Hooks(engine).activate();
+        return overview;
     }
 
     @Override

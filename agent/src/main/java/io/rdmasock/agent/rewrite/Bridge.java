@@ -17,7 +17,7 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /** Puts the bridge's classes into the JDK's {@code sun.nio.ch}, and lets the agent's module alone reach them. */
-final class Bridge {
+public final class Bridge {
     private static final String PACKAGE = "sun.nio.ch";
     private static final String ACCESS = "jdk.internal.access";
     /** A class comes after those that the JVM needs to verify it. */
@@ -34,6 +34,17 @@ final class Bridge {
 
     /** Returns the name and descriptor of each method that rewritten code may call. */
     static Set<String> define(Instrumentation instrumentation) throws IOException, ReflectiveOperationException {
+        open(instrumentation);
+        MethodHandles.Lookup inPackage =
+                MethodHandles.privateLookupIn(Class.forName(PACKAGE + ".IOStatus"), MethodHandles.lookup());
+        for (String name : CLASSES) {
+            inPackage.defineClass(classFile(name));
+        }
+        return methodsOf(classFile("RdmaSockBridge"));
+    }
+
+    /** Lets the agent's module into the JDK's socket package, and call native code. */
+    public static void open(Instrumentation instrumentation) throws ReflectiveOperationException {
         Module own = Bridge.class.getModule();
         Set<Module> toOwn = Set.of(own);
         instrumentation.redefineModule(
@@ -46,12 +57,6 @@ final class Bridge {
         if (own.isNamed()) {
             allowNativeCode(own);
         }
-        MethodHandles.Lookup inPackage =
-                MethodHandles.privateLookupIn(Class.forName(PACKAGE + ".IOStatus"), MethodHandles.lookup());
-        for (String name : CLASSES) {
-            inPackage.defineClass(classFile(name));
-        }
-        return methodsOf(classFile("RdmaSockBridge"));
     }
 
     /** What {@code --enable-native-access} would do, for this module and no other. */

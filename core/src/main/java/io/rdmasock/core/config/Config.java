@@ -1,6 +1,7 @@
 package io.rdmasock.core.config;
 
 import java.io.File;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +27,34 @@ public record Config(@Nullable String file, Rules rules, Settings settings) {
                 environment.get("RDMA_SOCK_CONFIG"),
                 properties.getProperty("com.sun.sdp.conf"),
                 new File(SYSTEM_FILE).exists() ? SYSTEM_FILE : null);
+        Config config = file == null ? of(WITHOUT_FILE) : inFile(file, program(properties));
+        override(config.settings, properties);
+        return config;
+    }
+
+    /** A file as the JVM that runs {@code program}, a main class or a jar, would read it. */
+    public static Config inFile(String file, String program) throws ConfigException {
         Settings settings = new Settings();
-        Rules rules = file == null
-                ? RuleParser.parse("defaults", WITHOUT_FILE, settings)
-                : RuleParser.parse(file, read(file), settings);
-        override(settings, properties);
-        return new Config(file, rules, settings);
+        return new Config(file, RuleParser.parse(file, read(file), settings, namesOf(program)), settings);
+    }
+
+    /** Rules that come from no file. */
+    public static Config of(String text) throws ConfigException {
+        Settings settings = new Settings();
+        return new Config(null, RuleParser.parse("rules", text, settings, namesOf("")), settings);
+    }
+
+    /** The main class or the jar's name, without the arguments, which may hold secrets. */
+    public static String program(Properties properties) {
+        String command = properties.getProperty("sun.java.command", "");
+        int space = command.indexOf(' ');
+        return new File(space < 0 ? command : command.substring(0, space)).getName();
+    }
+
+    /** To libsdp every JVM is "java"; the other names let a file tell them apart. */
+    private static List<String> namesOf(String program) {
+        return List.of(
+                "java", program, program.endsWith(".jar") ? program : program.substring(program.lastIndexOf('.') + 1));
     }
 
     private static @Nullable String firstGiven(@Nullable String... candidates) {

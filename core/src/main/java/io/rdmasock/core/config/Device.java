@@ -4,7 +4,7 @@ package io.rdmasock.core.config;
 public record Device(String name, int port) {
     public static final int ANY_PORT = 0;
 
-    static Device parse(String word) throws ConfigException {
+    public static Device parse(String word) throws ConfigException {
         int colon = word.indexOf(':');
         String name = colon < 0 ? word : word.substring(0, colon);
         long port = colon < 0 ? ANY_PORT : Words.number(word.substring(colon + 1));

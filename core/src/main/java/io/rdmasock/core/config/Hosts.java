@@ -8,14 +8,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The addresses of a rule. */
-interface Hosts {
+public interface Hosts {
+    Hosts ALL = new All();
     /** Takes the 4 or 16 bytes of an address. */
     boolean contains(byte[] address);
 
     /** Takes {@code *}, a name, or an address with or without brackets and a prefix length. */
     static Hosts parse(String word, String place) throws ConfigException {
         if (word.equals("*")) {
-            return new All();
+            return ALL;
         }
         int slash = word.indexOf('/');
         String host = slash < 0 ? word : word.substring(0, slash);
@@ -41,6 +42,19 @@ interface Hosts {
         @Override
         public boolean contains(byte[] address) {
             return true;
+        }
+    }
+
+    /** A list. */
+    record Several(List<Hosts> each) implements Hosts {
+        @Override
+        public boolean contains(byte[] address) {
+            for (Hosts hosts : each) {
+                if (hosts.contains(address)) {
+                    return true;
+                }
+            }
+            return false;
         }
     }
 

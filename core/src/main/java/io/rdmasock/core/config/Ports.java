@@ -1,7 +1,7 @@
 package io.rdmasock.core.config;
 
 /** The ports of a rule: a comma list of {@code *}, {@code N} and ranges, whose open ends are empty or {@code *}. */
-final class Ports {
+public final class Ports {
     private static final int MAX_PORT = 65535;
 
     /** Pairs of a first and a last port. */

@@ -11,7 +11,10 @@ final class RuleParser {
     private enum Keyword {
         CONNECT,
         BIND,
-        SET
+        SET,
+        USE,
+        LOG,
+        RDMA
     }
 
     private enum Option {
@@ -25,27 +28,30 @@ final class RuleParser {
         REQUIRE
     }
 
-    private final List<Rule> connects = new ArrayList<>();
-    private final List<Rule> binds = new ArrayList<>();
+    private final List<Rule> rules = new ArrayList<>();
     private final Settings settings;
+    private final List<String> programNames;
 
-    private RuleParser(Settings settings) {
+    private RuleParser(Settings settings, List<String> programNames) {
         this.settings = settings;
+        this.programNames = programNames;
     }
 
     /** Returns the rules, and puts what {@code set} lines say into {@code settings}. */
-    static Rules parse(String file, String text, Settings settings) throws ConfigException {
-        RuleParser parser = new RuleParser(settings);
+    static Rules parse(String file, String text, Settings settings, List<String> programNames) throws ConfigException {
+        RuleParser parser = new RuleParser(settings, programNames);
         String[] lines = text.replace("\r\n", "\n").replace('\r', '\n').split("\n", -1);
         for (int i = 0; i < lines.length; i++) {
-            String place = file + ":" + (i + 1);
+            RuleLine line = new RuleLine(file, i + 1, withoutComment(lines[i]).strip());
             try {
-                parser.parseLine(withoutComment(lines[i]).strip(), place);
+                if (!line.text().isEmpty()) {
+                    parser.parseLine(line);
+                }
             } catch (ConfigException e) {
-                throw e.at(place);
+                throw e.at(line.place());
             }
         }
-        return new Rules(parser.connects, parser.binds);
+        return new Rules(parser.rules);
     }
 
     /** In a {@code set} line, a {@code #} inside a word may be part of a file name. */
@@ -59,15 +65,21 @@ final class RuleParser {
         return line;
     }
 
-    private void parseLine(String line, String place) throws ConfigException {
-        if (line.isEmpty()) {
-            return;
-        }
-        String[] words = line.split("\\s+", -1);
-        switch (Words.choose("word", words[0], Keyword.values())) {
-            case CONNECT -> connects.add(rule(Keyword.CONNECT, words, place));
-            case BIND -> binds.add(rule(Keyword.BIND, words, place));
-            case SET -> set(line.split("\\s+", 3));
+    private void parseLine(RuleLine line) throws ConfigException {
+        switch (Words.choose("word", line.words().get(0), Keyword.values())) {
+            case CONNECT -> rules.add(rule(Rule.Side.CONNECT, line));
+            case BIND -> rules.add(rule(Rule.Side.BIND, line));
+            case SET -> set(line.text().split("\\s+", 3));
+            case RDMA -> rules.add(JsorLines.parse(line));
+            case USE -> {
+                Rule rule = LibsdpLines.parse(line, programNames);
+                if (rule != null) {
+                    rules.add(rule);
+                }
+            }
+            case LOG -> {
+                // libsdp's own logging.
+            }
         }
     }
 
@@ -82,15 +94,16 @@ final class RuleParser {
                 quoted ? value.substring(1, value.length() - 1) : value);
     }
 
-    private static Rule rule(Keyword keyword, String[] words, String place) throws ConfigException {
+    private static Rule rule(Rule.Side side, RuleLine line) throws ConfigException {
+        String[] words = line.words().toArray(new String[0]);
         if (words.length < 3 || words[2].contains("=")) {
             throw new ConfigException(
-                    "a rule is written \"" + Words.of(keyword) + " ADDRESS PORTS [OPTION=VALUE ...]\"; * means any");
+                    "a rule is written \"" + Words.of(side) + " ADDRESS PORTS [OPTION=VALUE ...]\"; * means any");
         }
-        return new Rule(Hosts.parse(words[1], place), Ports.parse(words[2]), policy(keyword, words));
+        return line.rule(side, words[1], words[2], Hosts.ALL, policy(side, words));
     }
 
-    private static Policy policy(Keyword keyword, String[] words) throws ConfigException {
+    private static Policy policy(Rule.Side side, String[] words) throws ConfigException {
         Map<Option, String> options = new EnumMap<>(Option.class);
         for (int i = 3; i < words.length; i++) {
             String[] pair = words[i].split("=", 2);
@@ -105,7 +118,7 @@ final class RuleParser {
         Via via = Words.choose("link", options.getOrDefault(Option.VIA, "auto"), Via.values());
         Mode mode = Words.choose("mode", options.getOrDefault(Option.MODE, "prefer"), Mode.values());
         String device = options.get(Option.DEVICE);
-        if (keyword == Keyword.BIND && options.containsKey(Option.MODE)) {
+        if (side == Rule.Side.BIND && options.containsKey(Option.MODE)) {
             throw new ConfigException("mode is for connect rules only: the connecting side makes the offer");
         }
         if (via == Via.TCP && mode == Mode.REQUIRE) {

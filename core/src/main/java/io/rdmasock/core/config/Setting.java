@@ -21,4 +21,9 @@ public enum Setting {
         this.unit = unit;
         this.preset = preset;
     }
+
+    /** As it is written in a rule file. */
+    public String word() {
+        return Words.of(this);
+    }
 }

@@ -3,7 +3,7 @@ package io.rdmasock.core.config;
 import java.util.Locale;
 
 /** The kinds of value that a setting takes. All but paths become a number. */
-enum Unit {
+public enum Unit {
     SWITCH("true or false"),
     COUNT("a whole number"),
     SIZE("a size, as in 512, 16k, 8m or 1g"),
@@ -21,7 +21,7 @@ enum Unit {
     }
 
     /** Returns 1 or 0, a count, bytes or nanoseconds; or -1 if the text is no such value. */
-    long parse(String text) {
+    public long parse(String text) {
         String lower = text.toLowerCase(Locale.ROOT);
         if (this == SWITCH) {
             return switch (lower) {

@@ -8,6 +8,7 @@ import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.stats.Cause;
 import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.stats.Standing;
 import io.rdmasock.core.stats.Traffic;
 import io.rdmasock.core.stream.Signals;
 import io.rdmasock.core.stream.Stream;
@@ -245,7 +246,7 @@ public final class Connection {
         lock();
         try {
             if (connectFailure != null) {
-                throw new ConnectException("rdma-sock: no link to " + History.text(ends.server())
+                throw new ConnectException("rdma-sock: no link to " + Ends.text(ends.server())
                         + ", and its rule has mode=require: " + connectFailure.describe());
             }
             return phase != Phase.GATED;
@@ -313,6 +314,17 @@ public final class Connection {
         lock();
         try {
             return phase == Phase.GONE || stream.isSafeToClose() ? 0 : Math.max(1, owedBytes());
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Null once the application has closed. */
+    @Nullable
+    Standing standing() {
+        lock();
+        try {
+            return isClosed() ? null : history.standing(stream, link);
         } finally {
             unlock();
         }
@@ -387,6 +399,7 @@ public final class Connection {
             Reason obstacle = engine.links.suspended();
             obstacle = obstacle == null ? whyNoLink() : obstacle;
             if (obstacle != null) {
+                history.note(Cause.of(obstacle));
                 engine.links.dismiss(opened, obstacle);
                 openGate(null);
                 return;

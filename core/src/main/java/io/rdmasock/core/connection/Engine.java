@@ -7,9 +7,11 @@ import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.config.Via;
 import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.link.Reactor;
+import io.rdmasock.core.stats.Cause;
 import io.rdmasock.core.stats.LinkKind;
 import io.rdmasock.core.stats.Log;
 import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.stats.Standing;
 import io.rdmasock.core.stats.Totals;
 import io.rdmasock.core.stream.Host;
 import io.rdmasock.core.stream.Stream;
@@ -61,6 +63,37 @@ public final class Engine {
         return totals;
     }
 
+    public Reactor reactor() {
+        return reactor;
+    }
+
+    /** The open connections. It also brings the totals up to date. */
+    public List<Standing> standings() {
+        List<Standing> standings = new ArrayList<>();
+        for (Connection connection : live) {
+            Standing standing = connection.standing();
+            if (standing != null) {
+                standings.add(standing);
+            }
+        }
+        return standings;
+    }
+
+    /** Moves every stream back to TCP and keeps it there, or lets busy ones move again. */
+    public void switchOff(boolean off) {
+        if (off != links.switchedOff) {
+            Log.line(off ? "switched off: all connections use TCP" : "switched on");
+        }
+        links.switchedOff = off;
+        if (off) {
+            live.forEach(connection -> connection.leaveLink(Cause.of(Reason.SWITCHED_OFF)));
+        }
+    }
+
+    public boolean isSwitchedOff() {
+        return links.switchedOff;
+    }
+
     /** Whether a connection to this address may be selected. */
     public boolean mayConnect(InetSocketAddress remote) {
         return rules.forConnect(remote).via() != Via.TCP;
@@ -75,7 +108,7 @@ public final class Engine {
         Connection connection = new Connection(this, socket, ends, policy, null);
         live.add(connection);
         // The native code loads while the connection shows whether it is busy.
-        reactor.start();
+        reactor.needSoon();
         return connection;
     }
 
@@ -87,7 +120,7 @@ public final class Engine {
 
     /** Takes charge of an accepted socket, unless it is to be left alone. */
     public @Nullable Connection accepted(Endpoint endpoint, PlainSocket socket, Ends ends) {
-        Policy policy = rules.forAccepted(ends.server());
+        Policy policy = rules.forAccepted(ends.server(), ends.client().getAddress());
         if (policy.via() == Via.TCP) {
             return null;
         }
@@ -102,7 +135,7 @@ public final class Engine {
 
     /** Puts every byte that was written into the kernel's hands, and completes the totals. */
     public void exit() {
-        links.suspend(Reason.EXITED);
+        links.exiting = true;
         List<Connection> owing = new ArrayList<>();
         for (Connection connection : live) {
             connection.exit();

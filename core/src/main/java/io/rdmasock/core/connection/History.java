@@ -1,15 +1,15 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.handshake.Ends;
+import io.rdmasock.core.link.Link;
 import io.rdmasock.core.stats.Cause;
 import io.rdmasock.core.stats.LinkKind;
 import io.rdmasock.core.stats.Log;
 import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.stats.Standing;
 import io.rdmasock.core.stats.Totals;
 import io.rdmasock.core.stats.Traffic;
 import io.rdmasock.core.stream.Stream;
-import java.net.Inet6Address;
-import java.net.InetSocketAddress;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -30,27 +30,30 @@ final class History {
             Reason.PROTOCOL_ERROR);
 
     private final Ends ends;
+    private final boolean connector;
     private final Totals totals;
     private Cause whyOnTcp;
-    private boolean moved;
+    private int moves;
     private boolean ended;
+
+    // What the totals have been told: of all links, of the present one once it is proven, and of TCP.
+    private final Traffic onLinks = new Traffic();
+    private @Nullable Traffic onThisLink;
+    private long tcpSent;
+    private long tcpReceived;
 
     History(Ends ends, boolean connector, Totals totals) {
         this.ends = ends;
+        this.connector = connector;
         this.totals = totals;
         whyOnTcp = Cause.of(connector ? Reason.NOT_BUSY : Reason.NO_OFFER);
-    }
-
-    static String text(InetSocketAddress end) {
-        String host = end.getAddress().getHostAddress();
-        return (end.getAddress() instanceof Inet6Address ? "[" + host + "]" : host) + ":" + end.getPort();
     }
 
     /** Records why the connection is on TCP for now. */
     void note(Cause why) {
         whyOnTcp = why;
         if (SURPRISING.contains(why.reason())) {
-            Log.once(why.reason().code(), text(ends.server()) + " stays on TCP: " + why.describe());
+            Log.once(why.reason().code(), Ends.text(ends.server()) + " stays on TCP: " + why.describe());
         }
     }
 
@@ -58,21 +61,59 @@ final class History {
     void linkEnded(LinkKind kind, Cause why, @Nullable Traffic carried) {
         note(why);
         if (carried != null) {
-            totals.linkEnded(kind, carried, why);
-            if (!moved) {
-                moved = true;
+            publish(kind, carried);
+            totals.linkEnded(why);
+            onThisLink = null;
+        }
+    }
+
+    /** Brings the totals up to date. */
+    void publish(Stream stream, @Nullable Link link) {
+        Traffic carried = stream.traffic();
+        if (link != null && carried != null) {
+            publish(link.kind(), carried);
+        }
+        totals.tcpCarried(stream.tcpBytesWritten() - tcpSent, stream.tcpBytesRead() - tcpReceived);
+        tcpSent = stream.tcpBytesWritten();
+        tcpReceived = stream.tcpBytesRead();
+    }
+
+    private void publish(LinkKind kind, Traffic carried) {
+        if (onThisLink == null) {
+            onThisLink = new Traffic();
+            if (moves++ == 0) {
                 totals.connectionMoved(kind);
             }
         }
+        Traffic news = carried.since(onThisLink);
+        onThisLink.add(news);
+        onLinks.add(news);
+        totals.linkCarried(kind, news);
     }
 
     void end(Stream stream) {
         if (!ended) {
             ended = true;
-            totals.tcpCarried(stream.tcpBytesWritten(), stream.tcpBytesRead());
-            if (!moved) {
+            publish(stream, null);
+            if (moves == 0) {
                 totals.connectionStayed(whyOnTcp);
             }
         }
+    }
+
+    Standing standing(Stream stream, @Nullable Link link) {
+        publish(stream, link);
+        Link used = onThisLink == null ? null : link;
+        return new Standing(
+                Ends.text(connector ? ends.client() : ends.server()),
+                Ends.text(connector ? ends.server() : ends.client()),
+                used == null ? null : used.kind(),
+                used == null ? "" : used.device(),
+                onLinks.since(new Traffic()),
+                tcpSent,
+                tcpReceived,
+                moves,
+                link == null ? 0 : link.pinnedBytes(),
+                whyOnTcp);
     }
 }

@@ -9,6 +9,7 @@ import static io.rdmasock.bindings.LibcConstants.POLLHUP;
 import static io.rdmasock.bindings.LibcConstants.POLLOUT;
 import static io.rdmasock.bindings.LibcConstants.SHUT_RD;
 import static io.rdmasock.bindings.LibcConstants.SHUT_WR;
+import static io.rdmasock.bindings.LibcConstants.SIOCINQ;
 import static io.rdmasock.bindings.LibcConstants.SIOCOUTQ;
 import static io.rdmasock.bindings.LibcConstants.SOL_SOCKET;
 import static io.rdmasock.bindings.LibcConstants.SO_LINGER;
@@ -17,6 +18,7 @@ import static io.rdmasock.bindings.LibcConstants.TCP_QUICKACK;
 import io.rdmasock.bindings.Errno;
 import io.rdmasock.bindings.LibC;
 import io.rdmasock.bindings.LibcStructs.Linger;
+import io.rdmasock.bindings.LibcStructs.SockaddrIn;
 import io.rdmasock.bindings.Memory;
 import io.rdmasock.bindings.PollSet;
 import io.rdmasock.bindings.Scratch;
@@ -83,6 +85,16 @@ final class KernelTcp implements Tcp {
     }
 
     @Override
+    public void resetIfUnread() {
+        if (queued(SIOCINQ) > 0) {
+            // A connect to the address family 0 dissolves a connection.
+            try (Scratch nowhere = new Scratch(SockaddrIn.SIZE)) {
+                LibC.C.connect(fd, nowhere.address(), SockaddrIn.SIZE);
+            }
+        }
+    }
+
+    @Override
     public void acknowledgeNow() {
         try (Scratch on = new Scratch(Integer.BYTES)) {
             on.bytes().putInt(0, 1);
@@ -97,8 +109,12 @@ final class KernelTcp implements Tcp {
     }
 
     int undeliveredBytes() {
+        return queued(SIOCOUTQ);
+    }
+
+    private int queued(int request) {
         try (Scratch count = new Scratch(Integer.BYTES)) {
-            LibC.C.ioctl(fd, SIOCOUTQ, count.address());
+            LibC.C.ioctl(fd, request, count.address());
             return count.bytes().getInt(0);
         }
     }

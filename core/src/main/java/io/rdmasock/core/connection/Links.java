@@ -32,8 +32,9 @@ final class Links {
     private final Settings settings;
     /** Made with the first transport, since reading the limits takes native code. */
     private volatile @Nullable Budget budget;
-    /** Why no link is to be opened, if so. */
-    private volatile @Nullable Reason suspended;
+    // While either is set, no link is opened.
+    volatile boolean exiting;
+    volatile boolean switchedOff;
 
     // Owned by the agent's thread.
     private final Map<LinkKind, Transport> transports = new EnumMap<>(LinkKind.class);
@@ -50,13 +51,9 @@ final class Links {
         sweeper = new Sweeper(reactor);
     }
 
-    void suspend(@Nullable Reason reason) {
-        suspended = reason;
-    }
-
     @Nullable
     Reason suspended() {
-        return suspended;
+        return exiting ? Reason.EXITED : switchedOff ? Reason.SWITCHED_OFF : null;
     }
 
     Transport transport(LinkKind kind) throws Refusal {
@@ -125,7 +122,7 @@ final class Links {
     }
 
     private void open(LinkKind kind, Offer offer, Transport.Outcome outcome, Opening opening) throws Refusal {
-        Reason obstacle = suspended;
+        Reason obstacle = suspended();
         if (obstacle != null) {
             throw new Refusal(Cause.of(obstacle));
         }

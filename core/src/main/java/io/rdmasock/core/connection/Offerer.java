@@ -94,9 +94,9 @@ final class Offerer implements Transport.Outcome {
         });
     }
 
-    /** Whether a required connect should end as TCP's would, because the connection is over before a link began. */
+    /** Whether a required connect should end as TCP's would, because the connection is over or the agent is off. */
     private boolean isMoot(Reason reason) {
-        if (BY_APPLICATION.contains(reason)) {
+        if (BY_APPLICATION.contains(reason) || engine.isSwitchedOff()) {
             return true;
         }
         if (reason == Reason.NO_NATIVE_CODE) {

@@ -89,7 +89,8 @@ final class Reception {
             if (!endpoint.covers(offer.ends().server())) {
                 throw new Refusal(Cause.of(Reason.UNKNOWN_CONNECTION));
             }
-            Policy policy = engine.rules.forAccepted(offer.ends().server());
+            Policy policy = engine.rules.forAccepted(
+                    offer.ends().server(), offer.ends().client().getAddress());
             if (!policy.via().allows(kind)) {
                 throw new Refusal(Cause.of(Reason.REFUSED_BY_RULE));
             }

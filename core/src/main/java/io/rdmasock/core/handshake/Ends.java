@@ -1,5 +1,6 @@
 package io.rdmasock.core.handshake;
 
+import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,11 @@ public record Ends(InetSocketAddress client, InetSocketAddress server) {
     @Override
     public int hashCode() {
         return 31 * client.hashCode() + server.hashCode();
+    }
+
+    public static String text(InetSocketAddress end) {
+        String host = end.getAddress().getHostAddress();
+        return (end.getAddress() instanceof Inet6Address ? "[" + host + "]" : host) + ":" + end.getPort();
     }
 
     /** The kernel gives a connection to one of the host's own addresses that same address as its source. */

@@ -17,6 +17,16 @@ public interface Link {
 
     LinkKind kind();
 
+    /** The RDMA device and port, or nothing. */
+    default String device() {
+        return "";
+    }
+
+    /** The memory that is registered with that device. */
+    default long pinnedBytes() {
+        return 0;
+    }
+
     Geometry geometry();
 
     /** Where frames are built. A frame stays as it is until the user builds the next in its slot. */

@@ -16,6 +16,7 @@ import io.rdmasock.core.stats.Reason;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -29,7 +30,10 @@ public final class Reactor {
     private static final long ORIGIN = System.nanoTime();
 
     private final Thread thread = new Thread(null, new Loop(), "rdma-sock", 0, false);
-    private final AtomicBoolean started = new AtomicBoolean();
+    /** A JVM that ends sooner and has no selected socket is spared the loading of native code. */
+    private static final long LATEST_LOAD_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final AtomicBoolean needed = new AtomicBoolean();
     private final AtomicLong order = new AtomicLong();
     private final PriorityBlockingQueue<Timer> timers = new PriorityBlockingQueue<>();
     private final Map<Integer, Runnable> handlers = new ConcurrentHashMap<>();
@@ -52,7 +56,7 @@ public final class Reactor {
         }
     }
 
-    /** The thread is made here, so that it inherits nothing from the application's, and starts with its first work. */
+    /** The thread is made here, so that it inherits nothing from the application's. */
     public Reactor() {
         thread.setDaemon(true);
         thread.setContextClassLoader(Reactor.class.getClassLoader());
@@ -63,9 +67,15 @@ public final class Reactor {
         return System.nanoTime() - ORIGIN;
     }
 
-    public void start() {
-        if (!started.get() && started.compareAndSet(false, true)) {
-            thread.start();
+    /** Starts the thread. It does nothing, not even {@code first}, until it is needed or the JVM has run for a while. */
+    public void start(Runnable first) {
+        timers.add(new Timer(1, order.getAndIncrement(), first));
+        thread.start();
+    }
+
+    public void needSoon() {
+        if (!needed.get() && needed.compareAndSet(false, true)) {
+            LockSupport.unpark(thread);
         }
     }
 
@@ -79,7 +89,7 @@ public final class Reactor {
 
     public void at(long time, Runnable action) {
         timers.add(new Timer(time, order.getAndIncrement(), action));
-        start();
+        needSoon();
         if (time < sleepsUntil.get() && sleepsUntil.getAndSet(0) != 0) {
             Kernel current = kernel;
             if (current == null) {
@@ -125,6 +135,9 @@ public final class Reactor {
     private final class Loop implements Runnable {
         @Override
         public void run() {
+            while (!needed.get() && now() < LATEST_LOAD_NANOS && !Thread.interrupted()) {
+                LockSupport.parkNanos(LATEST_LOAD_NANOS - now());
+            }
             loadNatives();
             while (true) {
                 long now = now();

@@ -5,13 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.util.Set;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The agent's only output: lines on the process's standard error, past any logging that the application sets up. */
 public final class Log {
     private static final FileOutputStream STDERR = new FileOutputStream(FileDescriptor.err);
-    private static final Set<String> TOPICS_SAID = ConcurrentHashMap.newKeySet();
+    private static final Map<String, Warning> BY_TOPIC = new ConcurrentHashMap<>();
+
+    private record Warning(String text, AtomicLong count) {}
 
     private Log() {}
 
@@ -21,9 +25,21 @@ public final class Log {
 
     /** Says only the first thing on each topic; the report has the counts. */
     public static void once(String topic, String text) {
-        if (TOPICS_SAID.add(topic)) {
+        Warning earlier = BY_TOPIC.putIfAbsent(topic, new Warning(text, new AtomicLong(1)));
+        if (earlier == null) {
             line(text);
+        } else {
+            earlier.count().incrementAndGet();
         }
+    }
+
+    /** Each warning that was said, and how often its topic came up. */
+    static Map<String, Long> warnings() {
+        Map<String, Long> counts = new TreeMap<>();
+        for (Warning warning : BY_TOPIC.values()) {
+            counts.put(warning.text(), warning.count().get());
+        }
+        return counts;
     }
 
     /** A line without the agent's name in front. */
@@ -36,7 +52,7 @@ public final class Log {
     }
 
     /** Text from a peer or a file must not start lines or steer the terminal. */
-    static String printable(String text) {
+    public static String printable(String text) {
         StringBuilder safe = new StringBuilder();
         for (int i = 0; i < text.length(); i++) {
             char next = text.charAt(i);

@@ -27,7 +27,8 @@ public enum Reason {
     IDLE(21, "the connection was idle"),
     URGENT_DATA(22, "the application sent urgent data"),
     CLOSED(23, "the connection was shut down or closed"),
-    EXITED(24, "a JVM exited");
+    EXITED(24, "a JVM exited"),
+    SWITCHED_OFF(25, "an operator switched the agent off");
 
     private final int number;
     private final String text;

@@ -22,6 +22,7 @@ public final class Report {
         fields.put("version", version);
         fields.put("pid", pid);
         fields.putAll(totals.fields());
+        fields.put("warnings", Log.warnings());
         File file = new File(pattern.replace("%p", Long.toString(pid))).getAbsoluteFile();
         File folder = file.getParentFile();
         if (folder != null) {

@@ -25,9 +25,12 @@ public final class Totals {
     }
 
     /** Counts a link whose peer had proved itself. */
-    public synchronized void linkEnded(LinkKind kind, Traffic carried, Cause why) {
-        requireNonNull(traffic.get(kind)).add(carried);
+    public synchronized void linkEnded(Cause why) {
         count(movedBack, why);
+    }
+
+    public synchronized void linkCarried(LinkKind kind, Traffic news) {
+        requireNonNull(traffic.get(kind)).add(news);
     }
 
     public synchronized void connectionMoved(LinkKind kind) {
@@ -56,11 +59,7 @@ public final class Totals {
             connections.put(kind.code(), moved.getOrDefault(kind, 0L));
             bytes.put(kind.code(), fields(requireNonNull(traffic.get(kind))));
         }
-        long onTcp = 0;
-        for (Tally tally : stayed.values()) {
-            onTcp += tally.count();
-        }
-        connections.put("tcp", onTcp);
+        connections.put("tcp", sum(stayed));
         bytes.put("tcp", bothWays(tcpSent, tcpReceived));
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("connections", connections);
@@ -70,9 +69,32 @@ public final class Totals {
         return fields;
     }
 
+    /** The same with no nesting, for the commands and JMX. These names are a promise too. */
+    public synchronized void addFlatFields(Map<String, Object> fields) {
+        Traffic onLinks = new Traffic();
+        traffic.forEach((kind, carried) -> {
+            onLinks.add(carried);
+            fields.put(kind.code() + "Connections", moved.getOrDefault(kind, 0L));
+            fields.put(kind.code() + "Sent", carried.sent());
+            fields.put(kind.code() + "Received", carried.received());
+        });
+        fields.put("tcpConnections", sum(stayed));
+        fields.put("tcpSent", tcpSent);
+        fields.put("tcpReceived", tcpReceived);
+        onLinks.addFields(fields);
+        fields.put("movedBack", sum(movedBack));
+    }
+
+    private static long sum(Map<Reason, Tally> tallies) {
+        long sum = 0;
+        for (Tally tally : tallies.values()) {
+            sum += tally.count();
+        }
+        return sum;
+    }
+
     private static Map<String, Object> fields(Traffic carried) {
-        Map<String, Object> fields = bothWays(
-                carried.eagerSent + carried.rendezvousSent, carried.eagerReceived + carried.rendezvousReceived);
+        Map<String, Object> fields = bothWays(carried.sent(), carried.received());
         fields.put("eager", bothWays(carried.eagerSent, carried.eagerReceived));
         fields.put("rendezvous", bothWays(carried.rendezvousSent, carried.rendezvousReceived));
         return fields;

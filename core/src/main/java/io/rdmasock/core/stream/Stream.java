@@ -52,6 +52,7 @@ public final class Stream {
     private int error;
     private boolean inputShut;
     private boolean inputShutPending;
+    private boolean shutBothWaysOnLink;
     private @Nullable Reason barred;
 
     public Stream(Tcp tcp, Host host, Tuning tuning, Events events) {
@@ -211,6 +212,10 @@ public final class Stream {
         if (inputShutPending && inbound.isSettled()) {
             inputShutPending = false;
             wire.tcp.shutdownInput();
+            if (shutBothWaysOnLink && outbound.backlogBytes() == 0 && wire.tcp.isDelivered()) {
+                // What follows the replay was written after the shutdown, and has slipped in ahead of the kernel's.
+                wire.tcp.resetIfUnread();
+            }
         }
     }
 
@@ -286,6 +291,7 @@ public final class Stream {
     /** The kernel answers bytes for such a socket with a reset, so they have to reach it. */
     private void leaveIfShutBothWays() {
         if (inputShut && outbound.isShut()) {
+            shutBothWaysOnLink |= session != null && inbound.route() == Inbound.Route.LINK;
             stayOnTcp(Reason.CLOSED);
         }
     }

@@ -23,6 +23,9 @@ public interface Tcp {
 
     void shutdownOutput();
 
+    /** Resets the connection if the kernel holds unread bytes. The socket stays open. */
+    void resetIfUnread();
+
     /** Sends a delayed acknowledgement now, so that Nagle's algorithm does not hold the peer's next bytes. */
     void acknowledgeNow();
 

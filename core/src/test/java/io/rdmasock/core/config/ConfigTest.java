@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.stats.LinkKind;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +20,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ConfigTest {
+    private static final InetAddress CLIENT = InetAddress.getLoopbackAddress();
+
     @TempDir
     Path folder;
 
@@ -48,8 +51,8 @@ class ConfigTest {
         assertThat(rules.forConnect(end("192.0.2.8", 9094)))
                 .isEqualTo(new Policy(Via.AUTO, new Device("mlx5_0", 1), true));
         assertThat(rules.forConnect(end("192.0.2.8", 9095))).isEqualTo(Policy.PLAIN_TCP);
-        assertThat(rules.forAccepted(end("::1", 9092)).via()).isEqualTo(Via.AUTO);
-        assertThat(rules.forAccepted(end("::1", 9093)).via()).isEqualTo(Via.TCP);
+        assertThat(rules.forAccepted(end("::1", 9092), CLIENT).via()).isEqualTo(Via.AUTO);
+        assertThat(rules.forAccepted(end("::1", 9093), CLIENT).via()).isEqualTo(Via.TCP);
     }
 
     @ParameterizedTest
@@ -106,7 +109,7 @@ class ConfigTest {
         String text = (marked ? "\uFEFF" : "") + "# caf\u00e9\r\nbind\t*\t80 # web\r\nconnect * 81";
         Rules rules = load(text.getBytes(charset)).rules();
 
-        assertThat(rules.forAccepted(end("::1", 80)).via()).isEqualTo(Via.AUTO);
+        assertThat(rules.forAccepted(end("::1", 80), CLIENT).via()).isEqualTo(Via.AUTO);
         assertThat(rules.forConnect(end("::1", 81)).via()).isEqualTo(Via.AUTO);
     }
 

@@ -72,6 +72,13 @@ final class SimulatedTcp implements Tcp {
     }
 
     @Override
+    public void resetIfUnread() {
+        if (!unread.isEmpty()) {
+            sendReset();
+        }
+    }
+
+    @Override
     public void acknowledgeNow() {}
 
     @Override

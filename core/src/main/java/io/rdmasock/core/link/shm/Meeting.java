@@ -14,10 +14,10 @@ import io.rdmasock.core.stats.Reason;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A Unix connection on its way to becoming a link: it waits for the peer's one message. For the agent's thread. */
-final class Meeting {
+/** A Unix connection that waits for the peer's one message. For the agent's thread. */
+public final class Meeting {
     /** What is done with the peer's message, or without one. */
-    interface Step {
+    public interface Step {
         /** Takes over the connection, unless it throws. The message's descriptor is closed afterwards. */
         void received(UnixConnection.Message message) throws IOException, Refusal;
 

@@ -48,7 +48,7 @@ public final class ShmTransport implements Transport {
     public Runnable listen(InetSocketAddress listener, Consumer<Call> calls) throws Refusal {
         try {
             UnixListener socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
-            return new ShmListener(reactor, socket, bulkQuota, calls)::close;
+            return Door.open(reactor, socket, caller -> new ShmCaller(caller, bulkQuota, calls));
         } catch (IOException e) {
             throw new Refusal(Cause.of(Reason.SETUP_FAILED, e));
         }

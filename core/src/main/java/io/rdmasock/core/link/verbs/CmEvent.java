@@ -1,5 +1,7 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.VerbsConstants.RDMA_CM_EVENT_REJECTED;
+
 import io.rdmasock.bindings.Errno;
 import io.rdmasock.bindings.LibRdmacm;
 import io.rdmasock.bindings.Memory;
@@ -27,6 +29,24 @@ record CmEvent(long id, long listenId, int type, int status, byte[] privateData)
 
     String describe(LibRdmacm cm) {
         String name = cm.rdma_event_str(type);
-        return status == 0 ? name : name + ": " + (status < 0 ? Errno.text(-status) : "status " + status);
+        if (status > 0 && type == RDMA_CM_EVENT_REJECTED) {
+            return name + ": " + rejection();
+        }
+        return status == 0 ? name : name + ": " + (status < 0 ? Errno.describe(-status) : "status " + status);
+    }
+
+    /** InfiniBand's reject reasons, which RoCE shares. */
+    private String rejection() {
+        return switch (status) {
+            case 1 -> "no queue pair available";
+            case 3 -> "no resources";
+            case 4 -> "timeout";
+            case 8 -> "invalid service id";
+            case 10 -> "stale connection";
+            case 12 -> "invalid GID";
+            case 26 -> "invalid path MTU";
+            case 28 -> "consumer reject";
+            default -> "reason " + status;
+        };
     }
 }

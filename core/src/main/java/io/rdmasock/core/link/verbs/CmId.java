@@ -58,14 +58,16 @@ final class CmId {
     /** The connection manager picks the device by address, so a rule's {@code device} can only confirm its choice. */
     void checkDevice(@Nullable Device wanted) throws Refusal {
         if (context() == 0) {
-            throw new Refusal(Reason.NO_ROUTE, "the address belongs to no RDMA device");
+            throw Stage.ADDRESS.refusal("it belongs to no RDMA device");
         }
+        if (wanted != null && !wanted.covers(device())) {
+            throw new Refusal(Reason.WRONG_DEVICE, "it is on " + device() + ", not " + wanted);
+        }
+    }
+
+    Device device() {
         long device = Memory.view(context(), IbvContext.SIZE).getLong(IbvContext.DEVICE);
-        Device actual =
-                new Device(verbs.ibv().ibv_get_device_name(device), Byte.toUnsignedInt(fields.get(RdmaCmId.PORT_NUM)));
-        if (wanted != null && !wanted.covers(actual)) {
-            throw new Refusal(Reason.WRONG_DEVICE, "it is on " + actual + ", not " + wanted);
-        }
+        return new Device(verbs.ibv().ibv_get_device_name(device), Byte.toUnsignedInt(fields.get(RdmaCmId.PORT_NUM)));
     }
 
     void listen(InetAddress address, int port) throws NativeException {

@@ -113,6 +113,10 @@ final class Queues {
         return region;
     }
 
+    long registeredBytes() {
+        return regions.stream().mapToLong(region -> region.memory.capacity()).sum();
+    }
+
     int channelFd() {
         return Memory.view(channel, IbvCompChannel.SIZE).getInt(IbvCompChannel.FD);
     }

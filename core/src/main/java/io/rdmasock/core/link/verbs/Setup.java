@@ -1,6 +1,7 @@
 package io.rdmasock.core.link.verbs;
 
 import static io.rdmasock.bindings.VerbsConstants.RDMA_CM_EVENT_ADDR_RESOLVED;
+import static io.rdmasock.bindings.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
 import static io.rdmasock.bindings.VerbsConstants.RDMA_CM_EVENT_ESTABLISHED;
 import static io.rdmasock.bindings.VerbsConstants.RDMA_CM_EVENT_REJECTED;
 import static io.rdmasock.bindings.VerbsConstants.RDMA_CM_EVENT_ROUTE_RESOLVED;
@@ -28,6 +29,7 @@ final class Setup {
     private Transport.@Nullable Outcome outcome;
 
     private @Nullable VerbsLink link;
+    private Stage stage = Stage.ADDRESS;
 
     /** A step that an event calls for. */
     private interface Step {
@@ -45,7 +47,7 @@ final class Setup {
             id.resolveAddress(offer.ends());
         } catch (NativeException e) {
             id.destroy();
-            throw new Refusal(Cause.of(Reason.NO_ROUTE, e));
+            throw Stage.ADDRESS.refusal(e.getMessage());
         }
         Setup setup = new Setup(id, device, outcome);
         setup.await(event -> setup.onDialEvent(event, offer));
@@ -57,6 +59,7 @@ final class Setup {
         Setup setup = new Setup(id, device, outcome);
         VerbsLink link = new VerbsLink(id);
         setup.link = link;
+        setup.stage = Stage.ACCEPT;
         try {
             id.accept(answer.encode());
         } catch (NativeException e) {
@@ -65,7 +68,7 @@ final class Setup {
         }
         setup.await(event -> {
             if (event.type() != RDMA_CM_EVENT_ESTABLISHED) {
-                throw new Refusal(Reason.SETUP_FAILED, "accept: " + event.describe(id.verbs.cm()));
+                throw Stage.ACCEPT.refusal(event.describe(id.verbs.cm()));
             }
             setup.succeed(answer);
         });
@@ -76,22 +79,28 @@ final class Setup {
             try {
                 step.take(event);
             } catch (NativeException e) {
-                fail(Verbs.refusal(e).why());
+                fail(stage.refusal(e.getMessage()).why());
             } catch (Refusal refusal) {
                 fail(refusal.why());
             }
         };
-        id.verbs.reactor().after(Transport.PATIENCE_NANOS, () -> fail(Cause.of(Reason.NO_ANSWER)));
+        id.verbs
+                .reactor()
+                .after(
+                        Transport.PATIENCE_NANOS,
+                        () -> fail(stage.refusal("timed out").why()));
     }
 
     private void onDialEvent(CmEvent event, Offer offer) throws NativeException, Refusal {
         switch (event.type()) {
             case RDMA_CM_EVENT_ADDR_RESOLVED -> {
                 id.checkDevice(device);
+                stage = Stage.ROUTE;
                 id.resolveRoute();
             }
             case RDMA_CM_EVENT_ROUTE_RESOLVED -> {
                 link = new VerbsLink(id);
+                stage = Stage.CONNECT;
                 id.connect(offer.encode());
             }
             case RDMA_CM_EVENT_ESTABLISHED -> succeed(Answer.decode(event.privateData()));
@@ -102,8 +111,8 @@ final class Setup {
                 }
                 throw new Refusal(Reason.NO_AGENT, "connect: " + event.describe(id.verbs.cm()));
             }
-            default ->
-                throw new Refusal(link == null ? Reason.NO_ROUTE : Reason.NO_ANSWER, event.describe(id.verbs.cm()));
+            case RDMA_CM_EVENT_CONNECT_ERROR -> throw Stage.TRANSITION.refusal(event.describe(id.verbs.cm()));
+            default -> throw stage.refusal(event.describe(id.verbs.cm()));
         }
     }
 

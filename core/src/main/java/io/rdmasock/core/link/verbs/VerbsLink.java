@@ -32,6 +32,7 @@ final class VerbsLink implements Link {
     private final long receiveAddress;
     private final long sendAddress;
     private final int wakeFd;
+    private final String device;
 
     /** This end's copy of the peer's rendezvous buffer, from which the device reads. */
     private @Nullable Region mirror;
@@ -46,6 +47,7 @@ final class VerbsLink implements Link {
     /** Posts every receive, as must happen before the connect or accept: data can overtake the handshake's end. */
     VerbsLink(CmId id) throws Refusal {
         this.id = id;
+        device = id.device().toString();
         queues = Queues.create(id);
         requests = new WorkRequests(queues);
         Region slots = queues.slots();
@@ -71,6 +73,16 @@ final class VerbsLink implements Link {
     @Override
     public LinkKind kind() {
         return LinkKind.RDMA;
+    }
+
+    @Override
+    public String device() {
+        return device;
+    }
+
+    @Override
+    public long pinnedBytes() {
+        return queues.registeredBytes();
     }
 
     @Override

@@ -160,7 +160,7 @@ final class WorkRequests {
 
     private void check(String function, int errno) {
         if (errno != 0 && failure == null) {
-            failure = function + ": " + Errno.text(Math.abs(errno));
+            failure = function + ": " + Errno.describe(Math.abs(errno));
         }
     }
 

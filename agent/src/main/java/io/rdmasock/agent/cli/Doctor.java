@@ -1,0 +1,96 @@
+package io.rdmasock.agent.cli;
+
+import io.rdmasock.bindings.LibC;
+import io.rdmasock.bindings.LibRdmacm;
+import io.rdmasock.core.config.Config;
+import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.link.verbs.PortMtu;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "doctor", description = "Check this host, and give a remedy for each finding.")
+final class Doctor extends Subcommand {
+    private final OwnAgent agent;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            description = "The rule file; by default the one that the agent would find.")
+    private @Nullable String file;
+
+    Doctor(OwnAgent agent) {
+        this.agent = agent;
+    }
+
+    @Override
+    int run() throws ConfigException {
+        Config config = Config.load(file, System.getProperties(), System.getenv());
+        List<Finding> findings = new ArrayList<>(List.of(hooks(), nativeCode()));
+        if (!Machine.THIS.ports().isEmpty()) {
+            findings.add(libraries());
+        }
+        findings.addAll(HostChecks.of(Machine.THIS, config.rules().all(), RdmaPort::mtu));
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (Finding finding : findings) {
+            String level = finding.level().name().toLowerCase(Locale.ROOT);
+            print("%-8s %-12s %s".formatted(level, finding.check(), finding.text()));
+            if (!finding.remedy().isEmpty()) {
+                print(" ".repeat(22) + "-> " + finding.remedy());
+            }
+            rows.add(new TreeMap<>(Map.of(
+                    "check", finding.check(), "level", level, "finding", finding.text(), "remedy", finding.remedy())));
+        }
+        printJson(Map.of("findings", rows));
+        return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAULT) ? Main.FAILED : 0;
+    }
+
+    private Finding hooks() throws ConfigException {
+        if (agent.runsAlready()) {
+            return Finding.warning(
+                    "jdk", "not checked, since an agent runs in this JVM", "run this without -javaagent");
+        }
+        try {
+            agent.start("");
+            return Finding.ok("jdk", "Java " + Runtime.version() + " has every hook point");
+        } catch (IOException e) {
+            return Finding.fault("jdk", String.valueOf(e.getMessage()), "use JDK 17, 21 or 25");
+        }
+    }
+
+    private static Finding nativeCode() {
+        Path folder = Path.of(System.getProperty("jffi.extract.dir", System.getProperty("java.io.tmpdir")))
+                .toAbsolutePath();
+        String remedy = "name a writable folder that allows programs with -Djffi.extract.dir=";
+        if (Machine.THIS.isNoexec(folder)) {
+            return Finding.fault("native-code", folder + " is mounted noexec", remedy);
+        }
+        try {
+            LibC.C.getpid();
+            return Finding.ok("native-code", "it loads from " + folder);
+        } catch (LinkageError e) {
+            return Finding.fault("native-code", "it can't be loaded from " + folder, remedy);
+        }
+    }
+
+    private static Finding libraries() {
+        String remedy = "install rdma-core (on Debian: ibverbs-providers and librdmacm1)";
+        try {
+            LibRdmacm.load();
+            RdmaPort first = Machine.THIS.ports().get(0);
+            PortMtu.of(first.device(), first.number());
+            return Finding.ok("libraries", "libibverbs and librdmacm load, and open " + first.device());
+        } catch (LinkageError e) {
+            return Finding.fault("libraries", "libibverbs.so.1 or librdmacm.so.1 can't be loaded", remedy);
+        } catch (IOException e) {
+            return Finding.fault("libraries", String.valueOf(e.getMessage()), remedy + ", and see \"access\"");
+        }
+    }
+}

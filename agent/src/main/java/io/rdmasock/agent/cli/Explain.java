@@ -1,0 +1,127 @@
+package io.rdmasock.agent.cli;
+
+import io.rdmasock.core.config.Config;
+import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rule;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.handshake.Ends;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "explain", description = "Check a rule file, and say which line decides an endpoint.")
+final class Explain extends Subcommand {
+    private static final Pattern ENDPOINT = Pattern.compile("(.+):(\\d{1,5})");
+
+    @Parameters(index = "0", paramLabel = "FILE", description = "The rule file.")
+    private String file = "";
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "HOST:PORT", description = "A server's address and port.")
+    private @Nullable String endpoint;
+
+    @Option(names = "--from", paramLabel = "HOST", description = "The client, for JSOR's accept rules.")
+    private @Nullable String client;
+
+    @Option(names = "--program", paramLabel = "NAME", description = "The main class or jar, for libsdp's rules.")
+    private String program = "";
+
+    @Override
+    int run() throws ConfigException {
+        Config config = Config.inFile(file, program);
+        InetSocketAddress server = endpoint == null ? null : parse(endpoint);
+        config.rules().all().forEach(Rule::resolve);
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("file", file);
+        fields.put("rules", config.rules().all().stream().map(Explain::fields).toList());
+        Map<String, Object> settings = new LinkedHashMap<>();
+        for (Setting setting : Setting.values()) {
+            settings.put(setting.word(), config.settings().text(setting));
+        }
+        fields.put("settings", settings);
+        if (server == null) {
+            printAll(config, settings);
+        } else {
+            InetAddress from = client == null ? null : address(client);
+            fields.put("endpoint", Ends.text(server));
+            fields.put(
+                    "connect",
+                    decide("connecting to ", server, config.rules().deciding(Rule.Side.CONNECT, server, null)));
+            fields.put("bind", decide("accepting at ", server, config.rules().deciding(Rule.Side.BIND, server, from)));
+        }
+        if (!config.settings().isOn(Setting.ENABLED)) {
+            print("enabled is false, so everything stays on TCP");
+        }
+        printJson(fields);
+        return 0;
+    }
+
+    private void printAll(Config config, Map<String, Object> settings) {
+        List<Rule> rules = config.rules().all();
+        print(file + " is valid, and has " + rules.size() + (rules.size() == 1 ? " rule" : " rules"));
+        rules.forEach(rule -> print("  " + describe(rule)));
+        settings.forEach((name, value) -> print("  set " + name + " " + Objects.toString(value, "(default)")));
+    }
+
+    private @Nullable Map<String, Object> decide(String action, InetSocketAddress server, @Nullable Rule rule) {
+        print(action + Ends.text(server) + ": "
+                + (rule == null ? "no rule matches, so it stays on TCP" : describe(rule)));
+        return rule == null ? null : fields(rule);
+    }
+
+    private static String describe(Rule rule) {
+        Policy policy = rule.policy();
+        String link =
+                switch (policy.via()) {
+                    case AUTO -> "shm on one host, else RDMA";
+                    case RDMA -> "RDMA";
+                    case SHM -> "shm on one host, else TCP";
+                    case TCP -> "TCP";
+                };
+        return "line " + rule.line() + ", \"" + String.join(" ", rule.text().split("\\s+", -1)) + "\": " + link
+                + (policy.device() == null ? "" : " on " + policy.device())
+                + (policy.required() ? ", or the connect fails" : "");
+    }
+
+    private static Map<String, Object> fields(Rule rule) {
+        Device device = rule.policy().device();
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("line", rule.line());
+        fields.put("text", rule.text().replace('\t', ' '));
+        fields.put("side", rule.side().name().toLowerCase(Locale.ROOT));
+        fields.put("via", rule.policy().via().name().toLowerCase(Locale.ROOT));
+        fields.put("device", device == null ? null : device.toString());
+        fields.put("mode", rule.policy().required() ? "require" : "prefer");
+        return fields;
+    }
+
+    private static InetSocketAddress parse(String text) {
+        Matcher parts = ENDPOINT.matcher(text);
+        if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65535) {
+            throw new IllegalArgumentException("\"" + text + "\" is not HOST:PORT with a port from 0 to 65535");
+        }
+        return new InetSocketAddress(address(parts.group(1)), Integer.parseInt(parts.group(2)));
+    }
+
+    @SuppressWarnings("AddressSelection")
+    static InetAddress address(String host) {
+        try {
+            // The first address, which is the one that a Socket connects to.
+            return InetAddress.getByName(host);
+        } catch (UnknownHostException e) {
+            throw new IllegalArgumentException("the name \"" + host + "\" does not resolve", e);
+        }
+    }
+}

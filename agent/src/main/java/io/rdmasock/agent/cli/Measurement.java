@@ -1,0 +1,267 @@
+package io.rdmasock.agent.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.Unit;
+import io.rdmasock.core.config.Via;
+import io.rdmasock.core.connection.Engine;
+import io.rdmasock.core.handshake.Ends;
+import io.rdmasock.core.stats.Log;
+import io.rdmasock.core.stats.Standing;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What ping, lat and bw share: their two roles, a run on plain TCP and one on the link, and the proof of the link. */
+abstract class Measurement extends Subcommand {
+    private static final int CONNECT_MILLIS = 10_000;
+    private static final int LARGEST_OF_ALL = 8 << 20;
+    private static final int MAX_COUNT = 10_000_000;
+    private static final long MOVE_NANOS = TimeUnit.SECONDS.toNanos(20);
+
+    @Parameters(arity = "0..1", paramLabel = "SERVER", description = "The server's address. Without it, be the server.")
+    private @Nullable String server;
+
+    @Option(
+            names = {"-d", "--device"},
+            paramLabel = "NAME[:PORT]",
+            description = "Use RDMA, on this device.")
+    private @Nullable String device;
+
+    @Option(names = "--via", paramLabel = "LINK", description = "auto (shm on one host, else RDMA), rdma or shm.")
+    private Via via = Via.AUTO;
+
+    @Option(
+            names = {"-p", "--port"},
+            description = "The server's port (${DEFAULT-VALUE}).")
+    private int port = 18515;
+
+    @Option(
+            names = {"-s", "--size"},
+            paramLabel = "BYTES",
+            description = "The size of a message, as in 512 or 64k (${DEFAULT-VALUE}).")
+    private String size;
+
+    @Option(
+            names = {"-n", "--iters"},
+            paramLabel = "N",
+            description = "How many messages of each size.")
+    private @Nullable Integer count;
+
+    @Option(
+            names = {"-a", "--all"},
+            description = "Every size from 2 bytes to 8 MiB.")
+    private boolean all;
+
+    private final OwnAgent agent;
+    private final List<String> warnings = new ArrayList<>();
+
+    Measurement(OwnAgent agent, String defaultSize) {
+        this.agent = agent;
+        size = defaultSize;
+    }
+
+    /** Returns the figures by their JSON names, which are also the columns. */
+    abstract Map<String, Number> measure(Probe probe, int bytes, int messages) throws IOException;
+
+    /** What the figures mean. */
+    abstract String legend();
+
+    /** Warms the code up, and returns how many messages to measure unless the user says. */
+    int prepare(Probe probe, int bytes, long nanos) throws IOException {
+        long start = System.nanoTime();
+        for (int messages = 1; ; messages = Math.min(2 * messages, MAX_COUNT)) {
+            long before = System.nanoTime();
+            measure(probe, bytes, messages);
+            long now = System.nanoTime();
+            if (now - start >= nanos) {
+                return (int) Math.max(5, Math.min(MAX_COUNT, (double) messages * nanos / (now - before)));
+            }
+        }
+    }
+
+    @Override
+    final int run() throws IOException, ConfigException {
+        check(port >= 1 && port <= 65535, "-p takes a port from 1 to 65535");
+        check(count == null || (count >= 1 && count <= MAX_COUNT), "-n takes a number from 1 to " + MAX_COUNT);
+        check(via != Via.TCP, "--via takes auto, rdma or shm; TCP is always measured beside it");
+        check(device == null || via != Via.SHM, "-d names an RDMA device, and --via shm uses none");
+        long bytes = Unit.SIZE.parse(size);
+        check(bytes >= 1 && bytes <= Probe.MAX_SIZE, "-s takes a size from 1 to 64m");
+        String options = device == null ? "via=" + via : "via=rdma device=" + knownDevice(device);
+        if (server == null) {
+            Standing end =
+                    new ProbeServer(agent, new InetSocketAddress(port), "bind * " + port + " " + options).serve();
+            print("served " + end.remote() + " over " + end.fields().get("link") + " " + end.device());
+            printJson(end.fields());
+        } else {
+            List<Integer> sizes = all
+                    ? Stream.iterate(2, each -> each <= LARGEST_OF_ALL, each -> 2 * each)
+                            .toList()
+                    : List.of((int) bytes);
+            call(
+                    new InetSocketAddress(Explain.address(server), port),
+                    "connect * " + port + " mode=require " + options,
+                    sizes);
+        }
+        return 0;
+    }
+
+    private static void check(boolean good, String otherwise) {
+        if (!good) {
+            throw new IllegalArgumentException(otherwise);
+        }
+    }
+
+    private static Device knownDevice(String name) throws IOException, ConfigException {
+        Device wanted = Device.parse(name);
+        if (Machine.THIS.ports().stream().noneMatch(port -> wanted.covers(new Device(port.device(), port.number())))) {
+            throw new IOException("there is no RDMA device " + wanted + "; see \"devices\"");
+        }
+        return wanted;
+    }
+
+    private void call(InetSocketAddress address, String rules, List<Integer> sizes)
+            throws IOException, ConfigException {
+        try (Probe plain = connect(address)) {
+            plain.greet();
+            List<Map<String, Object>> onTcp = new ArrayList<>();
+            for (int bytes : sizes) {
+                onTcp.add(row("tcp", plain, bytes));
+            }
+            plain.request(Probe.START_AGENT, 0, 0);
+            Engine engine = agent.start(rules);
+            try (Probe linked = connectLinked(plain, address)) {
+                compare(linked, engine, sizes, onTcp);
+                linked.request(Probe.DONE, 0, 0);
+                linked.in.readUTF();
+            }
+        } catch (EOFException e) {
+            throw new IOException("the server has gone", e);
+        }
+    }
+
+    private static Probe connect(InetSocketAddress address) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            channel.socket().connect(address, CONNECT_MILLIS);
+            return new Probe(channel);
+        } catch (IOException e) {
+            throw new IOException(
+                    "can't reach " + Ends.text(address) + " on TCP: " + e.getMessage() + "; start the server first", e);
+        }
+    }
+
+    private static Probe connectLinked(Probe plain, InetSocketAddress address) throws IOException {
+        String failure = plain.in.readUTF();
+        if (!failure.isEmpty()) {
+            throw new IOException("the server says: " + failure);
+        }
+        try {
+            Probe linked = new Probe(SocketChannel.open(address));
+            plain.sendText("");
+            return linked;
+        } catch (IOException e) {
+            String why = String.valueOf(e.getMessage())
+                    .replace("rdma-sock: ", "")
+                    .replace(", and its rule has mode=require", "");
+            plain.sendText(why);
+            throw new IOException(why, e);
+        }
+    }
+
+    private void compare(Probe linked, Engine engine, List<Integer> sizes, List<Map<String, Object>> onTcp)
+            throws IOException {
+        Standing moved = awaitMove(linked, engine);
+        String link = requireNonNull(moved.link()).code();
+        Conditions here = Conditions.here(moved.device());
+        linked.request(Probe.CONDITIONS, 0, 0);
+        Conditions there = Conditions.readFrom(linked.in);
+        warnings.addAll(here.differencesFrom(there));
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (int i = 0; i < sizes.size(); i++) {
+            Map<String, Object> row = row(link, linked, sizes.get(i));
+            Standing after = linked.standing(engine);
+            if (tcpBytes(after) != tcpBytes(moved)) {
+                throw new IOException(
+                        "the bytes went by TCP: " + after.whyOnTcp().describe());
+            }
+            if (row.get(Bw.AVERAGE) instanceof Double megabytes) {
+                warnings.addAll(here.doubtsAbout(megabytes * 1e6));
+            }
+            Collections.addAll(rows, row, onTcp.get(i));
+        }
+        print("link " + link
+                + (here.device().isEmpty()
+                        ? ""
+                        : ", device " + here.device() + " here and " + there.device() + " at the server, MTU "
+                                + here.mtu()));
+        print(legend());
+        show(link, here, rows);
+    }
+
+    /** Each direction moves by itself, so this goes on until a round trip has left TCP alone. */
+    private static Standing awaitMove(Probe probe, Engine engine) throws IOException {
+        long deadline = System.nanoTime() + MOVE_NANOS;
+        while (true) {
+            long before = tcpBytes(probe.standing(engine));
+            probe.echo(1, 10);
+            Standing now = probe.standing(engine);
+            if (now.link() != null
+                    && now.onLinks().sent() > 0
+                    && now.onLinks().received() > 0
+                    && tcpBytes(now) == before) {
+                return now;
+            }
+            if (System.nanoTime() > deadline) {
+                throw new IOException(
+                        "the connection stays on TCP: " + now.whyOnTcp().describe());
+            }
+        }
+    }
+
+    private static long tcpBytes(Standing standing) {
+        return standing.tcpSent() + standing.tcpReceived();
+    }
+
+    private Map<String, Object> row(String link, Probe probe, int bytes) throws IOException {
+        Log.line("measuring " + link + " with " + bytes + " bytes...");
+        int fitting = prepare(probe, bytes, TimeUnit.MILLISECONDS.toNanos(all ? 150 : 1000));
+        int messages = count == null ? fitting : count;
+        Map<String, Object> row = new LinkedHashMap<>();
+        row.put("link", link);
+        row.put("bytes", bytes);
+        row.put("iterations", messages);
+        row.putAll(measure(probe, bytes, messages));
+        return row;
+    }
+
+    private void show(String link, Conditions here, List<Map<String, Object>> rows) {
+        List<List<String>> lines =
+                new ArrayList<>(List.of(List.copyOf(rows.get(0).keySet())));
+        for (Map<String, Object> row : rows) {
+            lines.add(row.values().stream()
+                    .map(value ->
+                            value instanceof Double real ? String.format(Locale.ROOT, "%.2f", real) : value.toString())
+                    .toList());
+        }
+        printTable(lines);
+        warnings.forEach(warning -> Log.line("warning: " + warning));
+        printJson(new TreeMap<>(Map.of("link", link, "device", here.device(), "results", rows, "warnings", warnings)));
+    }
+}

@@ -1,0 +1,107 @@
+package io.rdmasock.agent.cli;
+
+import io.rdmasock.core.link.verbs.PortMtu;
+import io.rdmasock.core.stats.Log;
+import java.io.IOException;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** One port of an RDMA device, by their folders in sysfs. */
+record RdmaPort(Path deviceFolder, Path folder) {
+    /** @param type as in "RoCE v2" */
+    record Gid(int index, String value, String type, String netdev) {}
+
+    String device() {
+        return deviceFolder.getFileName().toString();
+    }
+
+    int number() {
+        return Integer.parseInt(folder.getFileName().toString());
+    }
+
+    /** As in a rule's {@code device} option. */
+    String name() {
+        return device() + ":" + number();
+    }
+
+    String ofDevice(String file) {
+        return Machine.text(deviceFolder.resolve(file));
+    }
+
+    /** Without the number in front that some files have, as in "4: ACTIVE". */
+    String ofPort(String file) {
+        return Machine.text(folder.resolve(file)).replaceFirst("^\\d+: ", "");
+    }
+
+    double gigabits() {
+        return Machine.leadingNumber(ofPort("rate"));
+    }
+
+    /** What the PCIe slot can carry after its line coding, or 0 for a device that is in none. */
+    double slotGigabits() {
+        double transfers = Machine.leadingNumber(ofDevice("device/current_link_speed"));
+        return transfers
+                * (transfers < 8 ? 0.8 : 128.0 / 130)
+                * Machine.leadingNumber(ofDevice("device/current_link_width"));
+    }
+
+    /** Null if the device can't be opened. */
+    @Nullable
+    PortMtu mtu() {
+        try {
+            return PortMtu.of(device(), number());
+        } catch (IOException | LinkageError e) {
+            Log.once("mtu", "the MTU of " + name() + " is unknown: " + e.getMessage());
+            return null;
+        }
+    }
+
+    List<Gid> gids() {
+        List<Gid> gids = new ArrayList<>();
+        for (Path entry : Machine.list(folder.resolve("gids"))) {
+            String value = Machine.text(entry);
+            String index = entry.getFileName().toString();
+            // InfiniBand fills unused entries with the subnet's prefix alone.
+            if (!value.isEmpty() && !value.endsWith("0000:0000:0000:0000")) {
+                gids.add(new Gid(
+                        Integer.parseInt(index),
+                        value,
+                        ofPort("gid_attrs/types/" + index),
+                        ofPort("gid_attrs/ndevs/" + index)));
+            }
+        }
+        return gids;
+    }
+
+    /** RoCE names them with each GID; IP over InfiniBand hangs off the device. */
+    Set<String> netdevs() {
+        Set<String> names = new TreeSet<>();
+        gids().forEach(gid -> names.add(gid.netdev()));
+        for (Path netdev : Machine.list(deviceFolder.resolve("device/net"))) {
+            if (Machine.leadingNumber(Machine.text(netdev.resolve("dev_port"))) == number() - 1) {
+                names.add(netdev.getFileName().toString());
+            }
+        }
+        names.remove("");
+        return names;
+    }
+
+    List<String> addresses() throws SocketException {
+        List<String> addresses = new ArrayList<>();
+        for (String name : netdevs()) {
+            NetworkInterface netdev = NetworkInterface.getByName(name);
+            if (netdev != null) {
+                netdev.inetAddresses()
+                        .forEach(address ->
+                                addresses.add(address.getHostAddress().replaceFirst("%.*", "")));
+            }
+        }
+        return addresses;
+    }
+}

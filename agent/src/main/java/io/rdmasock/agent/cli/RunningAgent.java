@@ -1,0 +1,44 @@
+package io.rdmasock.agent.cli;
+
+import io.rdmasock.core.control.ControlClient;
+import io.rdmasock.core.control.Request;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The agent of another process. */
+record RunningAgent(long pid, String socket) {
+    static List<RunningAgent> all() throws IOException {
+        return ControlClient.agents().entrySet().stream()
+                .map(each -> new RunningAgent(each.getKey(), each.getValue()))
+                .toList();
+    }
+
+    static RunningAgent in(long pid) throws IOException {
+        for (RunningAgent agent : all()) {
+            if (agent.pid == pid) {
+                return agent;
+            }
+        }
+        throw new IOException(
+                ProcessHandle.of(pid).isEmpty()
+                        ? "there is no process " + pid
+                        : "no agent answers in process " + pid
+                                + ": it has none, has only just started, or is in another network namespace (try \"nsenter -n -t "
+                                + pid + "\")");
+    }
+
+    /** The totals, with the process id in front, and then any connections. */
+    List<Map<String, Object>> ask(Request request) throws IOException {
+        try {
+            List<Map<String, Object>> rows = ControlClient.ask(pid, socket, request);
+            Map<String, Object> summary = new LinkedHashMap<>(Map.of("pid", pid));
+            rows.get(0).forEach(summary::putIfAbsent);
+            rows.set(0, summary);
+            return rows;
+        } catch (IOException e) {
+            throw new IOException("process " + pid + ": " + e.getMessage(), e);
+        }
+    }
+}

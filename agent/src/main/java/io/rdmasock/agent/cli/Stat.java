@@ -1,0 +1,151 @@
+package io.rdmasock.agent.cli;
+
+import io.rdmasock.core.control.Request;
+import io.rdmasock.core.stats.Log;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "stat", description = "List the running agents, or the connections of one.")
+final class Stat extends Subcommand {
+    private static final List<String> COUNTERS = List.of("eager", "rendezvous", "tcp");
+
+    @Parameters(arity = "0..1", paramLabel = "PID", description = "The JVM's process id.")
+    private @Nullable Long pid;
+
+    @Option(
+            names = {"-w", "--watch"},
+            description = "Show rates, once a second.")
+    private boolean watch;
+
+    @Option(
+            names = {"-n", "--count"},
+            paramLabel = "N",
+            description = "With --watch: stop after N times.")
+    private long count = Long.MAX_VALUE;
+
+    /** Each row's bytes at the last look, by its process id or its ends and the counter. */
+    private Map<String, Long> before = Map.of();
+
+    @Override
+    int run() throws IOException, InterruptedException {
+        RunningAgent agent = pid == null ? null : RunningAgent.in(pid);
+        List<Map<String, Object>> rows = look(agent);
+        if (!watch) {
+            show(rows);
+            return 0;
+        }
+        long lookedAt = System.nanoTime();
+        addRates(rows, 1);
+        for (long shown = 0; shown < count && !System.out.checkError(); shown++) {
+            Thread.sleep(1000);
+            rows = look(agent);
+            long now = System.nanoTime();
+            addRates(rows, (now - lookedAt) / 1e9);
+            lookedAt = now;
+            show(rows);
+            print("");
+        }
+        return 0;
+    }
+
+    private static List<Map<String, Object>> look(@Nullable RunningAgent one) throws IOException {
+        if (one != null) {
+            return one.ask(Request.STAT);
+        }
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (RunningAgent agent : RunningAgent.all()) {
+            try {
+                rows.addAll(agent.ask(Request.SUMMARY));
+            } catch (IOException e) {
+                Log.once("pid " + agent.pid(), String.valueOf(e.getMessage()));
+            }
+        }
+        return rows;
+    }
+
+    private void addRates(List<Map<String, Object>> rows, double seconds) {
+        Map<String, Long> now = new HashMap<>();
+        for (Map<String, Object> row : rows) {
+            for (String counter : COUNTERS) {
+                String key = row.get("pid") + " " + row.get("local") + " " + row.get("remote") + " " + counter;
+                long bytes = bothWays(row, counter);
+                now.put(key, bytes);
+                row.put(counter + "PerSecond", Math.round(Math.max(0, bytes - before.getOrDefault(key, 0L)) / seconds));
+            }
+        }
+        before = now;
+    }
+
+    private void show(List<Map<String, Object>> rows) {
+        if (pid == null) {
+            printJson(Map.of("agents", rows));
+            showAgents(rows);
+            return;
+        }
+        List<Map<String, Object>> connections = new ArrayList<>(rows.subList(1, rows.size()));
+        connections.sort(Comparator.comparing(row -> row.get("local") + " " + row.get("remote")));
+        Map<String, Object> fields = new LinkedHashMap<>(rows.get(0));
+        fields.put("connections", connections);
+        printJson(fields);
+        showAgents(rows.subList(0, 1));
+        print("");
+        table(connections, "LOCAL=local REMOTE=remote LINK=link DEVICE=device", "MOVES=moves REASON=why");
+    }
+
+    private void showAgents(List<Map<String, Object>> agents) {
+        if (agents.isEmpty()) {
+            print("no agent is running in this network namespace");
+        } else {
+            table(
+                    agents,
+                    "PID=pid VERSION=version STATE=state CONNECTIONS=openConnections LINKS=openLinks",
+                    "PROGRAM=program");
+        }
+    }
+
+    /** The columns of bytes stand between the others, which are given as {@code TITLE=field}. */
+    private void table(List<Map<String, Object>> rows, String leading, String trailing) {
+        Map<String, Function<Map<String, Object>, String>> columns = new LinkedHashMap<>();
+        addColumns(columns, leading);
+        for (String counter : COUNTERS) {
+            columns.put(
+                    counter.toUpperCase(Locale.ROOT),
+                    row -> watch
+                            ? Sizes.text(number(row, counter + "PerSecond")) + "/s"
+                            : Sizes.text(bothWays(row, counter)));
+        }
+        columns.put("PINNED", row -> Sizes.text(number(row, "pinnedBytes")));
+        addColumns(columns, trailing);
+        List<List<String>> lines = new ArrayList<>(List.of(List.copyOf(columns.keySet())));
+        rows.forEach(row -> lines.add(
+                columns.values().stream().map(column -> column.apply(row)).toList()));
+        printTable(lines);
+    }
+
+    private static void addColumns(Map<String, Function<Map<String, Object>, String>> columns, String pairs) {
+        for (String pair : pairs.split(" ", -1)) {
+            String[] words = pair.split("=", 2);
+            columns.put(words[0], row -> Objects.toString(row.get(words[1]), "").replaceFirst("^$", "-"));
+        }
+    }
+
+    private static long bothWays(Map<String, Object> row, String counter) {
+        return number(row, counter + "Sent") + number(row, counter + "Received");
+    }
+
+    private static long number(Map<String, Object> row, String field) {
+        return row.get(field) instanceof Long number ? number : 0;
+    }
+}

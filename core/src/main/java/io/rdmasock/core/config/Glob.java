@@ -1,0 +1,49 @@
+package io.rdmasock.core.config;
+
+/** The shell's patterns. The JDK's are part of java.nio.file, which must not start this early; see {@link IpLiteral}. */
+final class Glob {
+    private Glob() {}
+
+    static boolean matches(String pattern, String name) {
+        int at = 0;
+        int afterStar = -1;
+        int starTook = 0;
+        for (int i = 0; i < name.length(); ) {
+            if (pattern.startsWith("*", at)) {
+                afterStar = ++at;
+                starTook = i;
+                continue;
+            }
+            at = afterMatch(pattern, at, name.charAt(i++));
+            if (at < 0) {
+                if (afterStar < 0) {
+                    return false;
+                }
+                at = afterStar;
+                i = ++starTook;
+            }
+        }
+        return pattern.substring(at).replace("*", "").isEmpty();
+    }
+
+    /** Where the pattern goes on if its element at {@code at} matches the letter, or -1. */
+    private static int afterMatch(String pattern, int at, char letter) {
+        if (at == pattern.length()) {
+            return -1;
+        }
+        int close = pattern.charAt(at) == '[' ? pattern.indexOf(']', at + 2) : -1;
+        if (close < 0) {
+            return pattern.charAt(at) == '?' || pattern.charAt(at) == letter ? at + 1 : -1;
+        }
+        boolean negated = pattern.charAt(at + 1) == '!' || pattern.charAt(at + 1) == '^';
+        boolean listed = false;
+        for (int i = at + (negated ? 2 : 1); i < close; i++) {
+            char first = pattern.charAt(i);
+            if (i + 2 < close && pattern.charAt(i + 1) == '-') {
+                i += 2;
+            }
+            listed |= first <= letter && letter <= pattern.charAt(i);
+        }
+        return listed != negated ? close + 1 : -1;
+    }
+}

@@ -1,0 +1,22 @@
+package io.rdmasock.core.config;
+
+import java.util.List;
+
+/** A line of a rule file that is not empty, without its comment. */
+record RuleLine(String file, int number, String text) {
+    List<String> words() {
+        return List.of(text.split("\\s+", -1));
+    }
+
+    String place() {
+        return file + ":" + number;
+    }
+
+    Rule rule(Rule.Side side, String host, String ports, Hosts clients, Policy policy) throws ConfigException {
+        // Files name a wildcard listener by its address, which no accepted connection has.
+        boolean wildcard =
+                side == Rule.Side.BIND && List.of("0.0.0.0", "::", "[::]").contains(host);
+        return new Rule(
+                number, text, side, Hosts.parse(wildcard ? "*" : host, place()), Ports.parse(ports), clients, policy);
+    }
+}

@@ -1,0 +1,14 @@
+package io.rdmasock.core.control;
+
+/** What an operator can ask of a running agent. Each is sent as its name, and answered with {@link Rows}. */
+public enum Request {
+    /** One row of totals. */
+    SUMMARY,
+    /** That row, and one for each connection. */
+    STAT,
+    OFF,
+    ON;
+
+    /** Agents of every release listen under this prefix. A process id would not be unique among containers. */
+    static final String SOCKET_PREFIX = "rdma-sock/control/";
+}

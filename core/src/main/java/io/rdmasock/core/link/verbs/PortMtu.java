@@ -1,0 +1,51 @@
+package io.rdmasock.core.link.verbs;
+
+import io.rdmasock.bindings.Errno;
+import io.rdmasock.bindings.LibIbverbs;
+import io.rdmasock.bindings.Memory;
+import io.rdmasock.bindings.NativeException;
+import io.rdmasock.bindings.Scratch;
+import io.rdmasock.bindings.VerbsStructs.IbvPortAttr;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** A port's MTUs in bytes, which only the verbs library can tell. */
+public record PortMtu(int active, int max) {
+    /** Room for any version's {@code ibv_port_attr}. */
+    private static final int ATTRIBUTE_BYTES = 256;
+
+    /** Throws {@link LinkageError} if native code can't be loaded. */
+    public static PortMtu of(String device, int port) throws IOException {
+        LibIbverbs ibv = LibIbverbs.load();
+        try (Scratch out = new Scratch(ATTRIBUTE_BYTES)) {
+            long list = Errno.checkPointer("ibv_get_device_list", ibv.ibv_get_device_list(out.address()));
+            try {
+                ByteBuffer pointers = Memory.view(list, out.bytes().getInt(0) * Long.BYTES);
+                while (pointers.hasRemaining()) {
+                    long next = pointers.getLong();
+                    if (ibv.ibv_get_device_name(next).equals(device)) {
+                        return query(ibv, next, port, out);
+                    }
+                }
+                throw new IOException("libibverbs has no provider for " + device);
+            } finally {
+                ibv.ibv_free_device_list(list);
+            }
+        }
+    }
+
+    private static PortMtu query(LibIbverbs ibv, long device, int port, Scratch out) throws NativeException {
+        long context = Errno.checkPointer("ibv_open_device", ibv.ibv_open_device(device));
+        int errno = ibv.ibv_query_port(context, (byte) port, out.address());
+        ibv.ibv_close_device(context);
+        if (errno != 0) {
+            throw new NativeException("ibv_query_port", errno);
+        }
+        return new PortMtu(bytes(out, IbvPortAttr.ACTIVE_MTU), bytes(out, IbvPortAttr.MAX_MTU));
+    }
+
+    /** IBV_MTU_256 is 1, and each next value doubles it. */
+    private static int bytes(Scratch attributes, int field) {
+        return 128 << attributes.bytes().getInt(field);
+    }
+}
