@@ -161,6 +161,15 @@ final class RdmaSockBridge {
         }
     }
 
+    static void listen(FileDescriptor fd, int backlog, ServerSocketChannelImpl caller) throws IOException {
+        // A Unix-domain listener comes this way too, and lacks this option.
+        if (caller.supportedOptions().contains(java.net.StandardSocketOptions.SO_REUSEADDR)) {
+            listen(fd, backlog);
+        } else {
+            Net.listen(fd, backlog);
+        }
+    }
+
     static int accept(FileDescriptor listener, FileDescriptor fd, InetSocketAddress[] remote) throws IOException {
         int status = Net.accept(listener, fd, remote);
         RdmaSockHooks hooks = RdmaSockHooks.active;
@@ -238,10 +247,11 @@ final class RdmaSockBridge {
         }
     }
 
-    static void epollClosing(int epfd) {
+    static void closeIntFD(int fd) throws IOException {
         RdmaSockHooks hooks = RdmaSockHooks.active;
         if (hooks != null) {
-            hooks.epollClosing(epfd);
+            hooks.epollClosing(fd);
         }
+        FileDispatcherImpl.closeIntFD(fd);
     }
 }

@@ -38,6 +38,8 @@ public interface LibC {
 
     int socket(int domain, int type, int protocol);
 
+    int accept4(int fd, long addressOut, long lengthOut, int flags);
+
     int connect(int fd, long address, int length);
 
     long send(int fd, long buffer, long length, int flags);

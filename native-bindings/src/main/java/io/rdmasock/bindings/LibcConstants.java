@@ -17,6 +17,7 @@ public final class LibcConstants {
     public static final int SOCK_CLOEXEC = 0x80000;
     public static final int SOL_SOCKET = 1;
     public static final int SO_LINGER = 13;
+    public static final int SO_PEERCRED = 17;
     public static final int SCM_RIGHTS = 1;
     public static final int IPPROTO_TCP = 6;
     public static final int TCP_QUICKACK = 12;

@@ -63,6 +63,15 @@ public final class LibcStructs {
         private Linger() {}
     }
 
+    @CStruct("struct ucred")
+    public static final class Ucred {
+        public static final int SIZE = 12;
+        public static final int PID = 0;
+        public static final int UID = 4;
+
+        private Ucred() {}
+    }
+
     @CStruct("struct rlimit")
     public static final class Rlimit {
         public static final int SIZE = 16;

@@ -28,6 +28,9 @@ public final class TcpOwners {
     private static final int REQUEST_BYTES = NlMsgHdr.SIZE + InetDiagReq.SIZE;
     private static final int REPLY_BYTES = 4096;
 
+    /** Set by the first socket that sock_diag finds. */
+    private static volatile boolean sockDiagWorks;
+
     private TcpOwners() {}
 
     /** The user whose process has that end of a connection open, or {@link #NOBODY}. */
@@ -55,10 +58,13 @@ public final class TcpOwners {
                 Scratch reply = new Scratch(REPLY_BYTES)) {
             ByteBuffer found = reply.bytes();
             if (LibC.C.send(fd, request.address(), REQUEST_BYTES, 0) < 0
-                    || LibC.C.recv(fd, reply.address(), REPLY_BYTES, MSG_DONTWAIT) < NlMsgHdr.SIZE + InetDiagMsg.SIZE
-                    || found.getShort(NlMsgHdr.NLMSG_TYPE) != SOCK_DIAG_BY_FAMILY) {
+                    || LibC.C.recv(fd, reply.address(), REPLY_BYTES, MSG_DONTWAIT) < NlMsgHdr.SIZE) {
                 return NO_ANSWER;
             }
+            if (found.getShort(NlMsgHdr.NLMSG_TYPE) != SOCK_DIAG_BY_FAMILY) {
+                return sockDiagWorks ? NOBODY : NO_ANSWER;
+            }
+            sockDiagWorks = true;
             boolean listens = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE) == TCP_LISTEN;
             boolean open = found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_INODE) != 0;
             return open && listens == listener ? found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_UID) : NOBODY;

@@ -9,14 +9,15 @@ import static io.rdmasock.bindings.LibcConstants.MSG_DONTWAIT;
 import static io.rdmasock.bindings.LibcConstants.MSG_NOSIGNAL;
 import static io.rdmasock.bindings.LibcConstants.SCM_RIGHTS;
 import static io.rdmasock.bindings.LibcConstants.SOL_SOCKET;
+import static io.rdmasock.bindings.LibcConstants.SO_PEERCRED;
 
 import io.rdmasock.bindings.LibcStructs.CmsgHdr;
 import io.rdmasock.bindings.LibcStructs.IoVec;
 import io.rdmasock.bindings.LibcStructs.MsgHdr;
+import io.rdmasock.bindings.LibcStructs.Ucred;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import jnr.unixsocket.UnixSocketChannel;
-import jnr.unixsocket.UnixSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /** A connected Unix stream socket that can pass a descriptor. No call on it blocks. */
@@ -32,25 +33,24 @@ public final class UnixConnection implements AutoCloseable {
     /** Wake-up bytes mean nothing, so all threads share this. */
     private static final Scratch NOISE = new Scratch(256);
 
-    private final UnixSocketChannel channel;
     private final int fd;
 
     /** What one call received: no bytes means that the peer has closed. */
     @SuppressWarnings("ArrayRecordComponent")
     public record Message(byte[] bytes, int passedFd) {}
 
-    UnixConnection(UnixSocketChannel channel) {
-        this.channel = channel;
-        fd = channel.getFD();
-        LibC.C.fcntl(fd, F_SETFD, FD_CLOEXEC);
+    UnixConnection(int fd) {
+        this.fd = fd;
     }
 
     /** Returns null if nobody listens on {@code name}, or its queue is full. */
     public static @Nullable UnixConnection connect(String name) throws IOException {
-        UnixConnection connection = new UnixConnection(UnixSocketChannel.open());
+        UnixSocketChannel channel = UnixSocketChannel.open();
+        UnixConnection connection = new UnixConnection(channel.getFD());
+        LibC.C.fcntl(connection.fd, F_SETFD, FD_CLOEXEC);
         try {
-            connection.channel.configureBlocking(false);
-            if (connection.channel.connect(UnixListener.abstractAddress(name))) {
+            channel.configureBlocking(false);
+            if (channel.connect(UnixListener.abstractAddress(name))) {
                 return connection;
             }
         } catch (IOException refused) {
@@ -65,11 +65,21 @@ public final class UnixConnection implements AutoCloseable {
     }
 
     public int peerUid() throws IOException {
-        return channel.getOption(UnixSocketOptions.SO_PEERCRED).getUid();
+        return credential(Ucred.UID);
     }
 
     public int peerPid() throws IOException {
-        return channel.getOption(UnixSocketOptions.SO_PEERCRED).getPid();
+        return credential(Ucred.PID);
+    }
+
+    private int credential(int field) throws NativeException {
+        try (Scratch call = new Scratch(Ucred.SIZE + Integer.BYTES)) {
+            call.bytes().putInt(Ucred.SIZE, Ucred.SIZE);
+            Errno.check(
+                    "getsockopt",
+                    LibC.C.getsockopt(fd, SOL_SOCKET, SO_PEERCRED, call.address(), call.address() + Ucred.SIZE));
+            return call.bytes().getInt(field);
+        }
     }
 
     public void send(byte[] bytes, int passedFd) throws NativeException {

@@ -1,12 +1,13 @@
 package io.rdmasock.bindings;
 
+import static io.rdmasock.bindings.LibcConstants.EAGAIN;
 import static io.rdmasock.bindings.LibcConstants.FD_CLOEXEC;
 import static io.rdmasock.bindings.LibcConstants.F_SETFD;
+import static io.rdmasock.bindings.LibcConstants.SOCK_CLOEXEC;
 
 import java.io.IOException;
 import jnr.unixsocket.UnixServerSocketChannel;
 import jnr.unixsocket.UnixSocketAddress;
-import jnr.unixsocket.UnixSocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /** A non-blocking listener in the abstract Unix name space, which leaves no file behind. */
@@ -37,8 +38,12 @@ public final class UnixListener implements AutoCloseable {
 
     /** Returns null if nobody is waiting. */
     public @Nullable UnixConnection accept() throws IOException {
-        UnixSocketChannel accepted = channel.accept();
-        return accepted == null ? null : new UnixConnection(accepted);
+        // Not the channel's accept, which hides errors, and closes the listener if the thread is interrupted.
+        int accepted = Errno.orNegated(LibC.C.accept4(fd(), 0, 0, SOCK_CLOEXEC));
+        if (accepted < 0 && accepted != -EAGAIN) {
+            throw new NativeException("accept4", -accepted);
+        }
+        return accepted < 0 ? null : new UnixConnection(accepted);
     }
 
     @Override

@@ -149,11 +149,12 @@ final class EpollSet {
             registration.nextWoken = top;
         } while (!woken.compareAndSet(top, registration));
         if (asleep.get() && asleep.compareAndSet(true, false)) {
-            ring();
+            callBack();
         }
     }
 
-    private synchronized void ring() {
+    /** Makes the set's descriptor readable. */
+    synchronized void callBack() {
         RdmaSockEpoll.Signal current = signal;
         try {
             if (current != null) {

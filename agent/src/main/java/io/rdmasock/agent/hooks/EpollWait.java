@@ -63,21 +63,30 @@ final class EpollWait {
         capacity = eventCapacity;
         foreign = 0;
         set.wakeUp();
-        if (timeoutMillis == 0) {
-            look();
-        } else if (!block(timeoutMillis)) {
-            return Status.INTERRUPTED;
+        if (timeoutMillis != 0) {
+            return block(timeoutMillis) ? report() : Status.INTERRUPTED;
         }
-        return report();
+        look();
+        boolean hadNews = hasNews();
+        int count = report();
+        if (count == 0 && hadNews && mayPark()) {
+            // The news was of a socket that has closed since, and nothing is armed for the sleep that follows.
+            set.callBack();
+        }
+        return count;
+    }
+
+    /** A virtual thread that finds nothing goes on to sleep on this set's descriptor, unseen from here. */
+    private static boolean mayPark() {
+        return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
     }
 
     private void look() throws IOException {
-        // A virtual thread that finds nothing goes on to sleep on this set's descriptor, unseen from here.
-        boolean mayPark = VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
+
         for (int round = 1; !pollLinks() || !maySkipKernel(); round++) {
             askKernel(0);
             boolean looksAgain = sawOwnEvents && round < ROUNDS_WITHOUT_TIMEOUT;
-            if (hasNews() || (!looksAgain && (!mayPark || fallAsleep()))) {
+            if (hasNews() || (!looksAgain && (!mayPark() || fallAsleep()))) {
                 return;
             }
         }

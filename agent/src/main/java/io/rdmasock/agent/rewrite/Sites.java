@@ -33,7 +33,7 @@ final class Sites {
     private static final Site READ = replace("IOUtil.read");
     private static final Site SHUTDOWN = replace("Net.shutdown");
 
-    private static final Site EPOLL_CLOSE = Site.of(BEFORE_CALL, "epollClosing", EPFD, "FileDispatcherImpl.closeIntFD");
+    private static final Site EPOLL_CLOSE = replace("FileDispatcherImpl.closeIntFD");
     private static final Site EPOLL_CREATE = replace("EPoll.create");
     private static final Site EPOLL_CTL = replace("EPoll.ctl");
     private static final Site EPOLL_WAIT = replace("EPoll.wait");
@@ -44,7 +44,7 @@ final class Sites {
     static Map<String, List<Site>> forJdk(int feature) {
         Map<String, List<Site>> sites = new LinkedHashMap<>();
         addSockets(sites);
-        sites.put("ServerSocketChannelImpl", List.of(LISTEN, ACCEPT, BLOCKING, CLOSE));
+        sites.put("ServerSocketChannelImpl", List.of(replace("Net.listen", THIS), ACCEPT, BLOCKING, CLOSE));
         sites.put("AsynchronousServerSocketChannelImpl", List.of(LISTEN));
         sites.put("UnixAsynchronousServerSocketChannelImpl", List.of(ACCEPT, CLOSE));
         sites.put(

@@ -47,9 +47,7 @@ final class Attendant {
         if (needsFrames && (signals & Signals.UNHURRIED) != 0 && applicationIsActive) {
             // A busy writer takes the frames itself, and a wake-up for each would cost both ends a system call.
             needsFrames = false;
-            if (timerAt == Stream.NEVER) {
-                serveBy(Reactor.now() + GRACE_NANOS);
-            }
+            serveBy(Reactor.now() + GRACE_NANOS);
         }
         if (needsFrames == watchesLink()) {
             return false;
@@ -65,11 +63,9 @@ final class Attendant {
     }
 
     void serveBy(long time) {
-        // A timer further off than the grace is cut up, so that follow() can rely on any timer that is set.
         if (time < timerAt) {
-            long at = connection.link() == null ? time : Math.min(time, Reactor.now() + GRACE_NANOS);
-            timerAt = at;
-            reactor.at(at, () -> onTimer(at));
+            timerAt = time;
+            reactor.at(time, () -> onTimer(time));
         }
     }
 

@@ -330,8 +330,11 @@ public final class Connection {
         }
     }
 
-    void endHistory() {
-        update(() -> history.end(stream));
+    void finishExit() {
+        update(() -> {
+            stream.finishExit();
+            history.end(stream);
+        });
     }
 
     boolean isClosed() {

@@ -155,7 +155,7 @@ public final class Engine {
             LockSupport.parkNanos(EXIT_CHECK_NANOS);
         }
         for (Connection connection : live) {
-            connection.endHistory();
+            connection.finishExit();
         }
     }
 

@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MoveSender {
     private static final long FIRST_PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
-    private static final long MAX_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(320);
+    private static final long REQUIRED_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** A held write holds its thread, which may serve other connections; so holds take a small part of the time. */
+    private static final int PAUSE_PER_HOLD = 10;
+
     private static final long NOT_HELD = -1;
 
     public enum Step {
@@ -39,7 +43,7 @@ public final class MoveSender {
      * @param clearanceIsNear whether the peer is known to be on its way to clearing this side
      */
     public MoveSender(boolean patient, boolean clearanceIsNear) {
-        patienceNanos = patient ? MAX_PATIENCE_NANOS : FIRST_PATIENCE_NANOS;
+        patienceNanos = patient ? REQUIRED_PATIENCE_NANOS : FIRST_PATIENCE_NANOS;
         holdsWhileWaiting = patient && clearanceIsNear;
     }
 
@@ -117,10 +121,11 @@ public final class MoveSender {
         if (step == Step.MARKED) {
             step = Step.IDLE;
         }
+        long held = heldSince == NOT_HELD ? 0 : Math.min(now - heldSince, MAX_PATIENCE_NANOS);
         holdsWhileWaiting = false;
         heldSince = NOT_HELD;
-        retryAt = now + patienceNanos;
         patienceNanos = Math.min(2 * patienceNanos, MAX_PATIENCE_NANOS);
+        retryAt = now + Math.max(patienceNanos, PAUSE_PER_HOLD * held);
     }
 
     public void end() {

@@ -15,7 +15,7 @@ import io.rdmasock.core.stats.Log;
 import io.rdmasock.core.stats.Reason;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -35,7 +35,9 @@ public final class Reactor {
 
     private final AtomicBoolean needed = new AtomicBoolean();
     private final AtomicLong order = new AtomicLong();
-    private final PriorityBlockingQueue<Timer> timers = new PriorityBlockingQueue<>();
+    /** Without a lock, in whose queue a pinned virtual thread could wait behind one that needs its carrier. */
+    private final ConcurrentSkipListMap<Timer, Runnable> timers = new ConcurrentSkipListMap<>();
+
     private final Map<Integer, Runnable> handlers = new ConcurrentHashMap<>();
 
     /** Until when the thread sleeps, so that only earlier work has to wake it. */
@@ -49,7 +51,7 @@ public final class Reactor {
 
     private record Kernel(Epoll epoll, EventFd wake) {}
 
-    private record Timer(long at, long order, Runnable action) implements Comparable<Timer> {
+    private record Timer(long at, long order) implements Comparable<Timer> {
         @Override
         public int compareTo(Timer other) {
             return at != other.at ? Long.compare(at, other.at) : Long.compare(order, other.order);
@@ -69,7 +71,7 @@ public final class Reactor {
 
     /** Starts the thread. It does nothing, not even {@code first}, until it is needed or the JVM has run for a while. */
     public void start(Runnable first) {
-        timers.add(new Timer(1, order.getAndIncrement(), first));
+        timers.put(new Timer(1, order.getAndIncrement()), first);
         thread.start();
     }
 
@@ -88,7 +90,7 @@ public final class Reactor {
     }
 
     public void at(long time, Runnable action) {
-        timers.add(new Timer(time, order.getAndIncrement(), action));
+        timers.put(new Timer(time, order.getAndIncrement()), action);
         needSoon();
         if (time < sleepsUntil.get() && sleepsUntil.getAndSet(0) != 0) {
             Kernel current = kernel;
@@ -141,13 +143,18 @@ public final class Reactor {
             loadNatives();
             while (true) {
                 long now = now();
-                for (Timer next = timers.peek(); next != null && next.at() <= now; next = timers.peek()) {
-                    guarded(timers.remove().action());
+                for (Timer next = nextTimer(); next != null && next.at() <= now; next = nextTimer()) {
+                    guarded(requireNonNull(timers.remove(next)));
                 }
                 // An application that interrupts every thread must not make this one spin.
                 Thread.interrupted();
                 sleep();
             }
+        }
+
+        private @Nullable Timer nextTimer() {
+            Map.Entry<Timer, Runnable> first = timers.firstEntry();
+            return first == null ? null : first.getKey();
         }
 
         private void loadNatives() {
@@ -170,7 +177,7 @@ public final class Reactor {
 
         private void sleep() {
             sleepsUntil.set(Long.MAX_VALUE);
-            Timer next = timers.peek();
+            Timer next = nextTimer();
             long nanos = -1;
             if (next != null) {
                 sleepsUntil.compareAndSet(Long.MAX_VALUE, next.at());

@@ -17,6 +17,9 @@ final class Inbound {
     /** The agent reads this far ahead to reach a COMMIT; past that, the move waits for the application. */
     private static final int MAX_READ_AHEAD = 8 << 20;
 
+    /** Each move can add a replay to the inbox, so the next waits until the application has read most of it. */
+    private static final int MAX_UNREAD_TO_ARM = 1 << 20;
+
     enum Route {
         TCP,
         /** On TCP, where a COMMIT may come. */
@@ -102,7 +105,7 @@ final class Inbound {
     @Nullable
     Nonce arm(Session by, long move, long offset) {
         // An offset that was read past means that the sender gave up, and its plain bytes overtook its MARK.
-        if (route != Route.TCP || offset < wire.bytesRead) {
+        if (route != Route.TCP || offset < wire.bytesRead || inbox.remaining() > MAX_UNREAD_TO_ARM) {
             return null;
         }
         if (header == null) {

@@ -50,6 +50,7 @@ public final class Stream {
     private @Nullable Watchdog watchdog;
     private long markAgainAt = NEVER;
     private int error;
+    private boolean exited;
     private boolean inputShut;
     private boolean inputShutPending;
     private boolean shutBothWaysOnLink;
@@ -66,6 +67,9 @@ public final class Stream {
 
     /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN}, {@link #HELD} or {@link #FAILED}. */
     public long write(Source source) {
+        if (exited) {
+            return HELD;
+        }
         progress(true);
         if (wire.hasError()) {
             return fail(wire.takeError());
@@ -247,6 +251,10 @@ public final class Stream {
         }
         current.poll();
         inbound.detach();
+        if (current.end() != null && !current.peerClosed()) {
+            // No ABORT can reach the peer any more, and it must not stay armed.
+            current.commitIfDue();
+        }
         current.endOutbound();
         if (current.peerClosed() && outbound.route() == Outbound.Route.LINK) {
             outbound.sleep();
@@ -334,6 +342,10 @@ public final class Stream {
         inputShutPending = false;
         inbound.pollTcp();
         boolean resets = abortive || inbound.unreadBytes() > 0;
+        if (session != null) {
+            // First, or a GO that is on its way would put the direction on the link after its RESUME.
+            session.endOutbound();
+        }
         outbound.shutdown(!resets);
         stayOnTcp(Reason.CLOSED);
         return resets ? Ending.RESET : ending();
@@ -363,9 +375,15 @@ public final class Stream {
         stayOnTcp(Reason.EXITED);
     }
 
-    /** Whether the socket can be left to the kernel as it is, with nothing of the agent's under way in it. */
-    public boolean isSettled() {
-        return session == null && outbound.backlogBytes() == 0 && inbound.isSettled();
+    /**
+     * The last call before the process ends. A RESUME that comes from now on would turn the socket's end into a reset,
+     * so the FIN goes ahead of it, and later writes are held for good.
+     */
+    public void finishExit() {
+        if (!inbound.isSettled() && inbound.unreadBytes() == 0 && !outbound.isShut()) {
+            exited = true;
+            outbound.shutdown(true);
+        }
     }
 
     /** Frees the queues, after the socket has been closed. */

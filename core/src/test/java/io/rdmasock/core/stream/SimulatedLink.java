@@ -9,6 +9,7 @@ import io.rdmasock.core.stats.Reason;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -34,6 +35,9 @@ final class SimulatedLink implements Link {
 
     /** Sees each frame as it arrives here, and may change it. */
     Consumer<ByteBuffer> tap = frame -> {};
+
+    /** Whether a request arrives in the middle of a call of the stream's. */
+    BooleanSupplier arrivesMeanwhile = () -> false;
 
     private int slotsInUse;
     private boolean armed;
@@ -113,6 +117,9 @@ final class SimulatedLink implements Link {
     @Override
     public int poll() {
         Simulation.forbid(closed, "use after close");
+        if (arrivesMeanwhile.getAsBoolean() && !peer.inFlight.isEmpty()) {
+            peer.deliver();
+        }
         return arrived.isEmpty() ? NO_FRAME : arrived.removeFirst();
     }
 

@@ -50,6 +50,8 @@ final class Simulation {
             return;
         }
         SimulatedLink link = SimulatedLink.pair();
+        link.arrivesMeanwhile = () -> random.nextInt(4) == 0;
+        link.peer.arrivesMeanwhile = link.arrivesMeanwhile;
         links.add(link);
         Answer answer = random.nextBoolean() ? Answer.READY : Answer.PENDING;
         boolean required = random.nextInt(4) == 0;

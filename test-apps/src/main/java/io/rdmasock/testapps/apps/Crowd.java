@@ -5,10 +5,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.concurrent.locks.LockSupport;
 
 /** Measures round trips on many busy connections, each with a thread at both ends. */
 public final class Crowd {
@@ -46,10 +44,7 @@ public final class Crowd {
                 pingPong.finish();
             }));
         }
-        new Window(options).measure(() -> {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
-            return trips.sumThenReset();
-        });
+        new Window(options).watch(trips);
         over.set(true);
     }
 }

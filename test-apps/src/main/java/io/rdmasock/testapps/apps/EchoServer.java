@@ -50,14 +50,26 @@ final class EchoServer implements Consumer<SelectionKey> {
     }
 
     private void echo(SocketChannel channel, SelectionKey key) throws IOException {
-        if (channel.read(message.clear()) < 0) {
+        if (!read(channel)) {
             done |= key.attachment().equals(true);
             channel.close();
             return;
         }
         message.flip();
-        while (message.hasRemaining()) {
-            channel.write(message);
+        try {
+            while (message.hasRemaining()) {
+                channel.write(message);
+            }
+        } catch (IOException clientDied) {
+            channel.close();
+        }
+    }
+
+    private boolean read(SocketChannel channel) {
+        try {
+            return channel.read(message.clear()) >= 0;
+        } catch (IOException clientDied) {
+            return false;
         }
     }
 }

@@ -4,13 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 
 /**
  * A client or a server that first plays ping-pong for a while, and then sends and checks seeded bytes, both ways at
- * once. With {@code gate=FILE} the client waits for that file between the two.
+ * once. With {@code linked} the client plays until loopback TCP no longer carries the game.
  */
 public final class Exchange {
     private static final byte[] GREETING = "220 ready\r\n".getBytes(UTF_8);
@@ -50,24 +49,33 @@ public final class Exchange {
             pingPong.answer();
             return;
         }
-        pingPong.runFor(options.number("warmMillis", 1500));
-        passGate(options, "warm");
+        if (options.has("linked")) {
+            playUntilOffTcp(pingPong);
+        }
+        pingPong.runFor(options.number("warmMillis", options.has("linked") ? 0 : 1500));
+        Gate.pass(options, "warm");
         int rounds = options.count("rounds", 1000);
         long start = System.nanoTime();
         for (int i = 0; i < rounds; i++) {
             pingPong.roundTrip();
         }
         System.out.println("roundTripNanos " + (System.nanoTime() - start) / rounds);
-        passGate(options, "played");
+        Gate.pass(options, "played");
         pingPong.finish();
     }
 
-    /** Lets a test read its counters between two phases. */
-    private static void passGate(Options options, String name) throws InterruptedException {
-        System.out.println(name + " yes");
-        while (options.has("gates") && !Files.exists(Path.of(options.text("gates", ""), name))) {
-            Thread.sleep(20);
-        }
+    private static void playUntilOffTcp(PingPong pingPong) throws IOException {
+        long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
+        long before;
+        do {
+            if (System.nanoTime() > deadline) {
+                throw new IllegalStateException("the bytes took TCP");
+            }
+            before = Loopback.bytes("self");
+            for (int i = 0; i < 200; i++) {
+                pingPong.roundTrip();
+            }
+        } while (Loopback.bytes("self") - before > 200 * 64 / 2);
     }
 
     private static void exchange(Duplex duplex, SeededBytes bytes, Options options) throws IOException {

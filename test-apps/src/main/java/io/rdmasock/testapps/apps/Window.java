@@ -6,9 +6,11 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
 
 /** The measured part of a run, which follows a warm-up. It prints what this process used in it. */
-final class Window {
+public final class Window {
     private static final OperatingSystemMXBean PROCESS =
             ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     private static final ThreadMXBean THREADS = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
@@ -20,12 +22,13 @@ final class Window {
     private long cpuNanos;
     private long allocatedBytes;
 
-    Window(Options options) {
+    public Window(Options options) {
         opensAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("warmMillis", 3000));
         closesAt = opensAt + TimeUnit.MILLISECONDS.toNanos(options.number("millis", 1500));
     }
 
     void open() {
+        System.out.println("measuring yes");
         cpuNanos = PROCESS.getProcessCpuTime();
         allocatedBytes = THREADS.getCurrentThreadAllocatedBytes();
         openedAt = System.nanoTime();
@@ -45,6 +48,14 @@ final class Window {
         repeat(step, opensAt);
         open();
         close(repeat(step, closesAt));
+    }
+
+    /** The same for work that other threads count. */
+    public void watch(LongAdder done) throws IOException {
+        measure(() -> {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+            return done.sumThenReset();
+        });
     }
 
     interface Step {

@@ -99,6 +99,16 @@ public final class Child {
         }
     }
 
+    /** Something that is waited for. */
+    public interface Condition {
+        boolean holds() throws IOException;
+    }
+
+    /** Fails if the program ends first, or takes too long. */
+    public void awaitThat(String what, Condition condition) throws IOException {
+        await(what, () -> condition.holds() ? Optional.of(true) : Optional.empty());
+    }
+
     private <T> T await(String what, Probe<T> probe) throws IOException {
         long deadline = System.nanoTime() + place.patience().toNanos();
         while (true) {

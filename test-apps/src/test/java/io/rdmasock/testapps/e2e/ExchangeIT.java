@@ -53,8 +53,7 @@ class ExchangeIT extends OnHost {
     private void assertCarriedByShm(Jvm jvm, String argument) throws IOException {
         Gates gates = new Gates(host);
         gates.open("warm");
-        Pair pair =
-                Pair.start(host, jvm, Exchange.class, argument, gates.argument(), "bytes=" + BYTES, "warmMillis=2500");
+        Pair pair = Pair.start(host, jvm, Exchange.class, argument, gates.argument(), "bytes=" + BYTES, "linked");
         pair.client().value("played");
         long before = host.loopbackBytes();
         gates.open("played");
@@ -94,8 +93,8 @@ class ExchangeIT extends OnHost {
 
     @Test
     void aServerThatSpeaksFirstMovesLater() throws IOException {
-        Pair pair = Pair.start(host, AGENT, Exchange.class, "greeting", "warmMillis=2500")
-                .succeed();
+        Pair pair =
+                Pair.start(host, AGENT, Exchange.class, "greeting", "linked").succeed();
 
         assertThat(pair.client().number("intact")).isEqualTo(BYTES);
         assertThat(pair.client().report().share("shm")).isGreaterThan(0.9);

@@ -8,9 +8,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Tests of real verbs. They all share one boot of the guests, and fail if there is none to be had. */
 @Tag("lab")
+@ResourceLock("lab")
 @ExtendWith(InLab.Boot.class)
 abstract class InLab {
     static Lab lab;

@@ -3,6 +3,7 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -11,16 +12,28 @@ abstract class OnHost {
     static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
     static final Jvm AGENT = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING);
 
+    /** Without namespaces the tests share one loopback, and have to take turns. */
+    private static final Semaphore LOOPBACK = new Semaphore(1);
+
     Host host;
 
     @BeforeEach
     void openHost() throws IOException {
         host = new Host();
+        if (!host.isIsolated()) {
+            LOOPBACK.acquireUninterruptibly();
+        }
     }
 
     @AfterEach
     void closeHost() throws IOException {
-        host.close();
+        try {
+            host.close();
+        } finally {
+            if (!host.isIsolated()) {
+                LOOPBACK.release();
+            }
+        }
     }
 
     Pair start(Jvm server, Jvm client, Class<?> main, String... arguments) throws IOException {

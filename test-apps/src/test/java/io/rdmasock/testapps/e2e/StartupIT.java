@@ -33,7 +33,9 @@ class StartupIT extends OnHost {
     void theJarWorksRenamedFromAnyFolderAndWithoutARuleFile(Jdk jdk) throws IOException {
         Path jar = Files.copy(Project.AGENT, host.newFolder("a folder #1").resolve("other name.jar"));
         Jvm jvm = Jvm.plain(jdk).flags("-javaagent:" + jar, "-Drdmasock.report=" + Jvm.REPORT);
-        Child client = Pair.start(host, jvm, Exchange.class, BRIEF).succeed().client();
+        Child client = Pair.start(host, jvm, Exchange.class, "bytes=1000000", "linked")
+                .succeed()
+                .client();
 
         assertThat(client.report().count("connections.shm")).isEqualTo(1);
         assertThat(client.err()).containsPattern("version \\d+\\.\\d+\\.\\d+; links: shm.*no rule file");

@@ -47,6 +47,9 @@ public final class ShmTransport implements Transport {
     @Override
     public Runnable listen(InetSocketAddress listener, Consumer<Call> calls) throws Refusal {
         try {
+            // Shows that the quick look-up works, before any caller can name a socket that only the slow one would rule
+            // out.
+            TcpOwners.ofListener(listener);
             UnixListener socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
             return Door.open(reactor, socket, caller -> new ShmCaller(caller, bulkQuota, calls));
         } catch (IOException e) {

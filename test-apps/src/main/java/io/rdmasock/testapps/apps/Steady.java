@@ -1,0 +1,93 @@
+package io.rdmasock.testapps.apps;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Sends and checks seeded bytes both ways until the gate "stop" opens, and prints its progress. With {@code forks} it
+ * starts processes all the while, and prints what descriptors they inherit.
+ */
+public final class Steady {
+    private static final int MAX_PIECE = 256 << 10;
+    private static final long REPORT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final SeededBytes bytes = new SeededBytes(3);
+    private final Options options;
+    private volatile boolean stopping;
+
+    private Steady(Options options) {
+        this.options = options;
+    }
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        Steady steady = new Steady(new Options(arguments));
+        try (Duplex duplex = steady.options.open()) {
+            Future<Long> sent = Tasks.call(() -> steady.send(duplex));
+            Future<Long> received = Tasks.call(() -> steady.receive(duplex));
+            Set<String> inherited = new TreeSet<>();
+            while (!Gate.isOpen(steady.options, "stop") && !received.isDone()) {
+                if (steady.options.has("forks")) {
+                    inherited.add(descriptorsOfAChild());
+                }
+                Thread.sleep(50);
+            }
+            steady.stopping = true;
+            System.out.println("inherited " + inherited);
+            printOutcome("received", received);
+            printOutcome("sent", sent);
+        }
+    }
+
+    private static void printOutcome(String name, Future<Long> task) {
+        try {
+            System.out.println(name + " " + Tasks.await(task));
+        } catch (IOException e) {
+            System.out.println(name + " " + e);
+        }
+    }
+
+    private static String descriptorsOfAChild() throws IOException {
+        try (InputStream out =
+                new ProcessBuilder("sh", "-c", "ls /proc/$$/fd; :").start().getInputStream()) {
+            return new String(out.readAllBytes(), UTF_8).strip().replace('\n', ' ');
+        }
+    }
+
+    private long send(Duplex duplex) throws IOException, InterruptedException {
+        SplittableRandom random = new SplittableRandom(1);
+        long sent = 0;
+        while (!stopping) {
+            for (int i = 0; i < 16; i++) {
+                int length = SeededBytes.anySize(random, MAX_PIECE);
+                duplex.write(bytes.piece(sent, length, false));
+                sent += length;
+            }
+            Thread.sleep(options.number("pauseMillis", 5));
+        }
+        duplex.shutdownOutput();
+        return sent;
+    }
+
+    private long receive(Duplex duplex) throws IOException {
+        ByteBuffer room = ByteBuffer.allocate(MAX_PIECE);
+        long received = 0;
+        long reportAt = System.nanoTime();
+        while (duplex.read(room.clear()) >= 0) {
+            bytes.check(received, room.flip());
+            received += room.limit();
+            if (System.nanoTime() > reportAt) {
+                reportAt = System.nanoTime() + REPORT_NANOS;
+                System.out.println("progress " + received);
+            }
+        }
+        return received;
+    }
+}

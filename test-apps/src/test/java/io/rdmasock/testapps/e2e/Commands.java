@@ -1,0 +1,36 @@
+package io.rdmasock.testapps.e2e;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Runs the jar's commands. */
+record Commands(Place place, Jdk jdk) {
+    Child start(String... arguments) throws IOException {
+        List<String> words = new ArrayList<>(
+                List.of(jdk.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", Project.AGENT.toString()));
+        Collections.addAll(words, arguments);
+        return place.start(words.toArray(String[]::new));
+    }
+
+    /** Starts the server's side of a measurement, and waits until it listens. */
+    Child serve(String... arguments) throws IOException {
+        Child server = start(arguments);
+        server.awaitThat("listened", () -> server.err().contains("waiting for a client"));
+        return server;
+    }
+
+    static JsonObject json(Child child) throws IOException {
+        return JsonParser.parseString(child.succeed().out()).getAsJsonObject();
+    }
+
+    static List<JsonObject> list(JsonObject parent, String name) {
+        return parent.getAsJsonArray(name).asList().stream()
+                .map(JsonElement::getAsJsonObject)
+                .toList();
+    }
+}

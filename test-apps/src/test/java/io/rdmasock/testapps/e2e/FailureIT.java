@@ -1,0 +1,97 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.testapps.apps.Api;
+import io.rdmasock.testapps.apps.Crowd;
+import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.apps.Parting;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Peers that die, pause, fork and leave. */
+class FailureIT extends OnHost {
+    private static final Jvm REQUIRED = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
+
+    @ParameterizedTest
+    @CsvSource({"SOCKET,true", "SOCKET,false", "SELECTOR,true", "ASYNC,false"})
+    void aKilledPeerReadsAsAResetWithoutAnyTimer(Api api, boolean serverDies) throws IOException {
+        Flow flow = Flow.start(host, AGENT.flags("-Drdmasock.stall-timeout=1h"), "api=" + api);
+        flow.goesOnBySharedMemory(host);
+        (serverDies ? flow.pair().server() : flow.pair().client()).kill();
+        Child survivor = serverDies ? flow.pair().client() : flow.pair().server();
+        assertThat(survivor.succeed().value("received")).contains("Connection reset");
+    }
+
+    @Test
+    void aServerOutlivesAClientThatDiesWith200BusyConnections() throws IOException {
+        Gates gates = new Gates(host);
+        Pair steady = Pair.start(host, REQUIRED, Many.class, gates.argument());
+        steady.client().value("resting");
+        Footprint before = Footprint.of(steady.server());
+        Child crowd = REQUIRED.start(
+                host, Crowd.class, "port=" + steady.server().value("port"), "connections=200", "millis=600000");
+        crowd.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() == before.mappings() + 200);
+        crowd.kill();
+        steady.server().awaitThat("freed the links", () -> {
+            Footprint now = Footprint.of(steady.server());
+            return now.mappings() == before.mappings() && now.descriptors() <= before.descriptors();
+        });
+        gates.open("resting");
+        assertThat(steady.succeed().server().report().count("connections.shm")).isGreaterThan(190);
+    }
+
+    @Test
+    void aPausedPeerCostsOnlyAMove() throws IOException {
+        Flow flow = Flow.start(host, AGENT.flags("-Drdmasock.stall-timeout=500ms"));
+        flow.goesOnBySharedMemory(host);
+        Child client = flow.pair().client();
+        flow.pair().server().signal("STOP");
+        client.awaitThat("gave up the link", () -> client.err().contains("did not answer on the link"));
+        flow.pair().server().signal("CONT");
+        flow.goesOnBySharedMemory(host);
+        flow.endsIntact();
+    }
+
+    @Test
+    void childProcessesInheritNothingAndDisturbNothing() throws IOException {
+        Flow flow = Flow.start(host, AGENT, "forks");
+        flow.goesOnBySharedMemory(host);
+        flow.goesOn();
+        flow.endsIntact();
+        assertThat(flow.pair().client().value("inherited")).isEqualTo("[0 1 2]");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"close,SOCKET", "close,SELECTOR", "exit,SOCKET", "exit,CHANNEL"})
+    void bytesWrittenBeforeLeavingReachASlowReader(String ending, Api api) throws IOException {
+        Pair pair = Pair.start(host, REQUIRED, Parting.class, "ending=" + ending, "api=" + api)
+                .succeed();
+        assertThat(pair.server().value("end")).isEqualTo("clean after " + (64 << 20));
+        assertThat(pair.server().report().share("shm")).isGreaterThan(0.8);
+    }
+
+    @Test
+    void aStreamThatHaltCutsShortEndsInAReset() throws IOException {
+        Gates gates = new Gates(host).open("write");
+        Pair pair = Pair.start(host, REQUIRED, Parting.class, "ending=halt", "bytes=3000000", gates.argument());
+        pair.client().succeed();
+        gates.open("read");
+        assertThat(pair.server().value("end")).isEqualTo("Connection reset");
+    }
+
+    @Test
+    void closeReturnsWhileThePeerIsStoppedAndLosesNothing() throws IOException {
+        Gates gates = new Gates(host).open("read");
+        Pair pair = Pair.start(host, REQUIRED, Parting.class, "bytes=1000000", gates.argument());
+        pair.client().value("write");
+        pair.server().signal("STOP");
+        gates.open("write");
+        pair.client().value("written");
+        pair.server().signal("CONT");
+        assertThat(pair.succeed().server().value("end")).isEqualTo("clean after 1000000");
+        assertThat(pair.client().report().count("bytes.shm.sent")).isGreaterThan(100_000);
+    }
+}

@@ -1,0 +1,48 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Real products, with nothing but the agent's flag. They are built with the "products" profile. */
+@Tag("products")
+class ProductsIT extends OnHost {
+    private static Class<?> product(String name) throws ClassNotFoundException {
+        return Class.forName("io.rdmasock.testapps.apps.products." + name);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Netty,2048", "Kafka,2048"})
+    void mostOfThePayloadLeavesTcp(String name, long bytesPerCount) throws IOException, ClassNotFoundException {
+        long before = host.loopbackBytes();
+        Pair pair = Pair.start(host, AGENT, product(name), "warmMillis=6000", "millis=6000")
+                .succeed();
+        long payload = pair.client().number("count") * bytesPerCount;
+        assertThat(pair.client().report().bytes("shm")).isGreaterThan(payload);
+        assertThat(host.loopbackBytes() - before)
+                .isLessThan(pair.client().report().bytes("shm") * 15 / 100);
+    }
+
+    @Test
+    void aProgramThatInsistsOnEpollRunsOnTcpWithOneWarning() throws IOException, ClassNotFoundException {
+        Child client = Pair.start(host, AGENT, product("Netty"), "epoll", "warmMillis=500", "millis=500")
+                .succeed()
+                .client();
+        assertThat(client.number("count")).isPositive();
+        assertThat(client.err()).contains("Netty is steered to NIO").containsOnlyOnce("insists on a native transport");
+    }
+
+    @Test
+    void aSettingLeavesNettyItsChoice() throws IOException, ClassNotFoundException {
+        Child client = Pair.start(
+                        host, AGENT.flags("-Drdmasock.netty-nio=false"), product("Netty"), "warmMillis=0", "millis=500")
+                .succeed()
+                .client();
+        assertThat(client.value("transport")).isEqualTo("epoll");
+        assertThat(client.err()).doesNotContain("steered");
+    }
+}

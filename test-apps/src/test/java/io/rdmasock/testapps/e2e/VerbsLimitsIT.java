@@ -1,0 +1,85 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.apps.Parting;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** Tight limits and unusual networks. */
+class VerbsLimitsIT extends InLab {
+    private static Jvm withMemlock(long bytes) {
+        // Root ignores the limit while it has this capability.
+        return jvm(Jdk.CURRENT, Jvm.EVERYTHING)
+                .under("prlimit", "--memlock=" + bytes, "setpriv", "--bounding-set=-ipc_lock");
+    }
+
+    @Test
+    void with64KibOfLockedMemoryOneMessageSaysWhyAllIsOnTcp() throws IOException {
+        Flow flow = Flow.start(
+                new Pair.Side(lab.first, jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
+                new Pair.Side(lab.second, withMemlock(64 << 10)),
+                "pauseMillis=50");
+        Child client = flow.pair().client();
+        client.awaitThat("gave up", () -> client.err().contains("locked memory"));
+        flow.goesOn(8 << 20);
+        flow.endsIntact();
+        assertThat(client.err())
+                .containsOnlyOnce("locked memory")
+                .contains("needs 264 KiB", "limit is 64 KiB", "ulimit -l");
+        assertThat(client.report().reasonsForTcp()).containsExactly("max-pinned");
+    }
+
+    /** Each link is at its full depth while its reader sleeps, and the not-ready counters must stay 0. */
+    @Test
+    void with8MibSomeConnectionsMoveAndAllSurviveAFloodOfASleepingReader() throws IOException {
+        Gates gates = new Gates(lab.first).open("write");
+        Pair pair = Pair.start(
+                new Pair.Side(lab.first, jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
+                new Pair.Side(lab.second, withMemlock(8 << 20).flags("-Drdmasock.stall-timeout=1m")),
+                Parting.class,
+                "connections=30",
+                "warmMillis=25000",
+                "bytes=300000",
+                "maxPiece=2000",
+                gates.argument());
+        pair.client().value("written");
+        gates.open("read");
+        assertThat(pair.succeed().server().out().lines().filter("end clean after 300000"::equals))
+                .hasSize(30);
+        assertThat(pair.client().report().count("connections.rdma")).isGreaterThan(5);
+        assertThat(pair.client().err()).containsOnlyOnce("the memlock limit is 8192 KiB");
+    }
+
+    @Test
+    void aWildcardListenerTakesLinksAtEveryAddressWithASmallMtu() throws IOException {
+        for (int i = 1; i <= 2; i++) {
+            lab.both()
+                    .get(i - 1)
+                    .shell(
+                            "ip link set eth0 mtu 1500; ip address add 192.0.2.1%d/24 dev eth0; ip address add 2001:db8::%<d/64 dev eth0 nodad"
+                                    .formatted(i));
+        }
+        try {
+            Jvm jvm = jvm(Jdk.CURRENT, "bind 192.0.2.0/24 *\nbind 2001:db8::/64 *\nconnect * * mode=require");
+            Child server = jvm.start(lab.first, Many.class, "host=0.0.0.0");
+            Child client = jvm.start(
+                    lab.second,
+                    Many.class,
+                    "port=" + server.value("port"),
+                    "hosts=192.0.2.1,192.0.2.11,2001:db8::1",
+                    "open=2",
+                    "rounds=200");
+            assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(3);
+        } finally {
+            for (int i = 1; i <= 2; i++) {
+                lab.both()
+                        .get(i - 1)
+                        .shell(
+                                "ip link set eth0 mtu 9000; ip address del 192.0.2.1%d/24 dev eth0; ip address del 2001:db8::%<d/64 dev eth0"
+                                        .formatted(i));
+            }
+        }
+    }
+}
