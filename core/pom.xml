@@ -14,5 +14,17 @@
       <artifactId>rdma-sock-native-bindings</artifactId>
       <version>${project.version}</version>
     </dependency>
+  <!-- No newer: later versions write into the tests' output. -->
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <version>1.9.3</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <properties>
+    <!-- The tests of connections take the descriptors of the JDK's channels. -->
+    <argLine>--add-opens java.base/sun.nio.ch=ALL-UNNAMED</argLine>
+  </properties>
 </project>

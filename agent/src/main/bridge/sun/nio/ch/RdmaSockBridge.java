@@ -9,53 +9,89 @@ import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.WritableByteChannel;
+import java.util.concurrent.locks.ReentrantLock;
+import jdk.internal.vm.annotation.DontInline;
 import org.jspecify.annotations.Nullable;
 
-/** What the rewritten JDK classes call. For a socket that is not the agent's, each method does what it replaced. */
+/** What the rewritten JDK classes call. For a socket that is not the agent's, each method does what it replaced. The busy methods are not inlined, or the JVM would compile all of the agent again into each of their callers. */
 final class RdmaSockBridge {
     /** From a method that runs ahead of one of the JDK's: that one is to go on. */
     private static final long PROCEED = Long.MIN_VALUE;
 
+    /** NioSocketImpl's state from its connect until its close. */
+    private static final int CONNECTED = 3;
+
     private RdmaSockBridge() {}
 
+    /** A small write that can't block needs none of the JDK's preparations for being woken by a close. */
+    @DontInline
+    static long writeAtOnce(
+            FileDescriptor fd, ReentrantLock writeLock, int state, byte[] bytes, int offset, int length) {
+        RdmaSockSocket socket = state == CONNECTED ? RdmaSockSocket.of(fd) : null;
+        boolean valid = offset >= 0 && length > 0 && length <= bytes.length - offset;
+        return socket != null && valid && socket.writeAtOnce(writeLock, bytes, offset, length) ? length : PROCEED;
+    }
+
+    @DontInline
+    static long writeAtOnce(SocketChannelImpl channel, ReentrantLock writeLock, @Nullable ByteBuffer buffer) {
+        RdmaSockSocket socket = RdmaSockSocket.of(channel.getFD());
+        if (socket == null
+                || buffer == null
+                || !channel.isOpen()
+                || !channel.isConnected()
+                || Thread.currentThread().isInterrupted()) {
+            return PROCEED;
+        }
+        int length = buffer.remaining();
+        return length > 0 && socket.writeAtOnce(writeLock, buffer) ? length : PROCEED;
+    }
+
+    @DontInline
     static long tryRead(FileDescriptor fd, byte[] bytes, int offset, int length) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? PROCEED : socket.read(bytes, offset, length);
     }
 
+    @DontInline
     static long tryWrite(FileDescriptor fd, byte[] bytes, int offset, int length) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? PROCEED : socket.write(bytes, offset, length);
     }
 
+    @DontInline
     static int read(FileDescriptor fd, ByteBuffer buffer, long position, NativeDispatcher nd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.read(fd, buffer, position, nd) : socket.read(buffer);
     }
 
+    @DontInline
     static long read(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length, NativeDispatcher nd)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.read(fd, buffers, offset, length, nd) : socket.read(buffers, offset, length);
     }
 
+    @DontInline
     static int read(FileDescriptor fd, ByteBuffer buffer, long position, boolean async, NativeDispatcher nd)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.read(fd, buffer, position, async, nd) : socket.read(buffer);
     }
 
+    @DontInline
     static long read(FileDescriptor fd, ByteBuffer[] buffers, boolean async, NativeDispatcher nd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.read(fd, buffers, async, nd) : socket.read(buffers, 0, buffers.length);
     }
 
+    @DontInline
     static int write(FileDescriptor fd, ByteBuffer buffer, long position, NativeDispatcher nd, SocketChannelImpl caller)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.write(fd, buffer, position, nd) : socket.write(buffer, ifBlocking(caller));
     }
 
+    @DontInline
     static long write(
             FileDescriptor fd,
             ByteBuffer[] buffers,
@@ -74,12 +110,14 @@ final class RdmaSockBridge {
         return channel.isBlocking() ? channel : null;
     }
 
+    @DontInline
     static int write(FileDescriptor fd, ByteBuffer buffer, long position, boolean async, NativeDispatcher nd)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.write(fd, buffer, position, async, nd) : socket.write(buffer, null);
     }
 
+    @DontInline
     static long write(FileDescriptor fd, ByteBuffer[] buffers, boolean async, NativeDispatcher nd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? IOUtil.write(fd, buffers, async, nd) : socket.write(buffers, 0, buffers.length, null);
@@ -112,6 +150,7 @@ final class RdmaSockBridge {
     }
 
     /** Its callers only wait, and ignore the result. */
+    @DontInline
     static int poll(FileDescriptor fd, int event, long timeoutMillis) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         if (socket == null) {
@@ -233,6 +272,7 @@ final class RdmaSockBridge {
         return hooks == null ? EPoll.ctl(epfd, operation, fd, events) : hooks.epollControl(epfd, operation, fd, events);
     }
 
+    @DontInline
     static int wait(int epfd, long array, int capacity, int timeoutMillis) throws IOException {
         RdmaSockHooks hooks = RdmaSockHooks.active;
         return hooks == null

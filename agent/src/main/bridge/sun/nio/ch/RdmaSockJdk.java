@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import jdk.internal.access.JavaIOFileDescriptorAccess;
 import jdk.internal.access.SharedSecrets;
+import jdk.internal.vm.annotation.DontInline;
 import sun.net.ConnectionResetException;
 
 /** Lends the agent the JDK's own calls on a socket, which are private to this package. */
@@ -32,18 +33,22 @@ public final class RdmaSockJdk {
         SharedSecrets.getJavaLangAccess().registerShutdownHook(EXIT_SLOT, false, action);
     }
 
+    @DontInline
     public static int read(FileDescriptor fd, ByteBuffer buffer) throws IOException {
         return IOUtil.read(fd, buffer, NO_POSITION, Sockets.DISPATCHER);
     }
 
+    @DontInline
     public static long read(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length) throws IOException {
         return IOUtil.read(fd, buffers, offset, length, Sockets.DISPATCHER);
     }
 
+    @DontInline
     public static int write(FileDescriptor fd, ByteBuffer buffer) throws IOException {
         return IOUtil.write(fd, buffer, NO_POSITION, Sockets.DISPATCHER);
     }
 
+    @DontInline
     public static long write(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length) throws IOException {
         return IOUtil.write(fd, buffers, offset, length, Sockets.DISPATCHER);
     }

@@ -6,6 +6,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
+import java.util.concurrent.locks.ReentrantLock;
+import jdk.internal.vm.annotation.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /** A socket that the agent has taken charge of. The methods return what the JDK's own calls would. */
@@ -48,6 +50,26 @@ public abstract class RdmaSockSocket {
         table[number] = socket;
         byNumber = table;
     }
+
+    /** These two keep the long and rare path out of the compiled code of the short and busy one. */
+    @DontInline
+    protected final long readApart(Object into) throws IOException {
+        return readInFull(into);
+    }
+
+    @DontInline
+    protected final long writeApart(Object from, @Nullable SocketChannel blocking) throws IOException {
+        return writeInFull(from, blocking);
+    }
+
+    protected abstract long readInFull(Object into) throws IOException;
+
+    protected abstract long writeInFull(Object from, @Nullable SocketChannel blocking) throws IOException;
+
+    /** These write all or nothing, and never wait. */
+    protected abstract boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length);
+
+    protected abstract boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer);
 
     protected abstract int read(byte[] bytes, int offset, int length) throws IOException;
 

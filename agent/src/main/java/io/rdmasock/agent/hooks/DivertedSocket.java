@@ -13,6 +13,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockJdk;
 import sun.nio.ch.RdmaSockSocket;
@@ -55,6 +56,32 @@ final class DivertedSocket extends RdmaSockSocket {
     }
 
     @Override
+    protected boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
+        if (!writeLock.tryLock()) {
+            return false;
+        }
+        try {
+            return connection.writeCalmly(arrayOut.of(bytes, offset, length)) > 0;
+        } finally {
+            arrayOut.release();
+            writeLock.unlock();
+        }
+    }
+
+    @Override
+    protected boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
+        if (!writeLock.tryLock()) {
+            return false;
+        }
+        try {
+            return connection.writeCalmly(buffersOut.of(buffer)) > 0;
+        } finally {
+            buffersOut.release();
+            writeLock.unlock();
+        }
+    }
+
+    @Override
     protected int read(byte[] bytes, int offset, int length) throws IOException {
         try {
             return (int) read(arrayIn.of(bytes, offset, length));
@@ -86,7 +113,13 @@ final class DivertedSocket extends RdmaSockSocket {
     }
 
     private long read(Incoming into) throws IOException {
-        long result = into.remaining() == 0 ? 0 : connection.read(into);
+        long result = into.remaining() == 0 ? 0 : connection.readCalmly(into);
+        return result == Connection.DETOUR ? readApart(into) : result;
+    }
+
+    @Override
+    protected long readInFull(Object into) throws IOException {
+        long result = connection.read((Incoming) into);
         if (result == Status.END_OF_STREAM && lateFailure != null) {
             IOException failure = takeLateFailure();
             if (failure != null && Errno.text(ECONNRESET).equals(failure.getMessage())) {
@@ -131,9 +164,13 @@ final class DivertedSocket extends RdmaSockSocket {
     }
 
     private long write(Outgoing from, @Nullable SocketChannel blocking) throws IOException {
-        if (from.remaining() == 0) {
-            return 0;
-        }
+        long result = from.remaining() == 0 ? 0 : connection.writeCalmly(from);
+        return result == Connection.DETOUR ? writeApart(from, blocking) : result;
+    }
+
+    @Override
+    protected long writeInFull(Object outgoing, @Nullable SocketChannel blocking) throws IOException {
+        Outgoing from = (Outgoing) outgoing;
         IOException failure = lateFailure == null ? null : takeLateFailure();
         if (failure != null) {
             throw failure;

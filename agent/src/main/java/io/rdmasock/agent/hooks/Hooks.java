@@ -53,13 +53,12 @@ final class Hooks extends RdmaSockHooks {
         if (!engine.mayConnect(remote) || !maySelect()) {
             return status;
         }
-        InetSocketAddress local = RdmaSockJdk.localAddress(fd);
+        JdkSocket plain = new JdkSocket(fd);
         // The kernel takes a connect to the wildcard address as one to this host.
         InetSocketAddress server = remote.getAddress().isAnyLocalAddress()
-                ? new InetSocketAddress(local.getAddress(), remote.getPort())
+                ? new InetSocketAddress(plain.localAddress().getAddress(), remote.getPort())
                 : remote;
-        JdkSocket plain = new JdkSocket(fd);
-        Connection connection = engine.connecting(plain, new Ends(local, server));
+        Connection connection = engine.connecting(plain, server);
         if (connection == null) {
             return status;
         }

@@ -6,6 +6,7 @@ import io.rdmasock.bindings.Errno;
 import io.rdmasock.core.connection.PlainSocket;
 import java.io.FileDescriptor;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import sun.nio.ch.RdmaSockJdk;
 
 /** The kernel's socket, through the JDK. It holds only the descriptor, so a forgotten Socket can still be cleaned. */
@@ -22,6 +23,15 @@ final class JdkSocket implements PlainSocket {
     @Override
     public int fd() {
         return number;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        try {
+            return RdmaSockJdk.localAddress(descriptor);
+        } catch (IOException closedBehindOurBack) {
+            return new InetSocketAddress(0);
+        }
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.rdmasock.agent.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,8 @@ final class ClassRewrite extends ClassVisitor {
     private final List<Site> sites;
     private final Set<String> bridgeMethods;
     private final boolean[] found;
+    /** Names and descriptors. The socket classes inherit their descriptor. */
+    private final Set<String> fields = new HashSet<>(Set.of(Site.FD.field() + Site.FD.descriptor()));
 
     private ClassRewrite(ClassWriter writer, String className, List<Site> sites, Set<String> bridgeMethods) {
         super(Opcodes.ASM9, writer);
@@ -54,6 +57,13 @@ final class ClassRewrite extends ClassVisitor {
     }
 
     @Override
+    public org.objectweb.asm.FieldVisitor visitField(
+            int access, String name, String descriptor, @Nullable String signature, @Nullable Object value) {
+        fields.add(name + descriptor);
+        return super.visitField(access, name, descriptor, signature, value);
+    }
+
+    @Override
     public MethodVisitor visitMethod(
             int access, String name, String descriptor, @Nullable String signature, String @Nullable [] exceptions) {
         return new MethodRewrite(
@@ -79,7 +89,8 @@ final class ClassRewrite extends ClassVisitor {
             super(Opcodes.ASM9, next);
             this.descriptor = descriptor;
             isStatic = (access & Opcodes.ACC_STATIC) != 0;
-            ofMethod = take(name);
+            Site byName = take(name);
+            ofMethod = byName != null ? byName : take(name + descriptor);
         }
 
         @Override
@@ -108,6 +119,10 @@ final class ClassRewrite extends ClassVisitor {
                 case Type.INT -> {
                     super.visitInsn(Opcodes.L2I);
                     super.visitInsn(Opcodes.IRETURN);
+                }
+                case Type.VOID -> {
+                    super.visitInsn(Opcodes.POP2);
+                    super.visitInsn(Opcodes.RETURN);
                 }
                 case Type.LONG -> super.visitInsn(Opcodes.LRETURN);
                 default ->
@@ -151,16 +166,23 @@ final class ClassRewrite extends ClassVisitor {
 
         /** Returns the descriptor of what it pushed. */
         private String pushContext(Site site) {
-            Site.Context context = site.context();
-            if (context == null) {
-                return "";
+            StringBuilder descriptors = new StringBuilder();
+            for (Site.Context context : site.context()) {
+                descriptors.append(push(site, context));
             }
+            return descriptors.toString();
+        }
+
+        private String push(Site site, Site.Context context) {
             if (isStatic) {
                 throw new IllegalStateException("it calls " + site.anchors().get(0) + " from a static method");
             }
             super.visitVarInsn(Opcodes.ALOAD, 0);
             if (context.descriptor().isEmpty()) {
                 return "L" + className + ";";
+            }
+            if (!fields.contains(context.field() + context.descriptor())) {
+                throw new IllegalStateException("it has no field " + context.field());
             }
             super.visitFieldInsn(Opcodes.GETFIELD, className, context.field(), context.descriptor());
             return context.descriptor();

@@ -1,5 +1,10 @@
 package io.rdmasock.agent.rewrite;
 
+import static io.rdmasock.agent.rewrite.Site.Kind.AT_RETURN;
+import static io.rdmasock.agent.rewrite.Site.Kind.BEFORE_CALL;
+import static io.rdmasock.agent.rewrite.Site.Kind.AFTER_CALL;
+import static io.rdmasock.agent.rewrite.Site.Kind.AHEAD_OF_METHOD;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,16 +14,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param anchors the names, in different JDKs, of the call ({@code Owner.method}) or the method to look for
  * @param bridgeMethod null if it has the name of the call
- * @param context what is passed besides the arguments: a field of the class, {@link #THIS}, or null for nothing
+ * @param context what is passed besides the arguments: fields of the class, or {@link #THIS}
  */
-record Site(
-        Kind kind,
-        List<String> anchors,
-        @Nullable String bridgeMethod,
-        @Nullable Context context) {
+record Site(Kind kind, List<String> anchors, @Nullable String bridgeMethod, List<Context> context) {
     static final Context THIS = new Context("this", "");
     static final Context FD = new Context("fd", "Ljava/io/FileDescriptor;");
     static final Context EPFD = new Context("epfd", "I");
+
+    static final Context WRITE_LOCK = new Context("writeLock", "Ljava/util/concurrent/locks/ReentrantLock;");
+    static final Context STATE = new Context("state", "I");
 
     enum Kind {
         /** The bridge is called instead, with the context last. */
@@ -34,15 +38,16 @@ record Site(
 
     record Context(String field, String descriptor) {}
 
-    static Site replace(String call) {
-        return new Site(Kind.REPLACE_CALL, List.of(call), null, null);
-    }
-
-    static Site replace(String call, Context context) {
-        return new Site(Kind.REPLACE_CALL, List.of(call), null, context);
+    static Site replace(String call, Context... context) {
+        return new Site(Kind.REPLACE_CALL, List.of(call), null, List.of(context));
     }
 
     static Site of(Kind kind, String bridgeMethod, @Nullable Context context, String... anchors) {
-        return new Site(kind, List.of(anchors), bridgeMethod, context);
+        return new Site(kind, List.of(anchors), bridgeMethod, context == null ? List.of() : List.of(context));
+    }
+
+    /** The method is named with its descriptor. */
+    static Site aheadOf(String method, String bridgeMethod, Context... context) {
+        return new Site(Kind.AHEAD_OF_METHOD, List.of(method), bridgeMethod, List.of(context));
     }
 }

@@ -76,6 +76,7 @@ final class Sites {
                 ACCEPT,
                 POLL,
                 replace("Net.sendOOB"),
+                Site.aheadOf("write([BII)V", "writeAtOnce", FD, Site.WRITE_LOCK, Site.STATE),
                 Site.of(AHEAD_OF_METHOD, "tryRead", null, "tryRead"),
                 Site.of(AHEAD_OF_METHOD, "tryWrite", null, "tryWrite"));
         sites.put("NioSocketImpl", socket);
@@ -86,6 +87,7 @@ final class Sites {
                 READ,
                 replace("IOUtil.write", THIS),
                 replace("Net.sendOOB", THIS),
+                Site.aheadOf("write(Ljava/nio/ByteBuffer;)I", "writeAtOnce", THIS, Site.WRITE_LOCK),
                 Site.of(AHEAD_OF_METHOD, "tryRead", FD, "tryRead"),
                 Site.of(AHEAD_OF_METHOD, "tryWrite", FD, "tryWrite"));
         sites.put("SocketChannelImpl", channel);

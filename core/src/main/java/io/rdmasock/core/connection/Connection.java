@@ -10,18 +10,18 @@ import io.rdmasock.core.stats.Cause;
 import io.rdmasock.core.stats.Reason;
 import io.rdmasock.core.stats.Standing;
 import io.rdmasock.core.stats.Traffic;
+import io.rdmasock.core.stream.Cruise;
 import io.rdmasock.core.stream.Signals;
 import io.rdmasock.core.stream.Stream;
 import io.rdmasock.core.stream.Terms;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,9 +32,11 @@ import org.jspecify.annotations.Nullable;
  * one thread at a time read, and one write.
  */
 public final class Connection {
+    public static final int DETOUR = Cruise.DETOUR;
+
     private static final int END_OF_STREAM = -1;
     private static final long HELD_PAUSE_NANOS = 50_000;
-    private static final int LOCK_SPINS = 200;
+
     private static final int GATE_SHUT = 1 << 30;
 
     private enum Phase {
@@ -46,7 +48,7 @@ public final class Connection {
         GONE
     }
 
-    final Ends ends;
+    final InetSocketAddress server;
     final Policy policy;
 
     // Guarded by the lock, like all that follows.
@@ -57,7 +59,8 @@ public final class Connection {
 
     private final Engine engine;
     private final PlainSocket socket;
-    private final ReentrantLock lock = new ReentrantLock();
+    private final BriefLock lock = new BriefLock();
+    private final Pacer pacer = new Pacer();
     private final List<Watch> watches = new ArrayList<>(0);
     private final Waiter reader;
     private final Waiter writer;
@@ -65,33 +68,53 @@ public final class Connection {
     private final @Nullable Offerer offerer;
     private final @Nullable Endpoint endpoint;
 
+    /** A connector's are looked up when first needed, which for most short connections is never. */
+    private @Nullable Ends ends;
+
     private Phase phase;
     private @Nullable Cause connectFailure;
     private @Nullable Farewell farewell;
     private boolean inputShut;
     private int streamSignals = Signals.PLAIN;
+    /** Set while the connection is open and its stream calm. */
+    private @Nullable Cruise cruise;
 
     // Written under the lock, and read without it.
     private final AtomicInteger signals = new AtomicInteger();
     private volatile @Nullable Link link;
     private volatile boolean linkIsRequired;
 
-    Connection(Engine engine, PlainSocket socket, Ends ends, Policy policy, @Nullable Endpoint endpoint) {
+    Connection(
+            Engine engine,
+            PlainSocket socket,
+            @Nullable Ends ends,
+            InetSocketAddress server,
+            Policy policy,
+            @Nullable Endpoint endpoint) {
         boolean connector = endpoint == null;
         this.endpoint = endpoint;
         this.engine = engine;
         this.socket = socket;
         this.ends = ends;
+        this.server = server;
         this.policy = policy;
         tcp = new KernelTcp(socket.fd());
         stream = new Stream(tcp, engine.host, engine.tuning, this::linkEnded);
         attendant = new Attendant(this, tcp, engine.reactor);
-        history = new History(ends, connector, engine.totals);
+        history = new History(server, connector, engine.totals);
         reader = new Waiter(this, socket, Signals.READABLE, engine.newSpinner());
         writer = new Waiter(this, socket, Signals.WRITABLE, engine.newSpinner());
         offerer = connector ? new Offerer(this, engine) : null;
         phase = policy.required() ? Phase.GATED : Phase.OPEN;
         signals.set(shown(streamSignals));
+    }
+
+    /** The first call for a connector has to hold the lock, with the socket open. */
+    Ends ends() {
+        if (ends == null) {
+            ends = new Ends(socket.localAddress(), server);
+        }
+        return ends;
     }
 
     /** To be called once the socket is non-blocking and its calls come here. */
@@ -100,6 +123,21 @@ public final class Connection {
             engine.reception.add(this, endpoint);
         } else if (policy.required()) {
             update(() -> requireNonNull(offerer).offerAt(0));
+        }
+    }
+
+    /** Returns what {@link #read} would, or {@link #DETOUR} if it takes that. */
+    public long readCalmly(Incoming into) {
+        pacer.beforeRead();
+        lock();
+        try {
+            long result = cruise == null ? DETOUR : cruised(cruise, cruise.read(into));
+            if (result > 0 && (streamSignals & Signals.READABLE) == 0) {
+                pacer.emptied();
+            }
+            return result;
+        } finally {
+            unlock();
         }
     }
 
@@ -127,6 +165,29 @@ public final class Connection {
         long result;
         while ((result = tryWrite(from)) == Stream.HELD) {
             LockSupport.parkNanos(HELD_PAUSE_NANOS);
+        }
+        return result;
+    }
+
+    /** Takes all of a small write at once, or returns {@link #DETOUR} and leaves it to {@link #write}. */
+    public long writeCalmly(Outgoing from) {
+        lock();
+        try {
+            pacer.wrote();
+            return cruise == null ? Cruise.DETOUR : cruised(cruise, cruise.write(from));
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Follows the one signal that can change on the short way. */
+    private long cruised(Cruise current, long result) {
+        if (current.isReadable() != ((streamSignals & Signals.READABLE) != 0)) {
+            streamSignals ^= Signals.READABLE;
+            signals.setRelease(streamSignals);
+            for (int i = 0; i < watches.size(); i++) {
+                watches.get(i).wakeIfReady(streamSignals);
+            }
         }
         return result;
     }
@@ -246,7 +307,7 @@ public final class Connection {
         lock();
         try {
             if (connectFailure != null) {
-                throw new ConnectException("rdma-sock: no link to " + Ends.text(ends.server())
+                throw new ConnectException("rdma-sock: no link to " + Ends.text(server)
                         + ", and its rule has mode=require: " + connectFailure.describe());
             }
             return phase != Phase.GATED;
@@ -265,6 +326,7 @@ public final class Connection {
             }
             boolean untouched = isUntouched();
             phase = Phase.CLOSED;
+            cruise = null;
             signals.set(shown(streamSignals));
             for (Watch watch : watches) {
                 watch.end();
@@ -324,7 +386,7 @@ public final class Connection {
     Standing standing() {
         lock();
         try {
-            return isClosed() ? null : history.standing(stream, link);
+            return isClosed() ? null : history.standing(ends(), stream, link);
         } finally {
             unlock();
         }
@@ -420,6 +482,7 @@ public final class Connection {
 
     private void linkEnded(Link ended, Cause why, Traffic traffic, boolean proven) {
         link = null;
+        cruise = null;
         // Nobody may be left watching its descriptor, whose number is about to be free.
         attendant.follow(streamSignals, null);
         for (Watch watch : watches) {
@@ -461,11 +524,12 @@ public final class Connection {
         if ((signals.get() & events) != events && current != null && current.mayHaveFrames()) {
             lock();
             try {
-                if (link != null) {
+                if (link != null && (cruise == null || cruised(cruise, cruise.poll()) == Cruise.DETOUR)) {
                     stream.poll();
+                    settle();
                 }
             } finally {
-                settleAndUnlock();
+                unlock();
             }
         }
         return signals.get() & events;
@@ -578,6 +642,7 @@ public final class Connection {
         int before = signals.get();
         streamSignals = stream.signals();
         int now = shown(streamSignals);
+        cruise = (now & Signals.CALM) == 0 ? null : stream.cruise();
         signals.setRelease(now);
         Link current = link;
         for (int i = 0; i < watches.size(); i++) {
@@ -590,33 +655,7 @@ public final class Connection {
     }
 
     void lock() {
-        if (!lock.tryLock()) {
-            lockContended();
-        }
-    }
-
-    private void lockContended() {
-        // Holders copy or make one system call, and a parked thread takes far longer to wake.
-        for (int i = 0; i < LOCK_SPINS; i++) {
-            Thread.onSpinWait();
-            if (!lock.isLocked() && lock.tryLock()) {
-                return;
-            }
-        }
-        // Never for long in the queue: its head may be a virtual thread that waits for this pinned thread's carrier.
-        boolean interrupted = Thread.interrupted();
-        while (true) {
-            try {
-                if (lock.tryLock(1, TimeUnit.MILLISECONDS)) {
-                    break;
-                }
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        lock.lock();
     }
 
     void unlock() {

@@ -100,12 +100,15 @@ public final class Engine {
     }
 
     /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
-    public @Nullable Connection connecting(PlainSocket socket, Ends ends) {
-        Policy policy = rules.forConnect(ends.server());
-        if (policy.via().linkFor(ends.onOneHost()) == null && !policy.required()) {
+    public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server) {
+        Policy policy = rules.forConnect(server);
+        boolean outOfReach = policy.via() == Via.SHM
+                && !server.getAddress().isLoopbackAddress()
+                && !new Ends(socket.localAddress(), server).onOneHost();
+        if (policy.via() == Via.TCP || (outOfReach && !policy.required())) {
             return null;
         }
-        Connection connection = new Connection(this, socket, ends, policy, null);
+        Connection connection = new Connection(this, socket, null, server, policy, null);
         live.add(connection);
         // The native code loads while the connection shows whether it is busy.
         reactor.needSoon();
@@ -124,7 +127,7 @@ public final class Engine {
         if (policy.via() == Via.TCP) {
             return null;
         }
-        Connection connection = new Connection(this, socket, ends, policy, endpoint);
+        Connection connection = new Connection(this, socket, ends, ends.server(), policy, endpoint);
         live.add(connection);
         return connection;
     }

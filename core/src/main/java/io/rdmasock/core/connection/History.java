@@ -10,6 +10,7 @@ import io.rdmasock.core.stats.Standing;
 import io.rdmasock.core.stats.Totals;
 import io.rdmasock.core.stats.Traffic;
 import io.rdmasock.core.stream.Stream;
+import java.net.InetSocketAddress;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,7 @@ final class History {
             Reason.STALLED,
             Reason.PROTOCOL_ERROR);
 
-    private final Ends ends;
+    private final InetSocketAddress server;
     private final boolean connector;
     private final Totals totals;
     private Cause whyOnTcp;
@@ -42,8 +43,8 @@ final class History {
     private long tcpSent;
     private long tcpReceived;
 
-    History(Ends ends, boolean connector, Totals totals) {
-        this.ends = ends;
+    History(InetSocketAddress server, boolean connector, Totals totals) {
+        this.server = server;
         this.connector = connector;
         this.totals = totals;
         whyOnTcp = Cause.of(connector ? Reason.NOT_BUSY : Reason.NO_OFFER);
@@ -53,7 +54,7 @@ final class History {
     void note(Cause why) {
         whyOnTcp = why;
         if (SURPRISING.contains(why.reason())) {
-            Log.once(why.reason().code(), Ends.text(ends.server()) + " stays on TCP: " + why.describe());
+            Log.once(why.reason().code(), Ends.text(server) + " stays on TCP: " + why.describe());
         }
     }
 
@@ -101,7 +102,7 @@ final class History {
         }
     }
 
-    Standing standing(Stream stream, @Nullable Link link) {
+    Standing standing(Ends ends, Stream stream, @Nullable Link link) {
         publish(stream, link);
         Link used = onThisLink == null ? null : link;
         return new Standing(

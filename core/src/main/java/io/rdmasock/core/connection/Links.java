@@ -8,6 +8,7 @@ import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.handshake.Answer;
+import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.handshake.Offer;
 import io.rdmasock.core.handshake.Refusal;
 import io.rdmasock.core.link.Link;
@@ -81,9 +82,8 @@ final class Links {
     }
 
     /** {@code outcome} hears exactly once. */
-    void dial(Connection connection, Transport.Outcome outcome) {
-        Policy policy = connection.policy;
-        InetSocketAddress server = connection.ends.server();
+    void dial(Ends ends, Policy policy, Transport.Outcome outcome) {
+        InetSocketAddress server = ends.server();
         Cause remembered = policy.required() ? null : refusals.recall(server);
         if (remembered != null) {
             outcome.failed(remembered);
@@ -103,12 +103,12 @@ final class Links {
             }
         };
         try {
-            LinkKind kind = policy.via().linkFor(connection.ends.onOneHost());
+            LinkKind kind = policy.via().linkFor(ends.onOneHost());
             if (kind == null) {
                 throw new Refusal(Reason.NO_ROUTE, "via=shm, and the server is on another host");
             }
             Transport transport = transport(kind);
-            Offer offer = new Offer(connection.ends, policy.required());
+            Offer offer = new Offer(ends, policy.required());
             open(kind, offer, remembering, counted -> transport.dial(offer, policy.device(), counted));
         } catch (Refusal refusal) {
             remembering.failed(refusal.why());

@@ -5,6 +5,7 @@ import static io.rdmasock.bindings.LibcConstants.POLLERR;
 import static io.rdmasock.bindings.LibcConstants.POLLHUP;
 
 import io.rdmasock.core.handshake.Answer;
+import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.Reactor;
 import io.rdmasock.core.link.Transport;
@@ -54,17 +55,18 @@ final class Offerer implements Transport.Outcome {
 
     void offerAt(long time) {
         offering = true;
-        engine.reactor.at(time, this::offer);
+        Ends ends = connection.ends();
+        engine.reactor.at(time, () -> offer(ends));
     }
 
     /** On the agent's thread, and without the lock: a set-up makes system calls, and may end another's link. */
-    private void offer() {
+    private void offer(Ends ends) {
         if (connection.whyNoLink() != null) {
             connection.update(() -> offering = false);
         } else if (engine.reactor.withoutNatives() == null && connection.isConnecting()) {
-            engine.reactor.after(CONNECT_CHECK_NANOS, this::offer);
+            engine.reactor.after(CONNECT_CHECK_NANOS, () -> offer(ends));
         } else {
-            engine.links.dial(connection, this);
+            engine.links.dial(ends, connection.policy, this);
         }
     }
 

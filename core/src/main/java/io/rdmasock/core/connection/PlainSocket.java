@@ -1,10 +1,13 @@
 package io.rdmasock.core.connection;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
 
 /** The JDK's own calls on a connection's TCP socket, which need none of the agent's native code. */
 public interface PlainSocket {
     int fd();
+
+    InetSocketAddress localAddress();
 
     void poll(int events, long timeoutMillis) throws IOException;
 

@@ -64,12 +64,12 @@ final class Reception {
         synchronized (this) {
             endpoint.users++;
         }
-        accepted.put(connection.ends, connection);
-        match(connection.ends);
+        accepted.put(connection.ends(), connection);
+        match(connection.ends());
     }
 
     void remove(Connection connection, Endpoint endpoint) {
-        accepted.remove(connection.ends, connection);
+        accepted.remove(connection.ends(), connection);
         release(endpoint);
     }
 

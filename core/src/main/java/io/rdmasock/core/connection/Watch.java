@@ -181,6 +181,10 @@ public abstract class Watch {
             linkFd = fd;
             watchLink(before, fd);
         }
+        wakeIfReady(signals);
+    }
+
+    final void wakeIfReady(int signals) {
         if (asleep && (signals & events) != 0) {
             asleep = false;
             wake();

@@ -16,6 +16,8 @@ final class Frames {
     private static final int RESERVE = 4;
 
     private static final int MAX_WAITING_CONTROLS = 16;
+    private static final int CACHE_LINE = 64;
+    private static final int RUN = 16;
 
     final Link link;
     final Geometry geometry;
@@ -85,8 +87,24 @@ final class Frames {
         return slots - (sent - credited);
     }
 
+    /** How many frames of payload may be sent. */
+    int payloadCredits() {
+        return link.canSend() ? credits() - RESERVE : 0;
+    }
+
+    /** Writes to the next free slots all at once, so that a stream's writer does not wait for each cache line in turn. */
+    void claimRun() {
+        // Only with many frames outstanding: it would delay a request that is waited for.
+        if ((sent & (RUN - 1)) == 0 && sent - credited >= RUN && credits() >= RUN) {
+            for (int i = 0; i < RUN; i++) {
+                int at = geometry.frameIndex(slotOf(sent + i));
+                outgoing.put(at, (byte) 0).put(at + Math.min(CACHE_LINE, geometry.maxFrameBytes() - 1), (byte) 0);
+            }
+        }
+    }
+
     boolean maySendPayload() {
-        return credits() > RESERVE && link.canSend();
+        return payloadCredits() > 0;
     }
 
     /** Sends the frame whose body is at {@code bodyIndex(sent())}. */
@@ -127,6 +145,10 @@ final class Frames {
                     .putLong(at + 2 * Long.BYTES, control.third());
             send(control.type(), 0, FrameLayout.CONTROL_BODY_BYTES);
         }
+        acknowledgeIfDue();
+    }
+
+    void acknowledgeIfDue() {
         if (ackIsDue() && link.canSend()) {
             send(FrameType.ACK, 0, 0);
         }

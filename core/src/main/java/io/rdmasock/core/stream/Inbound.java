@@ -80,6 +80,11 @@ final class Inbound {
         return route == Route.TCP && inbox.isEmpty();
     }
 
+    /** Whether the link alone has what the application reads next. */
+    boolean isCalm() {
+        return route == Route.LINK && session != null && inbox.isEmpty();
+    }
+
     long unreadBytes() {
         return inbox.remaining() + (session == null ? 0 : session.receiver.heldBytes());
     }

@@ -13,10 +13,14 @@ import org.jspecify.annotations.Nullable;
 final class LinkSender {
     private static final int EAGER = -1;
 
+    /** Rendezvous buffers are scarce, so a link asks for one only once its traffic comes to this part of it. */
+    private static final int ASK_AFTER_PART = 32;
+
     private final Frames frames;
     private final Traffic traffic;
     private final BulkRing ring;
     private final long eagerLimit;
+    private final long oneFrameLimit;
 
     // By slot: the payload that its frame carried, and where.
     private final int[] lengths;
@@ -33,6 +37,7 @@ final class LinkSender {
         this.frames = frames;
         this.traffic = traffic;
         this.eagerLimit = eagerLimit == Tuning.ONE_FRAME ? frames.maxBodyBytes() : eagerLimit;
+        oneFrameLimit = Math.min(this.eagerLimit, frames.maxBodyBytes());
         ring = new BulkRing(frames.geometry);
         lengths = new int[frames.geometry.slots()];
         bulkOffsets = new int[lengths.length];
@@ -59,7 +64,7 @@ final class LinkSender {
     long send(Source source) {
         long before = sentBytes;
         long wanted = source.remaining();
-        if (wanted > eagerLimit && !asked) {
+        if (wanted > eagerLimit && !asked && sentBytes + wanted >= frames.geometry.bulkBytes() / ASK_AFTER_PART) {
             // The write does not wait for the answer: it goes in frames until the grant is here.
             asked = true;
             frames.send(Control.of(FrameType.ASK));
@@ -76,7 +81,14 @@ final class LinkSender {
         return sentBytes - before;
     }
 
-    private int sendEager(Source source, long left) {
+    /** Whether a write of this length goes in one frame, and there is room after it. */
+    boolean hasAmpleRoomForFrame(long length) {
+        return length <= oneFrameLimit
+                && frames.payloadCredits() > 1
+                && unconsumedBytes() + length < frames.windowBytes;
+    }
+
+    int sendEager(Source source, long left) {
         int length = (int) Math.min(left, frames.maxBodyBytes());
         source.moveTo(frames.outgoing, frames.bodyIndex(frames.sent()), length);
         remember(length, EAGER);

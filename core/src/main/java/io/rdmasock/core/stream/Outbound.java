@@ -73,6 +73,11 @@ final class Outbound {
         return route == Route.TCP && backlog.isEmpty();
     }
 
+    /** Whether the link has all that was written, and room for more. */
+    boolean isCalm() {
+        return route == Route.LINK && !starved && backlog.isEmpty();
+    }
+
     boolean isStarved() {
         return starved;
     }

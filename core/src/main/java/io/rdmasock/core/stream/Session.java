@@ -18,6 +18,7 @@ final class Session {
     final MoveSender move;
     final Traffic traffic = new Traffic();
     final Terms terms;
+    final Cruise cruise;
 
     private enum Inflow {
         AWAITED,
@@ -37,6 +38,8 @@ final class Session {
     private boolean proven;
     private boolean suspect;
     private @Nullable Cause end;
+    /** A frame that was taken from the link and not yet acted on. */
+    private @Nullable Control control;
 
     Session(Link link, Terms terms, Inbound inbound, Outbound outbound, Wire wire, Host host, Tuning tuning) {
         this.terms = terms;
@@ -47,6 +50,7 @@ final class Session {
         frames = new Frames(link);
         sender = new LinkSender(frames, traffic, tuning.eagerLimit());
         receiver = new LinkReceiver(frames, traffic);
+        cruise = new Cruise(this);
         move = new MoveSender(terms.required(), !terms.connector());
         if (!terms.connector()) {
             frames.send(Control.of(FrameType.READY));
@@ -81,6 +85,15 @@ final class Session {
                 || (inflow == Inflow.AWAITED && !peerLeft && !refusesInbound);
     }
 
+    boolean isCalm() {
+        return move.step() == MoveSender.Step.MOVED
+                && inflow == Inflow.OPEN
+                && !peerLeft
+                && end == null
+                && control == null
+                && !frames.hasWaitingControls();
+    }
+
     /** Whether neither direction can carry anything any more. */
     boolean isSpent() {
         boolean inboundOver = inflow == Inflow.ENDED || (inflow == Inflow.AWAITED && (peerLeft || refusesInbound));
@@ -109,8 +122,24 @@ final class Session {
 
     /** Handles the frames that have arrived, and no more than the peer could have outstanding. */
     void poll() {
+        for (int budget = frames.geometry.slots(); budget > 0 && end == null; budget--) {
+            pollPayload();
+            if (control == null) {
+                return;
+            }
+            act(control);
+        }
+    }
+
+    /** The same up to the first control frame. Returns false if there is one, or the link has ended. */
+    boolean pollCalmly() {
+        pollPayload();
+        return control == null && end() == null;
+    }
+
+    private void pollPayload() {
         try {
-            for (int budget = frames.geometry.slots(); budget > 0 && end == null; budget--) {
+            for (int budget = frames.geometry.slots(); budget > 0 && control == null && end == null; budget--) {
                 FrameType type = frames.receive(sender.sentBytes());
                 if (type == null) {
                     break;
@@ -119,10 +148,19 @@ final class Session {
                 if (type == FrameType.DATA || type == FrameType.WROTE) {
                     onPayload(type);
                 } else if (type != FrameType.ACK) {
-                    onControl(frames.control(type));
+                    control = frames.control(type);
                 }
                 receiver.freeSpentSlots();
             }
+        } catch (Violation violation) {
+            end = Cause.of(Reason.PROTOCOL_ERROR, violation);
+        }
+    }
+
+    private void act(Control taken) {
+        control = null;
+        try {
+            onControl(taken);
         } catch (Violation violation) {
             end = Cause.of(Reason.PROTOCOL_ERROR, violation);
         }

@@ -31,6 +31,9 @@ public final class Signals {
     /** Frames are needed only to send queued bytes, which the application's next call would do as well. */
     public static final int UNHURRIED = 1 << 14;
 
+    /** Calls may take the {@link Cruise}. */
+    public static final int CALM = 1 << 15;
+
     private Signals() {}
 
     /** The poll events for which the TCP socket's answer is the application's. */

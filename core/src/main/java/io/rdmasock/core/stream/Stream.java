@@ -1,5 +1,7 @@
 package io.rdmasock.core.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmasock.core.handshake.MoveSender;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.stats.Cause;
@@ -427,9 +429,16 @@ public final class Stream {
                 signals |= Signals.NEEDS_FRAMES;
             } else if (outbound.hasSpill()) {
                 signals |= Signals.NEEDS_FRAMES | Signals.UNHURRIED;
+            } else if (session.isCalm() && outbound.isCalm() && inbound.isCalm() && !inputShut && !wire.hasError()) {
+                signals |= Signals.CALM;
             }
         }
         return signals;
+    }
+
+    /** Only while the stream signals {@link Signals#CALM}. */
+    public Cruise cruise() {
+        return requireNonNull(session).cruise;
     }
 
     /** When {@link #poll} is due at the latest, or {@link #NEVER}. */

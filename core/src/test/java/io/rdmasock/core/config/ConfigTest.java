@@ -98,6 +98,8 @@ class ConfigTest {
             set max-link 5                | unknown setting "max-link"; did you mean "max-links"?
             set eager-limit 16q           | eager-limit takes a size, as in 512, 16k, 8m or 1g, not "16q"
             set spin 50                   | spin takes a time with its unit, as in 50us, 20ms, 5s or 2m, not "50"
+            use sdb client * *:*          | unknown family "sdb"; did you mean "sdp"?
+            rdma acept * * all            | unknown action "acept"; did you mean "accept"?
             """)
     void aMistakeNamesItsLineAndCause(String line, String cause) {
         assertThatThrownBy(() -> load("# rules\n\n" + line)).hasMessage(folder.resolve("rules.conf") + ":3: " + cause);

@@ -3,6 +3,7 @@ package io.rdmasock.core.stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.link.Geometry;
 import io.rdmasock.core.stats.Traffic;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -52,6 +53,12 @@ class FrameBytesTest {
                 .endsWith(
                         "02000000" + "00010000" + "00000000" + "00000000",
                         "02000000" + "2c000000" + "00000000" + "00010000");
+    }
+
+    @Test
+    void geometries() {
+        assertThat(Geometry.SHM).isEqualTo(new Geometry(1024, 128, 1 << 20, 128 << 10, 4096));
+        assertThat(Geometry.RDMA).isEqualTo(new Geometry(64, 2112, 1 << 20, 128 << 10, 4096));
     }
 
     @Test

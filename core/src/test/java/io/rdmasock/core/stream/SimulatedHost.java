@@ -10,6 +10,7 @@ final class SimulatedHost implements Host {
 
     long now;
     int chunksOut;
+    int chunksTaken;
 
     SimulatedHost(Random random) {
         this.random = random;
@@ -29,6 +30,7 @@ final class SimulatedHost implements Host {
     @Override
     public ByteBuffer takeChunk() {
         chunksOut++;
+        chunksTaken++;
         return ByteBuffer.allocate(1000);
     }
 

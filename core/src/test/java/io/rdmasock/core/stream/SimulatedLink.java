@@ -11,6 +11,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 
 /**
  * One end of a link that behaves as verbs do: memory is read only when a request travels, which happens only when
@@ -19,10 +20,11 @@ import java.util.function.Consumer;
 final class SimulatedLink implements Link {
     static final Geometry TINY = new Geometry(32, 48, 2048, 256, 64);
 
-    private final ByteBuffer sendSlots = buffer(TINY.slotAreaBytes());
-    private final ByteBuffer receiveSlots = buffer(TINY.slotAreaBytes());
-    private final ByteBuffer staging = buffer(TINY.bulkBytes());
-    private final ByteBuffer granted = buffer(TINY.bulkBytes());
+    private final Geometry geometry;
+    private final ByteBuffer sendSlots;
+    private final ByteBuffer receiveSlots;
+    private final ByteBuffer staging;
+    private final ByteBuffer granted;
     private final ArrayDeque<Runnable> inFlight = new ArrayDeque<>();
     private final ArrayDeque<Integer> arrived = new ArrayDeque<>();
 
@@ -32,6 +34,9 @@ final class SimulatedLink implements Link {
     boolean closed;
     boolean woken;
     int framesSent;
+    int registrations;
+    /** Hears the length of each request as it is posted. */
+    IntConsumer posted = length -> {};
 
     /** Sees each frame as it arrives here, and may change it. */
     Consumer<ByteBuffer> tap = frame -> {};
@@ -43,9 +48,21 @@ final class SimulatedLink implements Link {
     private boolean armed;
     private Cause failure;
 
+    private SimulatedLink(Geometry geometry) {
+        this.geometry = geometry;
+        sendSlots = buffer(geometry.slotAreaBytes());
+        receiveSlots = buffer(geometry.slotAreaBytes());
+        staging = buffer(geometry.bulkBytes());
+        granted = buffer(geometry.bulkBytes());
+    }
+
     static SimulatedLink pair() {
-        SimulatedLink one = new SimulatedLink();
-        one.peer = new SimulatedLink();
+        return pair(TINY);
+    }
+
+    static SimulatedLink pair(Geometry geometry) {
+        SimulatedLink one = new SimulatedLink(geometry);
+        one.peer = new SimulatedLink(geometry);
         one.peer.peer = one;
         return one;
     }
@@ -81,7 +98,7 @@ final class SimulatedLink implements Link {
 
     @Override
     public Geometry geometry() {
-        return TINY;
+        return geometry;
     }
 
     @Override
@@ -103,9 +120,10 @@ final class SimulatedLink implements Link {
     @Override
     public void send(int slot, int frameBytes) {
         framesSent++;
-        int at = TINY.frameIndex(slot);
+        posted.accept(frameBytes);
+        int at = geometry.frameIndex(slot);
         inFlight.addLast(() -> {
-            Simulation.forbid(++peer.slotsInUse > TINY.slots(), "receiver not ready");
+            Simulation.forbid(++peer.slotsInUse > geometry.slots(), "receiver not ready");
             peer.receiveSlots.put(at, sendSlots, at, frameBytes);
             peer.tap.accept(peer.receiveSlots.slice(at, frameBytes).order(ByteOrder.LITTLE_ENDIAN));
             peer.arrived.addLast(frameBytes);
@@ -127,21 +145,24 @@ final class SimulatedLink implements Link {
     public void release(int slot) {
         slotsInUse--;
         // Whoever reads a slot after releasing it must not get away with it.
-        receiveSlots.put(TINY.frameIndex(slot), new byte[TINY.maxFrameBytes()]);
+        receiveSlots.put(geometry.frameIndex(slot), new byte[geometry.maxFrameBytes()]);
     }
 
     @Override
     public Grant grant() {
+        registrations++;
         return hasBulkMemory ? new Grant(granted, 0x1000, 7) : null;
     }
 
     @Override
     public ByteBuffer useGrant(long address, int key) {
+        registrations++;
         return hasBulkMemory ? staging : null;
     }
 
     @Override
     public void write(int offset, int length) {
+        posted.accept(length);
         inFlight.addLast(() -> peer.granted.put(offset, staging, offset, length));
     }
 

@@ -66,7 +66,10 @@ final class SimulatedPeer {
         for (int i = 0; i < length; i++) {
             bytes.put(i, byteAt(written + i));
         }
-        long result = stream.write(new Cursor(bytes));
+        long result = isCalm() ? checked(stream.cruise().write(new Cursor(bytes))) : Cruise.DETOUR;
+        if (result == Cruise.DETOUR) {
+            result = stream.write(new Cursor(bytes));
+        }
         if (result == Stream.PLAIN) {
             int sent = tcp.write(bytes, 0, length);
             stream.wrotePlain(Math.max(sent, 0));
@@ -87,7 +90,10 @@ final class SimulatedPeer {
         }
         boolean promised = (stream.signals() & Signals.READABLE) != 0;
         ByteBuffer bytes = ByteBuffer.allocate(length);
-        long result = stream.read(new Cursor(bytes));
+        long result = isCalm() ? checked(stream.cruise().read(new Cursor(bytes))) : Cruise.DETOUR;
+        if (result == Cruise.DETOUR) {
+            result = stream.read(new Cursor(bytes));
+        }
         if (result == Stream.PLAIN) {
             int got = tcp.read(bytes, 0, length);
             result = got == Tcp.WOULD_BLOCK
@@ -106,6 +112,15 @@ final class SimulatedPeer {
         Simulation.forbid(promised && readerAsleep, "readable, with nothing to read");
         settle();
         return !readerAsleep;
+    }
+
+    private boolean isCalm() {
+        return (stream.signals() & Signals.CALM) != 0;
+    }
+
+    private long checked(long cruised) {
+        Simulation.forbid(cruised != Cruise.DETOUR && !isCalm(), "the short way changed the signals");
+        return cruised;
     }
 
     private boolean isReady(int event) {

@@ -2,6 +2,7 @@ package io.rdmasock.core.stream;
 
 import io.rdmasock.core.handshake.Answer;
 import io.rdmasock.core.handshake.MoveReceiver;
+import io.rdmasock.core.link.Geometry;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -23,10 +24,18 @@ final class Simulation {
 
     private final List<Runnable> pendingAttachments = new ArrayList<>();
 
+    private final Geometry geometry;
+
     Simulation(long seed) {
+        this(seed, SimulatedLink.TINY);
+    }
+
+    Simulation(long seed, Geometry geometry) {
+        this.geometry = geometry;
         random = new Random(new SplittableRandom(seed).nextLong());
         host = new SimulatedHost(random);
-        long eagerLimit = random.nextBoolean() ? Tuning.ONE_FRAME : random.nextInt(200);
+        long eagerLimit =
+                !geometry.equals(SimulatedLink.TINY) || random.nextBoolean() ? Tuning.ONE_FRAME : random.nextInt(200);
         Tuning tuning = new Tuning(eagerLimit, TimeUnit.SECONDS.toNanos(3), TimeUnit.SECONDS.toNanos(60));
         int tcpBufferBytes = random.nextBoolean() ? MoveReceiver.COMMIT_BYTES + random.nextInt(64) : 4096;
         client = new SimulatedPeer(host, tuning, tcpBufferBytes, 1_000_000_000);
@@ -49,7 +58,7 @@ final class Simulation {
         if (!pendingAttachments.isEmpty() || !takesLink(client) || !takesLink(server)) {
             return;
         }
-        SimulatedLink link = SimulatedLink.pair();
+        SimulatedLink link = SimulatedLink.pair(geometry);
         link.arrivesMeanwhile = () -> random.nextInt(4) == 0;
         link.peer.arrivesMeanwhile = link.arrivesMeanwhile;
         links.add(link);
@@ -105,6 +114,14 @@ final class Simulation {
                 busy |= background(choice);
             }
         }
+    }
+
+    /** Opens a link and moves both directions onto it. */
+    Simulation moved() {
+        offer();
+        quiesce();
+        forbid((client.stream.signals() & server.stream.signals() & Signals.CALM) == 0, "the stream did not move");
+        return this;
     }
 
     /** Breaks the newest link: without a word, or with an error at one end or both. */

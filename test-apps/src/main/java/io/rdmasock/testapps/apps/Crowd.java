@@ -5,8 +5,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
 
 /** Measures round trips on many busy connections, each with a thread at both ends. */
 public final class Crowd {
@@ -32,6 +34,8 @@ public final class Crowd {
     }
 
     private static void call(Options options, int connections, List<Future<Boolean>> players) throws IOException {
+        // Many threads leave a JVM's own start-up work little time, so they start after it.
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(options.number("restMillis", 0)));
         LongAdder trips = new LongAdder();
         AtomicBoolean over = new AtomicBoolean();
         for (int i = 0; i < connections; i++) {

@@ -10,6 +10,7 @@ import org.HdrHistogram.Histogram;
 /** Measures round trips on one connection. With {@code idle=N}, N more wait in the server's selector. */
 public final class Latency {
     private static final int IDLE_ROUNDS = 20;
+    private static final int BATCH = 16;
 
     private Latency() {}
 
@@ -32,12 +33,7 @@ public final class Latency {
             PingPong pingPong = new PingPong(duplex, options.buffer(size));
             List<Duplex> idle = openIdle(options, pingPong);
             Histogram times = new Histogram(TimeUnit.SECONDS.toNanos(100), 3);
-            Window window = new Window(options);
-            record(pingPong, times, window.opensAt);
-            times.reset();
-            window.open();
-            record(pingPong, times, window.closesAt);
-            window.close(times.getTotalCount());
+            new Window(options).measure(() -> record(pingPong, times), times::reset);
             System.out.println("medianNanos " + times.getValueAtPercentile(50));
             System.out.println("p99Nanos " + times.getValueAtPercentile(99));
             pingPong.finish();
@@ -61,16 +57,14 @@ public final class Latency {
         return idle;
     }
 
-    private static void record(PingPong pingPong, Histogram times, long until) throws IOException {
-        for (long now = System.nanoTime(); now < until; ) {
-            now = recordOne(pingPong, times, now);
+    private static long record(PingPong pingPong, Histogram times) throws IOException {
+        long start = System.nanoTime();
+        for (int i = 0; i < BATCH; i++) {
+            pingPong.roundTrip();
+            long end = System.nanoTime();
+            times.recordValue(end - start);
+            start = end;
         }
-    }
-
-    private static long recordOne(PingPong pingPong, Histogram times, long start) throws IOException {
-        pingPong.roundTrip();
-        long end = System.nanoTime();
-        times.recordValue(end - start);
-        return end;
+        return BATCH;
     }
 }

@@ -15,8 +15,10 @@ public final class Window {
             ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     private static final ThreadMXBean THREADS = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
 
-    final long opensAt;
-    final long closesAt;
+    private static final long SLICE_NANOS = 1_000_000;
+
+    private final long opensAt;
+    private final long closesAt;
 
     private long openedAt;
     private long cpuNanos;
@@ -45,9 +47,21 @@ public final class Window {
 
     /** Repeats a step through the warm-up and the window. Each step returns how much work it did. */
     void measure(Step step) throws IOException {
-        repeat(step, opensAt);
+        measure(step, () -> {});
+    }
+
+    void measure(Step step, Runnable atOpening) throws IOException {
+        // In slices, so that the compiler has seen the loop end before the window opens.
+        for (long now = System.nanoTime(); now < opensAt; now = System.nanoTime()) {
+            repeat(step, now + SLICE_NANOS);
+        }
+        atOpening.run();
         open();
-        close(repeat(step, closesAt));
+        long count = 0;
+        do {
+            count += repeat(step, System.nanoTime() + SLICE_NANOS);
+        } while (System.nanoTime() < closesAt);
+        close(count);
     }
 
     /** The same for work that other threads count. */

@@ -13,6 +13,8 @@ record Contest(String id, String work, Unit unit, Contender ours, List<Rival> ri
     enum Unit {
         MICROSECONDS("us", false),
         MILLISECONDS("ms", false),
+        MEBIBYTES("MiB", false),
+        PERCENT("% of a core", false),
         GIGABYTES_A_SECOND("GB/s", true),
         MEGABYTES_A_SECOND("MB/s", true),
         THOUSANDS_A_SECOND("k/s", true);
@@ -24,9 +26,14 @@ record Contest(String id, String work, Unit unit, Contender ours, List<Rival> ri
             this.symbol = symbol;
             this.moreIsBetter = moreIsBetter;
         }
+
+        /** Whether ours is compared by how much more it takes, and not by a ratio. */
+        boolean isOverhead() {
+            return this == MILLISECONDS || this == MEBIBYTES || this == PERCENT;
+        }
     }
 
-    /** The target bounds ours over the peer's; for milliseconds, ours less the peer's. */
+    /** The target bounds ours over the peer's; for an overhead, ours less the peer's. */
     record Rival(Contender peer, double target) {}
 
     Contest(String id, String work, Unit unit, Contender ours, Rival... rivals) {

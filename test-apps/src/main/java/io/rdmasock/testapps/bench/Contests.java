@@ -29,7 +29,7 @@ final class Contests {
 
     private Contests(Host host) {
         this.host = host;
-        shm = Programs.linked(host, host, AGENT, "shm");
+        shm = Programs.linked(host, host, AGENT, "shm").with("warmMillis=5000");
         tcp = Programs.onTcp(host, PLAIN, PLAIN).with("warmMillis=1500");
     }
 
@@ -96,31 +96,45 @@ final class Contests {
     }
 
     private void addOverheads() {
+        // Long enough for the compiler to finish: it takes a core, and these differences are small.
+        String[] settled = {"warmMillis=9000", "millis=3000"};
         Programs withAgent = Programs.onTcp(host, AGENT, AGENT);
         Jvm unselecting = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1");
-        Programs plain = Programs.onTcp(host, PLAIN, PLAIN);
+        Programs plain = Programs.onTcp(host, PLAIN, PLAIN).with(settled);
         addRate(
                 "crowd",
                 "round trips, 64 busy connections",
-                shm.with("warmMillis=5000", "millis=3000"),
-                tcp,
+                shm.with("restMillis=3000", "warmMillis=15000", "millis=3000"),
+                tcp.with("warmMillis=8000", "millis=3000"),
                 Crowd.class,
                 1.2);
-        addRate("one-request", "connections of one request", withAgent, plain, OneRequest.class, 0.9);
+        addRate("one-request", "connections of one request", withAgent.with(settled), plain, OneRequest.class, 0.9);
         addRate(
                 "unselected",
                 "round trips, no rule matches",
-                Programs.onTcp(host, unselecting, unselecting),
+                Programs.onTcp(host, unselecting, unselecting).with(settled),
                 plain,
                 Latency.class,
                 0.97);
         addRate(
                 "agentless",
                 "round trips, peer has no agent",
-                Programs.onTcp(host, PLAIN, AGENT),
+                Programs.onTcp(host, PLAIN, AGENT).with(settled),
                 plain,
                 Latency.class,
                 0.97);
+        all.add(new Contest(
+                "rest-memory",
+                "memory of a process with 5,000 used connections",
+                Unit.MEBIBYTES,
+                withAgent.memoryAtRest(OURS),
+                new Rival(tcp.memoryAtRest(TCP), 300)));
+        all.add(new Contest(
+                "rest-cpu",
+                "its CPU use at rest",
+                Unit.PERCENT,
+                withAgent.cpuAtRest(OURS),
+                new Rival(tcp.cpuAtRest(TCP), 2)));
         all.add(new Contest(
                 "startup",
                 "JVM start to listening",

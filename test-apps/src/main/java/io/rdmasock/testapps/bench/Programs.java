@@ -2,8 +2,11 @@ package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.apps.Bandwidth;
 import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.apps.Many;
 import io.rdmasock.testapps.apps.OneRequest;
 import io.rdmasock.testapps.e2e.Child;
+import io.rdmasock.testapps.e2e.Footprint;
+import io.rdmasock.testapps.e2e.Gates;
 import io.rdmasock.testapps.e2e.Jvm;
 import io.rdmasock.testapps.e2e.Pair;
 import io.rdmasock.testapps.e2e.Place;
@@ -11,6 +14,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.ToDoubleBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Measures the JDK programs of the apps package, each end in a JVM of its own. */
@@ -22,6 +28,7 @@ record Programs(
         @Nullable String link,
         List<String> arguments) {
     private static final double GIB = 1 << 30;
+    private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     /** With the agent at both ends. A run fails unless this link carried its bytes. */
     static Programs linked(Place serving, Place calling, Jvm jvm, String link) {
@@ -86,6 +93,33 @@ record Programs(
                         .run(OneRequest.class)
                         .server()
                         .number("startupMillis")));
+    }
+
+    /** Of the end that has more. */
+    Contender memoryAtRest(String name) {
+        return new Contender(name, () -> atRest((before, after) -> after.residentBytes() / (double) (1 << 20)));
+    }
+
+    Contender cpuAtRest(String name) {
+        return new Contender(
+                name, () -> atRest((before, after) -> 100.0 * (after.cpuNanos() - before.cpuNanos()) / REST_NANOS));
+    }
+
+    private Sample atRest(ToDoubleBiFunction<Footprint, Footprint> figure) throws IOException {
+        Gates gates = new Gates(serving);
+        Pair pair = Pair.start(serving, server, Many.class, "open=5000", "rounds=24", gates.argument());
+        pair.client().value("resting");
+        LockSupport.parkNanos(REST_NANOS);
+        List<Footprint> before = List.of(Footprint.of(pair.server()), Footprint.of(pair.client()));
+        LockSupport.parkNanos(REST_NANOS);
+        List<Footprint> after = List.of(Footprint.of(pair.server()), Footprint.of(pair.client()));
+        gates.open("resting");
+        pair.succeed();
+        if (server.rules() != null && after.get(0).mappings() < 300) {
+            throw new IOException("few connections had links");
+        }
+        return Sample.of(Math.max(
+                figure.applyAsDouble(before.get(0), after.get(0)), figure.applyAsDouble(before.get(1), after.get(1))));
     }
 
     private static double perSecond(Child end) throws IOException {

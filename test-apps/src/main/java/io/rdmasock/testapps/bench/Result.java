@@ -6,14 +6,14 @@ import java.util.List;
 /**
  * The medians of a contest against one peer.
  *
- * @param ratio the median of the rounds' ratios; for milliseconds, of their differences
+ * @param ratio the median of the rounds' ratios; for an overhead, of their differences
  */
 record Result(Contest contest, Contest.Rival rival, Sample ours, Sample theirs, double ratio) {
     static Result of(Contest contest, Contest.Rival rival, List<Sample> ours, List<Sample> theirs) {
         double[] ratios = new double[ours.size()];
         Arrays.setAll(
                 ratios,
-                i -> contest.unit() == Contest.Unit.MILLISECONDS
+                i -> contest.unit().isOverhead()
                         ? ours.get(i).value() - theirs.get(i).value()
                         : ours.get(i).value() / theirs.get(i).value());
         return new Result(contest, rival, median(ours), median(theirs), median(ratios));

@@ -23,7 +23,7 @@ final class Tables {
 
     static String row(Result result) {
         Contest.Unit unit = result.contest().unit();
-        String suffix = unit == Contest.Unit.MILLISECONDS ? " ms more" : "";
+        String suffix = unit.isOverhead() ? " " + unit.symbol + " more" : "";
         String target = result.hasTarget()
                 ? (unit.moreIsBetter ? "at least " : "at most ")
                         + number(result.rival().target())

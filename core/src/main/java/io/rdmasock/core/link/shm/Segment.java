@@ -32,8 +32,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * </pre>
  */
 final class Segment {
-    /** A slot is an odd number of cache lines, so that the slots' first lines spread over all of the cache's sets. */
-    static final Geometry GEOMETRY = new Geometry(256, 9 * 64, 1 << 20, 64 << 10, 4096);
+    static final Geometry GEOMETRY = Geometry.SHM;
 
     private static final int SLOTS = 4096;
     private static final int BULK = SLOTS + GEOMETRY.slotAreaBytes();

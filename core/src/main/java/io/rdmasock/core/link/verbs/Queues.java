@@ -22,7 +22,7 @@ import java.util.List;
  * destroyed on the agent's thread.
  */
 final class Queues {
-    static final Geometry GEOMETRY = new Geometry(64, 33 * 64, 1 << 20, 128 << 10, 4096);
+    static final Geometry GEOMETRY = Geometry.RDMA;
 
     /** Each frame may follow a write, and completions are asked for only now and then. */
     static final int SEND_DEPTH = 3 * GEOMETRY.slots();

@@ -1,0 +1,63 @@
+package io.rdmasock.core.connection;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reentrant lock for holders that copy or make one system call. Unlike the JDK's it has no queue, whose head could be
+ * a virtual thread that waits for a pinned thread's carrier; and so releasing it needs no fence.
+ */
+final class BriefLock {
+    private static final int SPINS = 200;
+    private static final long FIRST_PAUSE_NANOS = 10_000;
+    private static final long LONGEST_PAUSE_NANOS = 1_000_000;
+
+    private final AtomicBoolean held = new AtomicBoolean();
+    // Written by the holder. Another thread may see a stale owner, but never itself.
+    private @Nullable Thread owner;
+    private int reentries;
+
+    @SuppressWarnings("ReferenceEquality")
+    void lock() {
+        Thread self = Thread.currentThread();
+        if (!held.compareAndSet(false, true)) {
+            if (owner == self) {
+                reentries++;
+                return;
+            }
+            await();
+        }
+        owner = self;
+    }
+
+    private void await() {
+        boolean interrupted = false;
+        for (long pause = FIRST_PAUSE_NANOS; !spin(); pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
+            interrupted |= Thread.interrupted();
+            LockSupport.parkNanos(pause);
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private boolean spin() {
+        for (int i = 0; i < SPINS; i++) {
+            if (!held.get() && held.compareAndSet(false, true)) {
+                return true;
+            }
+            Thread.onSpinWait();
+        }
+        return false;
+    }
+
+    void unlock() {
+        if (reentries > 0) {
+            reentries--;
+        } else {
+            owner = null;
+            held.setRelease(false);
+        }
+    }
+}

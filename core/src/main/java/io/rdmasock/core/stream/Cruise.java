@@ -1,0 +1,60 @@
+package io.rdmasock.core.stream;
+
+/**
+ * The short way through a stream that signals {@link Signals#CALM}: both directions are on the link, and nothing is
+ * queued or under way. Most reads and writes end here, which keeps the compiled code of the busy path small.
+ *
+ * <p>After a result other than {@link #DETOUR}, the only signal that can have changed is {@link Signals#READABLE}.
+ * After that one, the holder makes the same call on the {@link Stream}.
+ */
+public final class Cruise {
+    public static final int DETOUR = -20;
+
+    private final Session session;
+    private final Frames frames;
+    private final LinkSender sender;
+    private final LinkReceiver receiver;
+
+    Cruise(Session session) {
+        this.session = session;
+        frames = session.frames;
+        sender = session.sender;
+        receiver = session.receiver;
+    }
+
+    /** Returns 0 or {@link #DETOUR}. */
+    public int poll() {
+        if (!session.pollCalmly()) {
+            return DETOUR;
+        }
+        frames.acknowledgeIfDue();
+        return 0;
+    }
+
+    public boolean isReadable() {
+        return receiver.heldBytes() > 0;
+    }
+
+    /** Takes a write whole if it fits a frame and leaves room for another. Returns its length or {@link #DETOUR}. */
+    public long write(Source source) {
+        long length = source.remaining();
+        if ((frames.link.mayHaveFrames() && poll() == DETOUR) || !sender.hasAmpleRoomForFrame(length)) {
+            return DETOUR;
+        }
+        frames.claimRun();
+        return sender.sendEager(source, length);
+    }
+
+    /** Returns a count of bytes, {@link Stream#WOULD_BLOCK} or {@link #DETOUR}. */
+    public long read(Sink sink) {
+        long room = sink.remaining();
+        // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
+        if (receiver.heldBytes() < room && !session.pollCalmly()) {
+            return DETOUR;
+        }
+        long count = receiver.moveTo(sink, room);
+        frames.setConsumed(receiver.receivedBytes() - receiver.heldBytes());
+        frames.acknowledgeIfDue();
+        return count > 0 ? count : Stream.WOULD_BLOCK;
+    }
+}
