@@ -65,6 +65,7 @@ class FalsePeerTest {
         say(new Control(FrameType.MARK, 1, 0, 0));
         assertTheTrueEndsStillTalk();
         world.host.now += TimeUnit.SECONDS.toNanos(31);
+        world.server.serve();
         world.quiesce();
         assertThat(heard()).extracting(Control::type).containsExactly(FrameType.READY, FrameType.ARMED, FrameType.BYE);
         assertThat(world.server.linkEnds).extracting(Cause::reason).containsExactly(Reason.UNPROVEN);
@@ -95,7 +96,7 @@ class FalsePeerTest {
         say(Control.of(FrameType.ARMED, 1, GUESS));
         world.client.write(10);
         say(Control.of(FrameType.GO, 1, replayed ? overheard.get(0) : GUESS));
-        assertThat(heard()).extracting(Control::type).containsExactly(FrameType.MARK, FrameType.BYE);
+        assertThat(heard()).extracting(Control::type).containsExactly(FrameType.MARK, FrameType.PROBE, FrameType.BYE);
         assertThat(world.client.linkEnds).extracting(Cause::detail).containsExactly("its proof was wrong");
     }
 

@@ -73,7 +73,7 @@ final class SimulatedLink implements Link {
 
     /** Carries one request to the peer, and returns whether there was one. */
     boolean deliver() {
-        if (cut || peer.closed) {
+        if ((cut || peer.closed) && !inFlight.isEmpty()) {
             inFlight.clear();
         }
         if (!inFlight.isEmpty()) {

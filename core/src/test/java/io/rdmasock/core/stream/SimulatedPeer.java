@@ -11,6 +11,10 @@ import java.util.List;
  * the stream forgot to ask for shows as a simulation that never ends.
  */
 final class SimulatedPeer {
+    private static final int PERIOD = 1_000_003;
+    private static final int MAX_CALL = 4096;
+    private static final ByteBuffer PAYLOAD = payload();
+
     final SimulatedTcp tcp;
     final Stream stream;
     final Traffic traffic = new Traffic();
@@ -30,6 +34,7 @@ final class SimulatedPeer {
 
     private final SimulatedHost host;
     private final int salt;
+    private final ByteBuffer room = ByteBuffer.allocate(MAX_CALL);
     private boolean readerAsleep;
     private boolean writerAsleep;
     private boolean held;
@@ -47,8 +52,16 @@ final class SimulatedPeer {
         });
     }
 
-    byte byteAt(long offset) {
-        return (byte) ((((offset + salt) * 0x9E3779B97F4A7C15L) >>> 56) & ~1);
+    private static ByteBuffer payload() {
+        ByteBuffer bytes = ByteBuffer.allocate(PERIOD + MAX_CALL);
+        for (long at = 0; bytes.hasRemaining(); at++) {
+            bytes.put((byte) (((at % PERIOD * 0x9E3779B97F4A7C15L) >>> 56) & ~1));
+        }
+        return bytes;
+    }
+
+    private ByteBuffer bytesAt(long offset, int length) {
+        return PAYLOAD.slice((int) ((offset + salt) % PERIOD), length);
     }
 
     void attach(SimulatedLink opened, Terms terms) {
@@ -62,10 +75,7 @@ final class SimulatedPeer {
         if (writerAsleep && !isReady(Signals.WRITABLE)) {
             return false;
         }
-        ByteBuffer bytes = ByteBuffer.allocate(length);
-        for (int i = 0; i < length; i++) {
-            bytes.put(i, byteAt(written + i));
-        }
+        ByteBuffer bytes = bytesAt(written, length);
         long result = isCalm() ? checked(stream.cruise().write(new Cursor(bytes))) : Cruise.DETOUR;
         if (result == Cruise.DETOUR) {
             result = stream.write(new Cursor(bytes));
@@ -89,7 +99,7 @@ final class SimulatedPeer {
             return false;
         }
         boolean promised = (stream.signals() & Signals.READABLE) != 0;
-        ByteBuffer bytes = ByteBuffer.allocate(length);
+        ByteBuffer bytes = room.clear().limit(length);
         long result = isCalm() ? checked(stream.cruise().read(new Cursor(bytes))) : Cruise.DETOUR;
         if (result == Cruise.DETOUR) {
             result = stream.read(new Cursor(bytes));
@@ -100,10 +110,10 @@ final class SimulatedPeer {
                     ? Stream.WOULD_BLOCK
                     : got < 0 ? Stream.FAILED : stream.readPlain(got == 0 ? -1 : got);
         }
-        for (int i = 0; i < result; i++) {
-            if (bytes.get(i) != peer.byteAt(read + i) || read + i >= peer.written) {
-                throw new AssertionError("wrong byte at offset " + (read + i));
-            }
+        if (result > 0
+                && (read + result > peer.written
+                        || !bytes.slice(0, (int) result).equals(peer.bytesAt(read, (int) result)))) {
+            throw new AssertionError("wrong bytes after offset " + read);
         }
         read += Math.max(result, 0);
         sawEnd |= result == -1;

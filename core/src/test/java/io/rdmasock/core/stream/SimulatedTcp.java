@@ -2,13 +2,12 @@ package io.rdmasock.core.stream;
 
 import io.rdmasock.core.handshake.MoveReceiver;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 
 /** One end of a TCP connection with small buffers, whose segments travel only when told to. */
 final class SimulatedTcp implements Tcp {
     private final int bufferBytes;
-    private final ArrayDeque<Byte> unsent = new ArrayDeque<>();
-    private final ArrayDeque<Byte> unread = new ArrayDeque<>();
+    private final ByteFifo unsent;
+    private final ByteFifo unread;
 
     SimulatedTcp peer;
 
@@ -22,15 +21,15 @@ final class SimulatedTcp implements Tcp {
 
     SimulatedTcp(int bufferBytes) {
         this.bufferBytes = bufferBytes;
+        unsent = new ByteFifo(bufferBytes);
+        unread = new ByteFifo(bufferBytes);
     }
 
     @Override
     public int read(ByteBuffer target, int index, int length) {
         Simulation.forbid(closed, "read after close");
         int count = Math.min(length, unread.size());
-        for (int i = 0; i < count; i++) {
-            target.put(index + i, unread.removeFirst());
-        }
+        unread.moveTo(target, index, count);
         if (count > 0 || finReceived) {
             return count;
         }
@@ -44,9 +43,7 @@ final class SimulatedTcp implements Tcp {
             return error != 0 ? takeError() : BROKEN_PIPE;
         }
         int count = Math.min(length, bufferBytes - unsent.size());
-        for (int i = 0; i < count; i++) {
-            unsent.addLast(source.get(index + i));
-        }
+        unsent.add(source, index, count);
         return count > 0 ? count : WOULD_BLOCK;
     }
 
@@ -133,9 +130,7 @@ final class SimulatedTcp implements Tcp {
             return true;
         }
         int count = Math.min(Math.min(limit, unsent.size()), bufferBytes - peer.unread.size());
-        for (int i = 0; i < count; i++) {
-            peer.unread.addLast(unsent.removeFirst());
-        }
+        unsent.moveTo(peer.unread, count);
         return count > 0;
     }
 }

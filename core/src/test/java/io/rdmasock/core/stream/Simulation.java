@@ -86,8 +86,8 @@ final class Simulation {
         return switch (choice) {
             case 0 -> client.tcp.deliver(1 + random.nextInt(random.nextBoolean() ? 20 : 5000));
             case 1 -> server.tcp.deliver(1 + random.nextInt(random.nextBoolean() ? 20 : 5000));
-            case 2 -> links.stream().anyMatch(SimulatedLink::deliver);
-            case 3 -> links.stream().anyMatch(link -> link.peer.deliver());
+            case 2 -> deliver(true);
+            case 3 -> deliver(false);
             case 4 -> client.serve();
             case 5 -> server.serve();
             default -> attachOne();
@@ -95,6 +95,15 @@ final class Simulation {
     }
 
     static final int BACKGROUND_CHOICES = 7;
+
+    private boolean deliver(boolean fromClient) {
+        for (SimulatedLink link : links) {
+            if ((fromClient ? link : link.peer).deliver()) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     private boolean attachOne() {
         if (pendingAttachments.isEmpty()) {

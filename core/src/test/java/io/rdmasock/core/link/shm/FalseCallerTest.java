@@ -1,7 +1,5 @@
 package io.rdmasock.core.link.shm;
 
-import java.net.InetAddress;
-
 import static io.rdmasock.bindings.LibcConstants.POLLIN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -23,6 +21,7 @@ import io.rdmasock.core.handshake.Refusal;
 import io.rdmasock.core.stats.Reason;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
@@ -41,7 +40,8 @@ import org.junit.jupiter.api.Test;
 class FalseCallerTest {
     private final Config config = Config.of("connect * *\nbind * *");
     private final Engine engine = new Engine(config.rules(), config.settings());
-    private final ServerSocketChannel listener = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    private final ServerSocketChannel listener =
+            ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     private final InetSocketAddress address = (InetSocketAddress) listener.getLocalAddress();
     private final List<TestEnd> ends = new ArrayList<>();
     private Endpoint endpoint;
@@ -125,7 +125,8 @@ class FalseCallerTest {
         byte[] taken = new Offer(bystander.ends, false).encode();
         assertRefused(taken, Reason.ALREADY_LINKED);
         assertRefused(
-                new Offer(new Ends(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), address), false).encode(),
+                new Offer(new Ends(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), address), false)
+                        .encode(),
                 Reason.UNKNOWN_CONNECTION);
         assertRefused(Arrays.copyOf(taken, 20), Reason.PROTOCOL_ERROR);
         assertRefused("GET / HTTP/1.0\r\n".getBytes(UTF_8), Reason.NO_AGENT);
