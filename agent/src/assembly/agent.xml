@@ -25,6 +25,10 @@
       <directory>${bridge.classes}/sun/nio/ch</directory>
       <outputDirectory>impl/bridge</outputDirectory>
     </fileSet>
+    <fileSet>
+      <directory>src/licenses</directory>
+      <outputDirectory>META-INF/licenses</outputDirectory>
+    </fileSet>
   </fileSets>
   <dependencySets>
     <dependencySet>

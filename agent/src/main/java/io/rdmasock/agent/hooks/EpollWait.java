@@ -52,7 +52,7 @@ final class EpollWait {
 
     private static @Nullable Class<?> virtualThreadClass() {
         try {
-            return Class.forName("java.lang.BaseVirtualThread", false, null);
+            return Class.forName("java.lang.BaseVirtualThread");
         } catch (ClassNotFoundException beforeJdk21) {
             return null;
         }

@@ -1,10 +1,5 @@
 package io.rdmasock.agent.rewrite;
 
-import static io.rdmasock.agent.rewrite.Site.Kind.AT_RETURN;
-import static io.rdmasock.agent.rewrite.Site.Kind.BEFORE_CALL;
-import static io.rdmasock.agent.rewrite.Site.Kind.AFTER_CALL;
-import static io.rdmasock.agent.rewrite.Site.Kind.AHEAD_OF_METHOD;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,9 @@ package io.rdmasock.core.config;
 
 import io.rdmasock.core.stats.Log;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
+import java.security.AccessController;
+import java.security.PrivilegedActionException;
+import java.security.PrivilegedExceptionAction;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -122,10 +124,13 @@ public interface Hosts {
             return false;
         }
 
+        /** Privileged, since the application's thread may not be allowed to look this name up. */
+        @SuppressWarnings("removal")
         private List<InetAddress> resolve() {
             try {
-                return List.of(InetAddress.getAllByName(name));
-            } catch (UnknownHostException | SecurityException e) {
+                return List.of(AccessController.doPrivileged(
+                        (PrivilegedExceptionAction<InetAddress[]>) () -> InetAddress.getAllByName(name)));
+            } catch (PrivilegedActionException unknownHost) {
                 Log.line(place + ": the name " + Words.quote(name) + " does not resolve, so its rule matches nothing");
                 return List.of();
             }

@@ -18,6 +18,7 @@ public final class Spinner {
     /** One that took this long lost a whole time slice, which a sleeping thread would have cut short. */
     private static final long SLICE_NANOS = 500_000;
 
+    private static final int WAITS_PER_TRIAL = 8;
     private static final int MAX_PENALTY = 64;
     private static final long NOT_STARTED = -1;
 
@@ -25,6 +26,8 @@ public final class Spinner {
     private int penalty;
     private int waitsToSkip;
     private boolean crowded;
+    private boolean yieldsAtOnce;
+    private int waits;
     private int turns;
     private long startedAt;
     private long elapsed;
@@ -39,6 +42,8 @@ public final class Spinner {
             waitsToSkip--;
             return false;
         }
+        // A yield can be slow for other reasons than a crowd, so now and then a wait polls briefly before the first.
+        yieldsAtOnce = crowded && ++waits % WAITS_PER_TRIAL != 0;
         turns = 0;
         elapsed = 0;
         startedAt = NOT_STARTED;
@@ -48,7 +53,7 @@ public final class Spinner {
     /** Passes the time between two polls, and returns false once it is time to sleep. */
     @SuppressWarnings("ThreadPriorityCheck")
     public boolean pause() {
-        if (!crowded && ++turns % TURNS_PER_CLOCK_READING != 0) {
+        if (!yieldsAtOnce && ++turns % TURNS_PER_CLOCK_READING != 0) {
             Thread.onSpinWait();
             return true;
         }
@@ -64,6 +69,7 @@ public final class Spinner {
             Thread.yield();
             long away = Reactor.now() - now;
             crowded = away >= CROWDED_NANOS;
+            yieldsAtOnce = crowded;
             return away < SLICE_NANOS || giveUp();
         }
         return true;
@@ -76,6 +82,7 @@ public final class Spinner {
 
     public void succeeded() {
         penalty >>= 1;
+        crowded &= turns == 0 || startedAt != NOT_STARTED;
     }
 
     private boolean giveUp() {

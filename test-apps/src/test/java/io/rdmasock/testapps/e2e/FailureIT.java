@@ -34,6 +34,14 @@ class FailureIT extends OnHost {
         Child crowd = REQUIRED.start(
                 host, Crowd.class, "port=" + steady.server().value("port"), "connections=200", "millis=600000");
         crowd.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() == before.mappings() + 200);
+        Commands jar = new Commands(host, Jdk.CURRENT);
+        String pid = "" + steady.server().pid();
+        crowd.awaitThat(
+                "moved",
+                () -> Commands.json(jar.start("stat", "--json", pid))
+                                .get("openLinks")
+                                .getAsInt()
+                        == before.mappings() + 200);
         crowd.kill();
         steady.server().awaitThat("freed the links", () -> {
             Footprint now = Footprint.of(steady.server());

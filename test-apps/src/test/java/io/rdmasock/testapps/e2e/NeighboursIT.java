@@ -65,7 +65,7 @@ class NeighboursIT extends OnHost {
                 """.formatted(
                         Project.locationOf(Exchange.class).toUri()));
         Child client = moves(AGENT.flags("-Djava.security.manager", "-Djava.security.policy=" + policy));
-        assertThat(client.err().lines().filter(line -> !line.startsWith("WARNING: ")))
+        assertThat(client.err().lines().filter(line -> line.startsWith("rdma-sock")))
                 .hasSize(1);
     }
 

@@ -1,5 +1,6 @@
 package io.rdmasock.testapps.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Api;
@@ -10,6 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.jar.JarFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -40,6 +44,25 @@ class StartupIT extends OnHost {
         assertThat(client.report().count("connections.shm")).isEqualTo(1);
         assertThat(client.err()).containsPattern("version \\d+\\.\\d+\\.\\d+; links: shm.*no rule file");
         assertQuiet(client);
+    }
+
+    @Test
+    void theJarCarriesANoticeForEachLibraryInIt() throws IOException {
+        try (JarFile jar = new JarFile(Project.AGENT.toFile())) {
+            String notice = new String(
+                    jar.getInputStream(jar.getEntry("META-INF/licenses/NOTICE.txt"))
+                            .readAllBytes(),
+                    UTF_8);
+            Pattern library = Pattern.compile(
+                    "impl/(?:org/objectweb/|com/kenai/|(?!io/rdmasock|bridge))(jnr/\\w+|\\w+)/.*\\.class");
+            assertThat(jar.stream()
+                            .map(entry -> library.matcher(entry.getName()))
+                            .filter(Matcher::matches)
+                            .map(name -> name.group(1).replace('/', '-'))
+                            .distinct())
+                    .hasSizeGreaterThan(5)
+                    .allMatch(name -> notice.contains("\n" + name + " "));
+        }
     }
 
     @Test
