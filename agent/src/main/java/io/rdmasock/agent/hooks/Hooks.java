@@ -65,7 +65,12 @@ final class Hooks extends RdmaSockHooks {
         DivertedSocket socket = new DivertedSocket(fd, connection, status > 0);
         socket.start();
         epollSets.adopt(socket);
-        return connection.isRequired() ? Status.WOULD_BLOCK : status;
+        if (!connection.isRequired()) {
+            return status;
+        }
+        // The JDK starts the connect's time-out after this, and the agent's own loading must not use that up.
+        engine.awaitLoaded(connection);
+        return Status.WOULD_BLOCK;
     }
 
     private boolean maySelect() {

@@ -7,6 +7,7 @@ import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.stats.Cause;
+import io.rdmasock.core.stats.LinkKind;
 import io.rdmasock.core.stats.Reason;
 import io.rdmasock.core.stats.Standing;
 import io.rdmasock.core.stats.Traffic;
@@ -115,6 +116,17 @@ public final class Connection {
             ends = new Ends(socket.localAddress(), server);
         }
         return ends;
+    }
+
+    /** The kind that its rule asks for. Null if there is none, or the connection has closed. */
+    @Nullable
+    LinkKind linkKind() {
+        lock();
+        try {
+            return isClosed() ? null : policy.via().linkFor(ends().onOneHost());
+        } finally {
+            unlock();
+        }
     }
 
     /** To be called once the socket is non-blocking and its calls come here. */

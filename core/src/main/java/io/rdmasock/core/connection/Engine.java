@@ -115,6 +115,14 @@ public final class Engine {
         return connection;
     }
 
+    /** Waits, once for each kind of link, until the code for this connection's kind is loaded. */
+    public void awaitLoaded(Connection connection) {
+        LinkKind kind = connection.linkKind();
+        if (kind != null) {
+            links.awaitLoaded(kind);
+        }
+    }
+
     /** Starts taking offers for a TCP listener, unless no rule could select a connection to it. */
     public @Nullable Endpoint listening(InetSocketAddress local) {
         boolean wanted = rules.mayAccept(local, LinkKind.SHM) || rules.mayAccept(local, LinkKind.RDMA);

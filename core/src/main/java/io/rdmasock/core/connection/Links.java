@@ -23,11 +23,18 @@ import io.rdmasock.core.stream.Stream;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Opens and closes links within the budget. Links are opened on the agent's thread, and closed on any. */
 final class Links {
+    private static final long LOAD_PATIENCE_SECONDS = 10;
+
     final Sweeper sweeper;
+    private final Set<LinkKind> loaded = ConcurrentHashMap.newKeySet();
 
     private final Reactor reactor;
     private final Settings settings;
@@ -70,6 +77,29 @@ final class Links {
             transports.put(kind, transport);
         }
         return transport;
+    }
+
+    /** For any thread but the agent's. An interrupt ends the wait, and stays set. */
+    void awaitLoaded(LinkKind kind) {
+        if (loaded.contains(kind)) {
+            return;
+        }
+        CountDownLatch done = new CountDownLatch(1);
+        reactor.after(0, () -> {
+            try {
+                transport(kind);
+            } catch (Refusal refusal) {
+                // The offer meets the same one.
+            } finally {
+                loaded.add(kind);
+                done.countDown();
+            }
+        });
+        try {
+            done.await(LOAD_PATIENCE_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private Budget budget() {

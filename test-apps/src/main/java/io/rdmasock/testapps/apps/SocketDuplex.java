@@ -22,7 +22,7 @@ final class SocketDuplex implements Duplex {
     }
 
     static Duplex connect(Socket socket, InetSocketAddress server) throws IOException {
-        socket.connect(server);
+        socket.connect(server, Integer.getInteger("connectMillis", 0));
         return new SocketDuplex(socket);
     }
 

@@ -60,6 +60,7 @@ class NeighboursIT extends OnHost {
                 grant codeBase "%s" {
                     permission java.net.SocketPermission "*", "listen,accept,connect";
                     permission java.util.PropertyPermission "virtual", "read";
+                    permission java.util.PropertyPermission "connectMillis", "read";
                     permission java.io.FilePermission "/proc/self/net/dev", "read";
                 };
                 """.formatted(

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Exchange;
+import io.rdmasock.testapps.apps.Many;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -63,6 +64,28 @@ class StartupIT extends OnHost {
                     .hasSizeGreaterThan(5)
                     .allMatch(name -> notice.contains("\n" + name + " "));
         }
+    }
+
+    @Test
+    void loadingDoesNotUseUpTheTimeOutOfARequiredConnect() throws IOException {
+        Gates gates = new Gates(host);
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
+        Pair earlier = Pair.start(host, jvm, Many.class, gates.argument());
+        earlier.client().value("resting");
+        // The agent's thread makes this call as it loads, which now takes longer than the time-out.
+        Jvm slow = jvm.flags("-DconnectMillis=3000")
+                .under(
+                        "strace",
+                        "-f",
+                        "--seccomp-bpf",
+                        "-o",
+                        "trace",
+                        "-e",
+                        "trace=epoll_create1",
+                        "-e",
+                        "inject=epoll_create1:delay_enter=4s");
+        Child client = slow.start(host, Many.class, "port=" + earlier.server().value("port"), "rounds=100");
+        assertThat(client.succeed().report().count("connections.shm")).isEqualTo(2);
     }
 
     @Test
