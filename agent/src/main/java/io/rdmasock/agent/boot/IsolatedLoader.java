@@ -42,6 +42,9 @@ final class IsolatedLoader extends ClassLoader {
         registerAsParallelCapable();
     }
 
+    /** Kept, since asking for it on an application's thread takes a permission under a security manager. */
+    private final ClassLoader platform = getParent();
+
     private final File file;
     private final JarFile jar;
     private final ProtectionDomain domain;
@@ -86,7 +89,7 @@ final class IsolatedLoader extends ClassLoader {
             if (found == null && !name.startsWith("java.")) {
                 found = findClass(null, name);
             }
-            return found != null ? found : getParent().loadClass(name);
+            return found != null ? found : platform.loadClass(name);
         }
     }
 

@@ -40,6 +40,7 @@ public final class Engine {
     final Totals totals = new Totals();
     final Links links;
     final Reception reception;
+    final EarlyOffers earlyOffers;
 
     private final long spinNanos;
     private final Set<Connection> live = ConcurrentHashMap.newKeySet();
@@ -53,6 +54,7 @@ public final class Engine {
         spinNanos = settings.number(Setting.SPIN);
         links = new Links(reactor, settings);
         reception = new Reception(this);
+        earlyOffers = new EarlyOffers(reactor, links);
     }
 
     public Spinner newSpinner() {

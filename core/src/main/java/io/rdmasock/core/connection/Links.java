@@ -102,6 +102,10 @@ final class Links {
         }
     }
 
+    boolean hasAmpleRoom() {
+        return reactor.withoutNatives() == null && budget().links().used() < budget().preferredLinks() / 2;
+    }
+
     private Budget budget() {
         Budget known = budget;
         if (known == null) {

@@ -34,6 +34,7 @@ final class Offerer implements Transport.Outcome {
     private final Connection connection;
     private final Engine engine;
     private final Backoff backoff = new Backoff();
+    private boolean used;
     private long heat;
     private boolean offering;
     private boolean hopeless;
@@ -44,13 +45,33 @@ final class Offerer implements Transport.Outcome {
     }
 
     void carried(long plainBytes) {
+        if (!used) {
+            used = true;
+            engine.earlyOffers.add(this);
+        }
         heat += OPERATION_HEAT + plainBytes;
         if (heat >= BUSY_HEAT) {
             heat = 0;
-            if (!offering && !hopeless && connection.stream.mayLink() && Reactor.now() >= backoff.until()) {
-                offerAt(0);
-            }
+            offerIfFree();
         }
+    }
+
+    /** Without the lock. Returns whether it made an offer. */
+    boolean offerEarly() {
+        connection.lock();
+        try {
+            return !connection.isClosed() && offerIfFree();
+        } finally {
+            connection.unlock();
+        }
+    }
+
+    private boolean offerIfFree() {
+        boolean free = !offering && !hopeless && connection.stream.mayLink() && Reactor.now() >= backoff.until();
+        if (free) {
+            offerAt(0);
+        }
+        return free;
     }
 
     void offerAt(long time) {

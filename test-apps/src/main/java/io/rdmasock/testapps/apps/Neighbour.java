@@ -16,6 +16,17 @@ public final class Neighbour {
 
     private Neighbour() {}
 
+    /** Sets a security manager in its main method. */
+    public static final class Guarded {
+        private Guarded() {}
+
+        @SuppressWarnings("removal")
+        public static void main(String[] arguments) throws IOException {
+            System.setSecurityManager(new SecurityManager());
+            Exchange.main(arguments);
+        }
+    }
+
     public static void main(String[] arguments) throws IOException, JMException, InterruptedException {
         Exchange.main(arguments);
         System.setProperty("java.util.logging.manager", OwnLogManager.class.getName());

@@ -24,7 +24,11 @@ class NeighboursIT extends OnHost {
     }
 
     private Child moves(Jvm jvm) throws IOException {
-        Child client = Pair.start(host, jvm, Exchange.class, "linked", "api=SELECTOR", "bytes=20000000")
+        return moves(jvm, Exchange.class);
+    }
+
+    private Child moves(Jvm jvm, Class<?> main) throws IOException {
+        Child client = Pair.start(host, jvm, main, "linked", "api=SELECTOR", "bytes=20000000")
                 .succeed()
                 .client();
         assertThat(client.report().count("bytes.shm.sent")).isGreaterThan(15_000_000);
@@ -54,8 +58,9 @@ class NeighboursIT extends OnHost {
                 .hasLineCount(2);
     }
 
-    @Test
-    void underASecurityManagerWhosePolicyDoesNotKnowTheAgent() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void underASecurityManagerWhosePolicyDoesNotKnowTheAgent(boolean setInMain) throws IOException {
         Path policy = Files.writeString(host.newFolder("policy").resolve("policy"), """
                 grant codeBase "%s" {
                     permission java.net.SocketPermission "*", "listen,accept,connect";
@@ -65,7 +70,10 @@ class NeighboursIT extends OnHost {
                 };
                 """.formatted(
                         Project.locationOf(Exchange.class).toUri()));
-        Child client = moves(AGENT.flags("-Djava.security.manager", "-Djava.security.policy=" + policy));
+        Child client = moves(
+                AGENT.flags(
+                        "-Djava.security.manager" + (setInMain ? "=allow" : ""), "-Djava.security.policy=" + policy),
+                setInMain ? Neighbour.Guarded.class : Exchange.class);
         assertThat(client.err().lines().filter(line -> line.startsWith("rdma-sock")))
                 .hasSize(1);
     }

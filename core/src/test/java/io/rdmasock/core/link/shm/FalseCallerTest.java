@@ -18,7 +18,9 @@ import io.rdmasock.core.handshake.Answer;
 import io.rdmasock.core.handshake.Ends;
 import io.rdmasock.core.handshake.Offer;
 import io.rdmasock.core.handshake.Refusal;
+import io.rdmasock.core.stats.LinkKind;
 import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.stats.Standing;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -32,6 +34,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -72,7 +75,10 @@ class FalseCallerTest {
         long before = carried();
         bystander.talks();
         assertThat(carried()).isGreaterThan(before);
-        assertThat(engine.standings()).allMatch(each -> each.moves() <= 1);
+        assertThat(engine.standings())
+                .filteredOn(each -> each.local().equals(Ends.text(bystander.ends.client())))
+                .extracting(Standing::moves)
+                .containsExactly(1);
         for (TestEnd end : ends) {
             end.connection.close();
             end.channel.close();
@@ -132,6 +138,17 @@ class FalseCallerTest {
         assertRefused("GET / HTTP/1.0\r\n".getBytes(UTF_8), Reason.NO_AGENT);
         taken[4] = 99;
         assertRefused(taken, Reason.OTHER_VERSION);
+    }
+
+    @Test
+    void aConnectionThatLastsGetsALinkBeforeItIsBusy() throws IOException {
+        Pair lasting = connect();
+        lasting.client.tell(lasting.server, "?");
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+        while (engine.standings().stream().anyMatch(each -> each.link() == null) && System.nanoTime() < deadline) {
+            LockSupport.parkNanos(1_000_000);
+        }
+        assertThat(engine.standings()).hasSize(4).allMatch(each -> each.link() == LinkKind.SHM);
     }
 
     @Test
