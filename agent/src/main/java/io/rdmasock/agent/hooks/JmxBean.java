@@ -12,18 +12,23 @@ final class JmxBean {
     /** Loaded when the platform's bean server is made, and hardly otherwise. */
     private static final String SIGN_OF_SERVER = "javax/management/StandardEmitterMBean";
 
+    /** If this is loaded already, an agent that ran before this one has made the server. */
+    private static final String SIGN_OF_EARLIER_SERVER = "javax/management/MBeanServerFactory";
+
     private JmxBean() {}
 
     /** Waits for somebody else to make that server, since making it starts logging and fixes its set-up. */
-    @SuppressWarnings("removal")
     static void registerWithPlatformServer(Overview overview, Instrumentation instrumentation) {
         Watcher watcher = new Watcher(overview, instrumentation);
         instrumentation.addTransformer(watcher);
-        String name = SIGN_OF_SERVER.replace('/', '.');
-        for (Class<?> loaded : instrumentation.getInitiatedClasses(null)) {
-            if (loaded.getName().equals(name)) {
+        try {
+            // Not the JVM's list of loaded classes, for which -Xcheck:jni prints a warning.
+            Class.forName(SIGN_OF_EARLIER_SERVER.replace('/', '.'), false, null);
+            if (!watcher.sawFactoryLoad) {
                 watcher.fire();
             }
+        } catch (ClassNotFoundException withoutManagement) {
+            instrumentation.removeTransformer(watcher);
         }
     }
 
@@ -33,6 +38,8 @@ final class JmxBean {
         private final AtomicBoolean fired = new AtomicBoolean();
         /** Made at start-up, so that it has the agent's rights; and its own, since it waits for the server's maker. */
         private final Thread thread = new Thread(null, this, "rdma-sock-jmx", 0, false);
+
+        private volatile boolean sawFactoryLoad;
 
         Watcher(Overview overview, Instrumentation instrumentation) {
             this.overview = overview;
@@ -49,6 +56,8 @@ final class JmxBean {
                 byte[] classFile) {
             if (SIGN_OF_SERVER.equals(className)) {
                 fire();
+            } else if (SIGN_OF_EARLIER_SERVER.equals(className)) {
+                sawFactoryLoad = true;
             }
             return null;
         }

@@ -35,7 +35,11 @@ class VerbsFailureIT extends InLab {
         }
         awaitRdma(flow);
         Child removal = lab.second.start("rdma", "link", "delete", "rxe0");
-        flow.goesOn(ENOUGH);
+        flow.pair().client().awaitThat("left RDMA", () -> {
+            Guest.Wire before = lab.second.wire();
+            flow.goesOn(ENOUGH);
+            return lab.second.wire().since(before).writes() == 0;
+        });
         flow.endsIntact();
         removal.succeed();
         lab.second.shell("rdma link add rxe0 type rxe netdev eth0");
@@ -44,6 +48,9 @@ class VerbsFailureIT extends InLab {
         assertThat(client.report().count("movedBack.stalled.count")
                         + client.report().count("movedBack.link-failed.count"))
                 .isGreaterThan(cuts);
+        assertThat(client.report().count("movedBack.closed.count"))
+                .as("links that outlived the device")
+                .isZero();
         assertThat(client.value("inherited")).isEqualTo("[0 1 2]");
         assertThat(client.out() + client.err())
                 .doesNotContainIgnoringCase("warning")
