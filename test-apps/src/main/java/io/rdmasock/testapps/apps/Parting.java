@@ -35,7 +35,12 @@ public final class Parting {
     }
 
     private static void write(Duplex duplex, Options options) throws IOException, InterruptedException {
-        new PingPong(duplex, ByteBuffer.allocate(64)).runFor(options.number("warmMillis", 100));
+        PingPong pingPong = new PingPong(duplex, ByteBuffer.allocate(64));
+        for (int i = 0; i < 50; i++) {
+            pingPong.roundTrip();
+            Thread.sleep(options.number("pauseMillis", 2));
+        }
+        pingPong.finish();
         Gate.pass(options, "write");
         BYTES.send(duplex, options.number("bytes", 64 << 20), options.count("maxPiece", 1 << 20), false, 1);
         if (options.text("ending", "close").equals("close")) {

@@ -4,6 +4,8 @@ import com.sun.management.OperatingSystemMXBean;
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
@@ -21,6 +23,8 @@ public final class Window {
     private final long closesAt;
 
     private long openedAt;
+    private long reads;
+    private long writes;
     private long cpuNanos;
     private long allocatedBytes;
 
@@ -31,6 +35,8 @@ public final class Window {
 
     void open() {
         System.out.println("measuring yes");
+        reads = systemCalls("syscr");
+        writes = systemCalls("syscw");
         cpuNanos = PROCESS.getProcessCpuTime();
         allocatedBytes = THREADS.getCurrentThreadAllocatedBytes();
         openedAt = System.nanoTime();
@@ -41,8 +47,20 @@ public final class Window {
         long nanos = System.nanoTime() - openedAt;
         long allocated = THREADS.getCurrentThreadAllocatedBytes() - allocatedBytes;
         long cpu = PROCESS.getProcessCpuTime() - cpuNanos;
+        System.out.println("writeCalls " + (systemCalls("syscw") - writes));
+        System.out.println("readCalls " + (systemCalls("syscr") - reads));
         System.out.printf(
                 Locale.ROOT, "count %d%nnanos %d%ncpuNanos %d%nallocatedBytes %d%n", count, nanos, cpu, allocated);
+    }
+
+    /** This thread's count of one kind, or 0 on a kernel that keeps none. */
+    private static long systemCalls(String kind) {
+        try {
+            return Long.parseLong(Files.readString(Path.of("/proc/thread-self/io"))
+                    .replaceFirst("(?s).*" + kind + ": (\\d+).*", "$1"));
+        } catch (IOException none) {
+            return 0;
+        }
     }
 
     /** Repeats a step through the warm-up and the window. Each step returns how much work it did. */

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Latency;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -24,7 +26,9 @@ class HotPathIT extends OnHost {
         assertThat(client.report().share("shm")).isGreaterThan(0.99);
         // The smallest object has 16 bytes, and a hand-off to another thread would take a system call.
         assertThat(client.number("allocatedBytes")).isLessThan(roundTrips);
-        assertThat(SystemCalls.in(client.folder().resolve("calls")).get("total"))
+        List<String> table = Files.readAllLines(client.folder().resolve("calls"));
+        assertThat(Long.parseLong(
+                        table.get(table.size() - 1).replace("total", "").strip()))
                 .isLessThan(roundTrips / 5);
     }
 }

@@ -40,7 +40,7 @@ class VerbsLimitsIT extends InLab {
                 new Pair.Side(lab.second, withMemlock(8 << 20).flags("-Drdmasock.stall-timeout=1m")),
                 Parting.class,
                 "connections=30",
-                "warmMillis=25000",
+                "pauseMillis=500",
                 "bytes=300000",
                 "maxPiece=2000",
                 gates.argument());
