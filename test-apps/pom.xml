@@ -75,7 +75,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- The lab needs QEMU; "-Plab" runs its tests and no others. -->
-          <excludedGroups>${excluded.groups}</excludedGroups>
+          <excludedGroups>${excluded.groups} | ${unbuilt.groups}</excludedGroups>
           <!-- The programs under test are started with this JVM's class path. -->
           <useManifestOnlyJar>false</useManifestOnlyJar>
         </configuration>
@@ -92,7 +92,8 @@
   </build>
 
   <properties>
-    <excluded.groups>lab | products</excluded.groups>
+    <excluded.groups>lab</excluded.groups>
+    <unbuilt.groups>products</unbuilt.groups>
   </properties>
 
   <profiles>
@@ -105,7 +106,7 @@
         </property>
       </activation>
       <properties>
-        <excluded.groups>lab</excluded.groups>
+        <unbuilt.groups>nothing</unbuilt.groups>
       </properties>
       <dependencies>
         <dependency>

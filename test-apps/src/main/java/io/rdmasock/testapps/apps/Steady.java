@@ -37,7 +37,7 @@ public final class Steady {
                 if (steady.options.has("forks")) {
                     inherited.add(descriptorsOfAChild());
                 }
-                Thread.sleep(50);
+                Thread.sleep(Math.max(50, 4 * steady.options.number("pauseMillis", 0)));
             }
             steady.stopping = true;
             System.out.println("inherited " + inherited);

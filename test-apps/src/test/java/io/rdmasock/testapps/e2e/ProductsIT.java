@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Real products, with nothing but the agent's flag. They are built with the "products" profile. */
 @Tag("products")
 class ProductsIT extends OnHost {
-    private static Class<?> product(String name) throws ClassNotFoundException {
+    static Class<?> product(String name) throws ClassNotFoundException {
         return Class.forName("io.rdmasock.testapps.apps.products." + name);
     }
 

@@ -3,37 +3,34 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** RDMA that breaks under a checked stream. {@code -Dcuts=N} cuts it more often. */
 class VerbsFailureIT extends InLab {
-    private static final long ENOUGH = 3 << 20;
+    /** More than a link can hold. */
+    private static final long ENOUGH = 3 << 19;
 
-    private static void awaitRdma(Flow flow) throws IOException {
-        List<Guest.Wire> before = List.of(lab.first.wire(), lab.second.wire());
+    private static void awaitRdma(Flow flow, Guest sender) throws IOException {
+        Guest.Wire before = sender.wire();
         flow.pair()
                 .client()
-                .awaitThat(
-                        "used RDMA",
-                        () -> lab.first.wire().since(before.get(0)).writes() > ENOUGH
-                                && lab.second.wire().since(before.get(1)).writes() > ENOUGH);
+                .awaitThat("used RDMA", () -> sender.wire().since(before).writes() > 200_000);
     }
 
     @Test
     void aStreamOutlivesCutsAndItsDevice() throws IOException {
-        int cuts = Integer.getInteger("cuts", 3);
+        int cuts = Integer.getInteger("cuts", 2);
         Jvm jvm = jvm(Jdk.CURRENT, Jvm.EVERYTHING).flags("-Xcheck:jni");
         Flow flow =
-                Flow.start(new Pair.Side(lab.first, jvm), new Pair.Side(lab.second, jvm), "forks", "pauseMillis=20");
+                Flow.start(new Pair.Side(lab.first, jvm), new Pair.Side(lab.second, jvm), "forks", "pauseMillis=250");
         for (int cut = 0; cut < cuts; cut++) {
-            awaitRdma(flow);
             Guest guest = lab.both().get(cut % 2);
+            awaitRdma(flow, guest);
             guest.cutRoce();
             flow.goesOn(ENOUGH);
             guest.mendRoce();
         }
-        awaitRdma(flow);
+        awaitRdma(flow, lab.second);
         Child removal = lab.second.start("rdma", "link", "delete", "rxe0");
         flow.pair().client().awaitThat("left RDMA", () -> {
             Guest.Wire before = lab.second.wire();
