@@ -31,10 +31,11 @@ class ExchangeIT extends OnHost {
     @EnumSource(names = {"SOCKET", "CHANNEL", "SELECTOR"})
     void virtualThreadsUseTheLinkToo(Api api) throws IOException {
         assumeTrue(Jdk.newest().hasVirtualThreads(), "TEST_JDKS names no JDK with virtual threads");
-        // With one carrier, a wait that pinned it would stop the other direction for good.
+        // With one carrier, a wait that pinned it would stop the other direction for good. JDK 21's own select does.
+        int carriers = api == Api.SELECTOR && Jdk.newest().feature() < 25 ? 4 : 1;
         assertCarriedByShm(
                 Jvm.withAgent(Jdk.newest(), Jvm.EVERYTHING)
-                        .flags("-Dvirtual=true", "-Djdk.virtualThreadScheduler.maxPoolSize=1"),
+                        .flags("-Dvirtual=true", "-Djdk.virtualThreadScheduler.maxPoolSize=" + carriers),
                 "api=" + api);
     }
 
