@@ -21,6 +21,8 @@ final class Sites {
 
     private static final int FIRST_JDK_WITH_VIRTUAL_THREADS = 21;
 
+    private static final int FIRST_JDK_WHOSE_WRITE_IS_A_JFR_WRAPPER = 22;
+
     private static final Site ACCEPT = replace("Net.accept");
     private static final Site AVAILABLE = replace("Net.available");
     private static final Site BLOCKING = replace("IOUtil.configureBlocking");
@@ -43,7 +45,7 @@ final class Sites {
     /** By the simple name of the class that holds them. */
     static Map<String, List<Site>> forJdk(int feature) {
         Map<String, List<Site>> sites = new LinkedHashMap<>();
-        addSockets(sites);
+        addSockets(sites, feature);
         sites.put("ServerSocketChannelImpl", List.of(replace("Net.listen", THIS), ACCEPT, BLOCKING, CLOSE));
         sites.put("AsynchronousServerSocketChannelImpl", List.of(LISTEN));
         sites.put("UnixAsynchronousServerSocketChannelImpl", List.of(ACCEPT, CLOSE));
@@ -67,7 +69,7 @@ final class Sites {
         return sites;
     }
 
-    private static void addSockets(Map<String, List<Site>> sites) {
+    private static void addSockets(Map<String, List<Site>> sites, int feature) {
         List<Site> common = List.of(CONNECT, FINISH_CONNECT, BLOCKING, AVAILABLE, SHUTDOWN, PRE_CLOSE, CLOSE);
         List<Site> socket = new ArrayList<>(common);
         Collections.addAll(
@@ -87,7 +89,12 @@ final class Sites {
                 READ,
                 replace("IOUtil.write", THIS),
                 replace("Net.sendOOB", THIS),
-                Site.aheadOf("write(Ljava/nio/ByteBuffer;)I", "writeAtOnce", THIS, Site.WRITE_LOCK),
+                Site.aheadOf(
+                        (feature >= FIRST_JDK_WHOSE_WRITE_IS_A_JFR_WRAPPER ? "implWrite" : "write")
+                                + "(Ljava/nio/ByteBuffer;)I",
+                        "writeAtOnce",
+                        THIS,
+                        Site.WRITE_LOCK),
                 Site.of(AHEAD_OF_METHOD, "tryRead", FD, "tryRead"),
                 Site.of(AHEAD_OF_METHOD, "tryWrite", FD, "tryWrite"));
         sites.put("SocketChannelImpl", channel);

@@ -406,7 +406,9 @@ public final class Connection {
 
     void finishExit() {
         update(() -> {
-            stream.finishExit();
+            if (stream.finishExit(() -> tcp.lingerSeconds() == 0) == Stream.Ending.RESET) {
+                tcp.setLinger(0);
+            }
             history.end(stream);
         });
     }

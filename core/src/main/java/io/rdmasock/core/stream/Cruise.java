@@ -38,7 +38,8 @@ public final class Cruise {
     /** Takes a write whole if it fits a frame and leaves room for another. Returns its length or {@link #DETOUR}. */
     public long write(Source source) {
         long length = source.remaining();
-        if ((frames.link.mayHaveFrames() && poll() == DETOUR) || !sender.hasAmpleRoomForFrame(length)) {
+        boolean hasNews = frames.link.mayHaveFrames() || !session.isCalm();
+        if ((hasNews && poll() == DETOUR) || !sender.hasAmpleRoomForFrame(length)) {
             return DETOUR;
         }
         frames.claimRun();

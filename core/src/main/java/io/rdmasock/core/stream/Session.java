@@ -85,6 +85,10 @@ final class Session {
                 || (inflow == Inflow.AWAITED && !peerLeft && !refusesInbound);
     }
 
+    boolean hasPendingControl() {
+        return control != null;
+    }
+
     boolean isCalm() {
         return move.step() == MoveSender.Step.MOVED
                 && inflow == Inflow.OPEN

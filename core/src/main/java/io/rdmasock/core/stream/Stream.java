@@ -7,6 +7,7 @@ import io.rdmasock.core.link.Link;
 import io.rdmasock.core.stats.Cause;
 import io.rdmasock.core.stats.Reason;
 import io.rdmasock.core.stats.Traffic;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,7 +101,7 @@ public final class Stream {
     /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
     public long read(Sink sink) {
         // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
-        if (inbound.unreadBytes() < sink.remaining()) {
+        if (inbound.unreadBytes() < sink.remaining() || (session != null && session.hasPendingControl())) {
             progress(true);
         }
         long count = inbound.read(sink);
@@ -324,6 +325,7 @@ public final class Stream {
 
     /** The kernel hears of it only once the agent has no more to read, since it would end those reads too. */
     public void shutdownInput() {
+        serve();
         inputShut = true;
         inputShutPending = true;
         if (session != null) {
@@ -380,12 +382,18 @@ public final class Stream {
     /**
      * The last call before the process ends. A RESUME that comes from now on would turn the socket's end into a reset,
      * so the FIN goes ahead of it, and later writes are held for good.
+     *
+     * @param abortive whether the application set a linger time of zero; asked only if it matters
      */
-    public void finishExit() {
-        if (!inbound.isSettled() && inbound.unreadBytes() == 0 && !outbound.isShut()) {
+    public Ending finishExit(BooleanSupplier abortive) {
+        if (inbound.unreadBytes() > 0) {
+            return Ending.RESET;
+        }
+        if (!inbound.isSettled() && !outbound.isShut() && !abortive.getAsBoolean()) {
             exited = true;
             outbound.shutdown(true);
         }
+        return Ending.CLOSE;
     }
 
     /** Frees the queues, after the socket has been closed. */
