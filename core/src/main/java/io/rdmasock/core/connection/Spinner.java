@@ -70,7 +70,7 @@ public final class Spinner {
             long away = Reactor.now() - now;
             crowded = away >= CROWDED_NANOS;
             yieldsAtOnce = crowded;
-            return away < SLICE_NANOS || giveUp();
+            return away < Math.max(SLICE_NANOS, limitNanos) || giveUp();
         }
         return true;
     }

@@ -138,7 +138,9 @@ final class VerbsLink implements Link {
         try {
             return queues.register(GEOMETRY.bulkBytes(), access);
         } catch (Refusal refusal) {
-            Log.once("bulk", "large writes on a link go in small pieces: " + refusal.getMessage());
+            Log.once(
+                    refusal.why().reason().code(),
+                    "large writes on a link go in small pieces: " + refusal.getMessage());
             return null;
         }
     }
