@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
 /** Measures round trips on one connection. With {@code idle=N}, N more wait in the server's selector. */
@@ -32,10 +31,10 @@ public final class Latency {
         try (Duplex duplex = options.connect()) {
             PingPong pingPong = new PingPong(duplex, options.buffer(size));
             List<Duplex> idle = openIdle(options, pingPong);
-            Histogram times = new Histogram(TimeUnit.SECONDS.toNanos(100), 3);
-            new Window(options).measure(() -> record(pingPong, times), times::reset);
-            System.out.println("medianNanos " + times.getValueAtPercentile(50));
-            System.out.println("p99Nanos " + times.getValueAtPercentile(99));
+            Window window = new Window(options);
+            window.measure(() -> record(pingPong, window.times));
+            System.out.println("medianNanos " + window.times.getValueAtPercentile(50));
+            System.out.println("p99Nanos " + window.times.getValueAtPercentile(99));
             pingPong.finish();
             for (Duplex resting : idle) {
                 resting.close();

@@ -10,8 +10,14 @@ import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
+import org.HdrHistogram.Histogram;
 
-/** The measured part of a run, which follows a warm-up. It prints what this process used in it. */
+/**
+ * The measured part of a run, which follows a warm-up. It prints what this process used in it.
+ *
+ * <p>With {@code series}, windows follow each other until the gate "end" opens, and each prints one line:
+ * {@code window COUNT NANOS MEDIAN_NANOS P99_NANOS}.
+ */
 public final class Window {
     private static final OperatingSystemMXBean PROCESS =
             ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
@@ -19,8 +25,10 @@ public final class Window {
 
     private static final long SLICE_NANOS = 1_000_000;
 
-    private final long opensAt;
-    private final long closesAt;
+    private final Options options;
+    private final long lengthNanos;
+    /** For steps that time their own operations. */
+    final Histogram times = new Histogram(TimeUnit.SECONDS.toNanos(100), 3);
 
     private long openedAt;
     private long reads;
@@ -29,11 +37,12 @@ public final class Window {
     private long allocatedBytes;
 
     public Window(Options options) {
-        opensAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("warmMillis", 3000));
-        closesAt = opensAt + TimeUnit.MILLISECONDS.toNanos(options.number("millis", 1500));
+        this.options = options;
+        lengthNanos = TimeUnit.MILLISECONDS.toNanos(options.number("millis", 1500));
     }
 
     void open() {
+        times.reset();
         System.out.println("measuring yes");
         reads = systemCalls("syscr");
         writes = systemCalls("syscw");
@@ -65,27 +74,42 @@ public final class Window {
 
     /** Repeats a step through the warm-up and the window. Each step returns how much work it did. */
     void measure(Step step) throws IOException {
-        measure(step, () -> {});
+        if (options.has("series")) {
+            measureSeries(step);
+            return;
+        }
+        inSlices(step, TimeUnit.MILLISECONDS.toNanos(options.number("warmMillis", 3000)));
+        open();
+        close(inSlices(step, lengthNanos));
     }
 
-    void measure(Step step, Runnable atOpening) throws IOException {
-        // In slices, so that the compiler has seen the loop end before the window opens.
-        for (long now = System.nanoTime(); now < opensAt; now = System.nanoTime()) {
-            repeat(step, now + SLICE_NANOS);
+    private void measureSeries(Step step) throws IOException {
+        while (!Gate.isOpen(options, "end")) {
+            times.reset();
+            long start = System.nanoTime();
+            long count = inSlices(step, lengthNanos);
+            long nanos = System.nanoTime() - start;
+            System.out.println("window " + count + " " + nanos + " " + times.getValueAtPercentile(50) + " "
+                    + times.getValueAtPercentile(99));
         }
-        atOpening.run();
-        open();
+    }
+
+    /** So that the compiler has seen the loop end before a window opens. */
+    private static long inSlices(Step step, long nanos) throws IOException {
         long count = 0;
+        long now = System.nanoTime();
+        long end = now + nanos;
         do {
-            count += repeat(step, System.nanoTime() + SLICE_NANOS);
-        } while (System.nanoTime() < closesAt);
-        close(count);
+            count += repeat(step, now + SLICE_NANOS);
+            now = System.nanoTime();
+        } while (now < end);
+        return count;
     }
 
     /** The same for work that other threads count. */
     public void watch(LongAdder done) throws IOException {
         measure(() -> {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
             return done.sumThenReset();
         });
     }

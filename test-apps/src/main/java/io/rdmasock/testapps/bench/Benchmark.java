@@ -11,7 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Arguments: {@code lab} for the verbs contests, {@code only=REGEX} on their ids, {@code rounds=N}, {@code out=FOLDER}. */
+/**
+ * Arguments: {@code lab} for the verbs contests, {@code only=REGEX} on their ids, {@code rounds=N}, {@code turns=N} in
+ * each round, {@code out=FOLDER}.
+ */
 public final class Benchmark {
     private Benchmark() {}
 
@@ -40,7 +43,7 @@ public final class Benchmark {
         System.out.println(Tables.HEADER);
         for (Contest contest : contests) {
             if (only.matcher(contest.id()).find()) {
-                for (Result result : contest.run(options.count("rounds", 3))) {
+                for (Result result : contest.run(options.count("rounds", 3), options.count("turns", 7))) {
                     System.out.println(Tables.row(result));
                     results.add(result);
                 }

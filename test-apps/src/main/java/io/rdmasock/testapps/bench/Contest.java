@@ -1,5 +1,7 @@
 package io.rdmasock.testapps.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -27,6 +29,11 @@ record Contest(String id, String work, Unit unit, Contender ours, List<Rival> ri
             this.moreIsBetter = moreIsBetter;
         }
 
+        /** A figure of processes at rest takes long, and is the same at every turn. */
+        boolean isSteady() {
+            return this == MEBIBYTES || this == PERCENT;
+        }
+
         /** Whether ours is compared by how much more it takes, and not by a ratio. */
         boolean isOverhead() {
             return this == MILLISECONDS || this == MEBIBYTES || this == PERCENT;
@@ -40,19 +47,33 @@ record Contest(String id, String work, Unit unit, Contender ours, List<Rival> ri
         this(id, work, unit, ours, List.of(rivals));
     }
 
-    /** Each round takes ours and then each peer, back to back, since core placement drifts between rounds. */
-    List<Result> run(int rounds) throws IOException {
-        List<Sample> own = new ArrayList<>();
-        Map<Rival, List<Sample>> others = new LinkedHashMap<>();
+    /** Each round has new JVMs, since no two compile alike. In it the contenders take turns, back to back. */
+    List<Result> run(int rounds, int turns) throws IOException {
+        Map<Contender, List<Sample>> samples = new LinkedHashMap<>();
+        samples.put(ours, new ArrayList<>());
+        rivals.forEach(rival -> samples.put(rival.peer(), new ArrayList<>()));
         for (int round = 0; round < rounds; round++) {
-            own.add(ours.measure().take());
-            for (Rival rival : rivals) {
-                others.computeIfAbsent(rival, any -> new ArrayList<>())
-                        .add(rival.peer().measure().take());
+            runRound(samples, unit.isSteady() ? 1 : turns);
+        }
+        return rivals.stream()
+                .map(rival -> Result.of(
+                        this, rival, requireNonNull(samples.get(ours)), requireNonNull(samples.get(rival.peer()))))
+                .toList();
+    }
+
+    private static void runRound(Map<Contender, List<Sample>> samples, int turns) throws IOException {
+        record Entrant(Contender.Meter meter, List<Sample> samples) {}
+        List<Entrant> entrants = new ArrayList<>();
+        for (Map.Entry<Contender, List<Sample>> entry : samples.entrySet()) {
+            entrants.add(new Entrant(entry.getKey().entrance().enter(), entry.getValue()));
+        }
+        for (int turn = 0; turn < turns; turn++) {
+            for (Entrant entrant : entrants) {
+                entrant.samples().add(entrant.meter().take());
             }
         }
-        List<Result> results = new ArrayList<>();
-        others.forEach((rival, samples) -> results.add(Result.of(this, rival, own, samples)));
-        return results;
+        for (Entrant entrant : entrants) {
+            entrant.meter().finish();
+        }
     }
 }

@@ -29,8 +29,8 @@ final class Contests {
 
     private Contests(Host host) {
         this.host = host;
-        shm = Programs.linked(host, host, AGENT, "shm").with("warmMillis=5000");
-        tcp = Programs.onTcp(host, PLAIN, PLAIN).with("warmMillis=1500");
+        shm = Programs.linked(host, host, AGENT, "shm").paced(5000, 100);
+        tcp = Programs.onTcp(host, PLAIN, PLAIN);
     }
 
     static List<Contest> onOneHost(Host host) {
@@ -97,29 +97,35 @@ final class Contests {
 
     private void addOverheads() {
         // Long enough for the compiler to finish: it takes a core, and these differences are small.
-        String[] settled = {"warmMillis=9000", "millis=3000"};
+        long warmMillis = 9000;
         Programs withAgent = Programs.onTcp(host, AGENT, AGENT);
         Jvm unselecting = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1");
-        Programs plain = Programs.onTcp(host, PLAIN, PLAIN).with(settled);
+        Programs plain = tcp.paced(warmMillis, 100);
         addRate(
                 "crowd",
                 "round trips, 64 busy connections",
-                shm.with("restMillis=3000", "warmMillis=15000", "millis=3000"),
-                tcp.with("warmMillis=8000", "millis=3000"),
+                shm.with("restMillis=3000").paced(15_000, 200),
+                tcp.paced(warmMillis, 200),
                 Crowd.class,
                 1.2);
-        addRate("one-request", "connections of one request", withAgent.with(settled), plain, OneRequest.class, 0.9);
+        addRate(
+                "one-request",
+                "connections of one request",
+                withAgent.paced(warmMillis, 100),
+                plain,
+                OneRequest.class,
+                0.9);
         addRate(
                 "unselected",
                 "round trips, no rule matches",
-                Programs.onTcp(host, unselecting, unselecting).with(settled),
+                Programs.onTcp(host, unselecting, unselecting).paced(warmMillis, 100),
                 plain,
                 Latency.class,
                 0.97);
         addRate(
                 "agentless",
                 "round trips, peer has no agent",
-                Programs.onTcp(host, PLAIN, AGENT).with(settled),
+                Programs.onTcp(host, PLAIN, AGENT).paced(warmMillis, 100),
                 plain,
                 Latency.class,
                 0.97);
@@ -150,12 +156,18 @@ final class Contests {
 
     /** Their programs are built only with the "products" profile. */
     private void addProducts() {
-        String[] warmedUp = {"warmMillis=20000", "millis=5000"};
+
         Map.of("Netty", "Netty requests, 4 connections", "Kafka", "Kafka records of 1 KiB, in and out")
                 .forEach((name, work) -> {
                     try {
                         Class<?> main = Class.forName(Latency.class.getPackageName() + ".products." + name);
-                        addRate(name.toLowerCase(Locale.ROOT), work, shm.with(warmedUp), tcp.with(warmedUp), main, 1);
+                        addRate(
+                                name.toLowerCase(Locale.ROOT),
+                                work,
+                                shm.paced(20_000, 300),
+                                tcp.paced(20_000, 300),
+                                main,
+                                1);
                     } catch (ClassNotFoundException e) {
                         System.err.println(name + " is left out: the build had no -Pproducts");
                     }
@@ -164,21 +176,20 @@ final class Contests {
 
     static List<Contest> inLab(Lab lab) {
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-XX:+UseSerialGC");
-        Programs verbs = Programs.linked(lab.first, lab.second, jvm, "rdma")
-                .with("api=CHANNEL", "direct", "millis=6000", "tailMillis=2000");
+        Programs verbs = Programs.linked(lab.first, lab.second, jvm, "rdma").with("api=CHANNEL", "direct");
         return List.of(
                 new Contest(
                         "verbs-bw",
                         "1 MiB writes on Soft-RoCE (emulated)",
                         Unit.MEGABYTES_A_SECOND,
-                        verbs.with("warmMillis=15000").bandwidth(OURS, 1e6),
+                        verbs.paced(15_000, 2000).bandwidth(OURS, 1e6),
                         new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 200), 0.85),
                         new Rival(NativePeers.rstream(lab.first, lab.second, 100), 1)),
                 new Contest(
                         "verbs-lat",
                         "64 B round trip on Soft-RoCE (emulated)",
                         Unit.MICROSECONDS,
-                        verbs.with("warmMillis=45000").latency(OURS),
+                        verbs.paced(45_000, 2000).latency(OURS),
                         new Rival(NativePeers.ibSendLat(lab.first, lab.second), 1.5)));
     }
 }

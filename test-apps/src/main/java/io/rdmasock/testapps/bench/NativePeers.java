@@ -41,12 +41,12 @@ final class NativePeers {
     }
 
     static Contender ucxLatency(Place host) {
-        return new Contender("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", 64, 2_000_000, 1)));
+        return Contender.afresh("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", 64, 500_000, 1)));
     }
 
     static Contender ucxBandwidth(Place host, int size) {
-        long iterations = Math.min(10_000_000, (16L << 30) / size);
-        return new Contender(
+        long iterations = Math.min(4_000_000, (4L << 30) / size);
+        return Contender.afresh(
                 "UCX, better of stream_bw and tag_bw",
                 () -> Sample.of(
                         Math.max(ucx(host, "stream_bw", size, iterations, 5), ucx(host, "tag_bw", size, iterations, 5))
@@ -60,13 +60,13 @@ final class NativePeers {
 
     static Contender ibWriteBw(Place serving, Place calling, int iterations) {
         String tool = "ib_write_bw -s 1048576 -t 4 -n " + iterations;
-        return new Contender(
+        return Contender.afresh(
                 "ib_write_bw", () -> Sample.of(column(perftest(serving, calling, tool), "1048576\\s", 3) * MIB / 1e6));
     }
 
     /** It prints the typical time one way. */
     static Contender ibSendLat(Place serving, Place calling) {
-        return new Contender(
+        return Contender.afresh(
                 "ib_send_lat",
                 () -> Sample.of(2 * column(perftest(serving, calling, "ib_send_lat -s 64 -n 3000"), "64\\s", 4)));
     }
@@ -74,7 +74,7 @@ final class NativePeers {
     /** It sends a batch each way in turn, and prints gigabits a second. */
     static Contender rstream(Place serving, Place calling, int transfers) {
         String tool = "rstream -S 1048576 -I 1 -C " + transfers;
-        return new Contender("rstream", () -> {
+        return Contender.afresh("rstream", () -> {
             String[] words = run(serving, calling, tool, tool + " -s " + serving.address())
                     .strip()
                     .split("\\s+", -1);

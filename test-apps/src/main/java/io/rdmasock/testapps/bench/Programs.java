@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -26,35 +27,46 @@ record Programs(
         Jvm server,
         Jvm client,
         @Nullable String link,
+        Pace pace,
         List<String> arguments) {
     private static final double GIB = 1 << 30;
+    private static final double MIN_LINK_SHARE = 0.8;
     private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    /** How long the programs warm up, and how long each window of a turn is. */
+    record Pace(long warmMillis, long windowMillis) {
+        static final Pace BRISK = new Pace(1500, 100);
+    }
 
     /** With the agent at both ends. A run fails unless this link carried its bytes. */
     static Programs linked(Place serving, Place calling, Jvm jvm, String link) {
-        return new Programs(serving, calling, jvm, jvm, link, List.of());
+        return new Programs(serving, calling, jvm, jvm, link, Pace.BRISK, List.of());
     }
 
     static Programs onTcp(Place place, Jvm server, Jvm client) {
-        return new Programs(place, place, server, client, null, List.of());
+        return new Programs(place, place, server, client, null, Pace.BRISK, List.of());
     }
 
     Programs with(String... more) {
         List<String> all = new ArrayList<>(arguments);
         Collections.addAll(all, more);
-        return new Programs(serving, calling, server, client, link, all);
+        return new Programs(serving, calling, server, client, link, pace, all);
     }
 
-    Pair run(Class<?> main) throws IOException {
+    Programs paced(long warmMillis, long windowMillis) {
+        return new Programs(serving, calling, server, client, link, new Pace(warmMillis, windowMillis), arguments);
+    }
+
+    Pair start(Class<?> main) throws IOException {
         List<String> all = new ArrayList<>(arguments);
         all.replaceAll(argument -> argument.equals("unix") ? "unix=socket-" + System.nanoTime() : argument);
-        Pair pair = Pair.start(
-                        new Pair.Side(serving, server),
-                        new Pair.Side(calling, client),
-                        main,
-                        all.toArray(String[]::new))
-                .succeed();
-        if (link != null && pair.client().report().share(link) < 0.8) {
+        return Pair.start(
+                new Pair.Side(serving, server), new Pair.Side(calling, client), main, all.toArray(String[]::new));
+    }
+
+    Pair finish(Pair pair) throws IOException {
+        pair.succeed();
+        if (link != null && pair.client().report().share(link) < MIN_LINK_SHARE) {
             throw new IOException(
                     link + " did not carry the bytes of " + pair.client().folder());
         }
@@ -63,45 +75,48 @@ record Programs(
 
     /** Microseconds a round trip. */
     Contender latency(String name) {
-        return new Contender(name, () -> {
-            Child end = run(Latency.class).client();
-            return new Sample(end.number("medianNanos") / 1e3, end.number("p99Nanos") / 1e3, Double.NaN);
-        });
+        return inTurns(
+                name,
+                Latency.class,
+                Pair::client,
+                turn -> new Sample(turn.medianNanos() / 1e3, turn.p99Nanos() / 1e3, Double.NaN));
     }
 
     /** In units of {@code bytesPerUnit} a second, as the receiver saw it. */
     Contender bandwidth(String name, double bytesPerUnit) {
-        return new Contender(name, () -> {
-            Pair pair = run(Bandwidth.class);
-            double cpu = 0;
-            for (Child end : pair.both()) {
-                cpu += end.number("cpuNanos") / 1e9 / (end.number("count") / GIB);
-            }
-            return new Sample(perSecond(pair.server()) / bytesPerUnit, Double.NaN, cpu);
-        });
+        return inTurns(
+                name,
+                Bandwidth.class,
+                Pair::server,
+                turn -> new Sample(
+                        turn.perSecond() / bytesPerUnit, Double.NaN, turn.busyCores() / (turn.perSecond() / GIB)));
     }
 
     /** Thousands of the program's operations a second. */
     Contender rate(String name, Class<?> main) {
-        return new Contender(name, () -> Sample.of(perSecond(run(main).client()) / 1e3));
+        return inTurns(name, main, Pair::client, turn -> Sample.of(turn.perSecond() / 1e3));
+    }
+
+    private Contender inTurns(
+            String name, Class<?> main, Function<Pair, Child> counter, Function<Turns.Turn, Sample> figure) {
+        return new Contender(name, () -> new Turns(this, main, counter, figure));
     }
 
     Contender startup(String name) {
-        return new Contender(
+        Programs brief = with("warmMillis=0", "millis=0");
+        return Contender.afresh(
                 name,
-                () -> Sample.of((double) with("warmMillis=0", "millis=0")
-                        .run(OneRequest.class)
-                        .server()
-                        .number("startupMillis")));
+                () -> Sample.of(
+                        (double) finish(brief.start(OneRequest.class)).server().number("startupMillis")));
     }
 
     /** Of the end that has more. */
     Contender memoryAtRest(String name) {
-        return new Contender(name, () -> atRest((before, after) -> after.residentBytes() / (double) (1 << 20)));
+        return Contender.afresh(name, () -> atRest((before, after) -> after.residentBytes() / (double) (1 << 20)));
     }
 
     Contender cpuAtRest(String name) {
-        return new Contender(
+        return Contender.afresh(
                 name, () -> atRest((before, after) -> 100.0 * (after.cpuNanos() - before.cpuNanos()) / REST_NANOS));
     }
 
@@ -120,9 +135,5 @@ record Programs(
         }
         return Sample.of(Math.max(
                 figure.applyAsDouble(before.get(0), after.get(0)), figure.applyAsDouble(before.get(1), after.get(1))));
-    }
-
-    private static double perSecond(Child end) throws IOException {
-        return end.number("count") * 1e9 / end.number("nanos");
     }
 }

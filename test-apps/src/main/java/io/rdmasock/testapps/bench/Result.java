@@ -6,9 +6,17 @@ import java.util.List;
 /**
  * The medians of a contest against one peer.
  *
- * @param ratio the median of the rounds' ratios; for an overhead, of their differences
+ * @param ratio the median of the turns' ratios; for an overhead, of their differences
+ * @param lowQuartile with the next, the bounds of the middle half of those
  */
-record Result(Contest contest, Contest.Rival rival, Sample ours, Sample theirs, double ratio) {
+record Result(
+        Contest contest,
+        Contest.Rival rival,
+        Sample ours,
+        Sample theirs,
+        double ratio,
+        double lowQuartile,
+        double highQuartile) {
     static Result of(Contest contest, Contest.Rival rival, List<Sample> ours, List<Sample> theirs) {
         double[] ratios = new double[ours.size()];
         Arrays.setAll(
@@ -16,7 +24,14 @@ record Result(Contest contest, Contest.Rival rival, Sample ours, Sample theirs, 
                 i -> contest.unit().isOverhead()
                         ? ours.get(i).value() - theirs.get(i).value()
                         : ours.get(i).value() / theirs.get(i).value());
-        return new Result(contest, rival, median(ours), median(theirs), median(ratios));
+        return new Result(
+                contest,
+                rival,
+                median(ours),
+                median(theirs),
+                median(ratios),
+                quantile(ratios, 0.25),
+                quantile(ratios, 0.75));
     }
 
     private static Sample median(List<Sample> samples) {
@@ -27,8 +42,14 @@ record Result(Contest contest, Contest.Rival rival, Sample ours, Sample theirs, 
     }
 
     private static double median(double[] values) {
+        return quantile(values, 0.5);
+    }
+
+    private static double quantile(double[] values, double fraction) {
         Arrays.sort(values);
-        return (values[(values.length - 1) / 2] + values[values.length / 2]) / 2;
+        double place = fraction * (values.length - 1);
+        double below = values[(int) place];
+        return below + (place - Math.floor(place)) * (values[(int) Math.ceil(place)] - below);
     }
 
     boolean hasTarget() {

@@ -10,7 +10,7 @@ import java.util.List;
 /** Results as a Markdown table and as JSON. */
 final class Tables {
     static final String HEADER =
-            "| work | rdma-sock | peer | its figure | ratio | target |\n| --- | --- | --- | --- | --- | --- |";
+            "| work | rdma-sock | peer | its figure | ratio (middle half) | target |\n| --- | --- | --- | --- | --- | --- |";
 
     private Tables() {}
 
@@ -37,7 +37,8 @@ final class Tables {
                         figure(result.ours(), unit),
                         result.rival().peer().name(),
                         figure(result.theirs(), unit),
-                        number(result.ratio()) + suffix,
+                        number(result.ratio()) + suffix + " (" + number(result.lowQuartile()) + " to "
+                                + number(result.highQuartile()) + ")",
                         target)
                 + " |";
     }
@@ -61,6 +62,8 @@ final class Tables {
             row.addProperty("peer", result.rival().peer().name());
             row.add("theirs", json(result.theirs()));
             row.addProperty("ratio", result.ratio());
+            row.addProperty("lowQuartile", result.lowQuartile());
+            row.addProperty("highQuartile", result.highQuartile());
             if (result.hasTarget()) {
                 row.addProperty("target", result.rival().target());
                 row.addProperty("met", result.meetsTarget());
