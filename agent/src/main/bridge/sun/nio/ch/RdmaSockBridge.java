@@ -13,10 +13,13 @@ import java.util.concurrent.locks.ReentrantLock;
 import jdk.internal.vm.annotation.DontInline;
 import org.jspecify.annotations.Nullable;
 
-/** What the rewritten JDK classes call. For a socket that is not the agent's, each method does what it replaced. The busy methods are not inlined, or the JVM would compile all of the agent again into each of their callers. */
+/**
+ * What the rewritten JDK classes call. For a socket that is not the agent's, each method does what it replaced. The busy
+ * methods are not inlined, or the JVM would compile all of the agent again into each of their callers.
+ */
 final class RdmaSockBridge {
-    /** From a method that runs ahead of one of the JDK's: that one is to go on. */
-    private static final long PROCEED = Long.MIN_VALUE;
+
+    private static final long PROCEED = RdmaSockSocket.PROCEED;
 
     /** NioSocketImpl's state from its connect until its close. */
     private static final int CONNECTED = 3;
@@ -160,10 +163,12 @@ final class RdmaSockBridge {
         return 0;
     }
 
-    /** The agent's sockets never block in the kernel. */
     static void configureBlocking(FileDescriptor fd, boolean blocking) throws IOException {
-        if (RdmaSockSocket.of(fd) == null) {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        if (socket == null) {
             IOUtil.configureBlocking(fd, blocking);
+        } else {
+            socket.configureBlocking(blocking);
         }
     }
 

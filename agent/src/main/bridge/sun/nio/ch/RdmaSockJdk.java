@@ -17,10 +17,22 @@ public final class RdmaSockJdk {
     private static final int EXIT_SLOT = 9;
 
     private static final long NO_POSITION = -1;
+    /** What stands for a virtual thread, whose sockets the JDK has made non-blocking itself. */
+    private static final long VIRTUAL_THREAD = -1;
 
     /** Apart, so that the JDK's network code is not started before the application has set its properties. */
     private static final class Sockets {
         static final NativeDispatcher DISPATCHER = new SocketDispatcher();
+        static final boolean CAN_SIGNAL = canSignal();
+
+        private static boolean canSignal() {
+            try {
+                NativeThread.class.getMethod("signal", long.class);
+                return NativeThread.class.getMethod("current").getReturnType() == long.class;
+            } catch (NoSuchMethodException onALaterJdk) {
+                return false;
+            }
+        }
     }
 
     private RdmaSockJdk() {}
@@ -57,8 +69,24 @@ public final class RdmaSockJdk {
         return Net.localAddress(fd);
     }
 
-    public static void makeNonBlocking(FileDescriptor fd) throws IOException {
-        IOUtil.configureBlocking(fd, false);
+    public static void configureBlocking(FileDescriptor fd, boolean blocking) throws IOException {
+        IOUtil.configureBlocking(fd, blocking);
+    }
+
+    /** Whether the next two may be called. */
+    public static boolean canSignalThreads() {
+        return Sockets.CAN_SIGNAL;
+    }
+
+    public static long currentThread() {
+        return NativeThread.current();
+    }
+
+    /** Ends the thread's blocking system call, as the JDK does on a close. */
+    public static void signal(long thread) {
+        if (thread != VIRTUAL_THREAD) {
+            NativeThread.signal(thread);
+        }
     }
 
     /** A direct buffer from the thread's own cache. */

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A socket that the agent has taken charge of. The methods return what the JDK's own calls would. */
 public abstract class RdmaSockSocket {
+    /** From a method that runs ahead of one of the JDK's: that one is to go on. */
+    public static final long PROCEED = Long.MIN_VALUE;
+
     /** Indexed by descriptor. Replaced and changed under the class's lock, and read without it. */
     private static volatile @Nullable RdmaSockSocket[] byNumber = new RdmaSockSocket[256];
 
@@ -85,10 +88,13 @@ public abstract class RdmaSockSocket {
     protected abstract long write(ByteBuffer[] buffers, int offset, int length, @Nullable SocketChannel blocking)
             throws IOException;
 
+    /** May return {@link #PROCEED}. */
     protected abstract long transfer(FileChannel file, long position, int count, SocketChannel channel)
             throws IOException;
 
     protected abstract int sendUrgent(byte data, boolean blocking) throws IOException;
+
+    protected abstract void configureBlocking(boolean blocking) throws IOException;
 
     protected abstract int unreadBytes() throws IOException;
 

@@ -45,9 +45,8 @@ final class DivertedSocket extends RdmaSockSocket {
         buffersOut = new BufferBytes(descriptor);
     }
 
-    void start() throws IOException {
+    void start() {
         divert();
-        RdmaSockJdk.makeNonBlocking(descriptor);
         connection.start();
     }
 
@@ -57,7 +56,7 @@ final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     protected boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
-        if (!writeLock.tryLock()) {
+        if (!connection.seemsCalmFor(length) || !writeLock.tryLock()) {
             return false;
         }
         try {
@@ -70,7 +69,7 @@ final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     protected boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
-        if (!writeLock.tryLock()) {
+        if (!connection.seemsCalmFor(buffer.remaining()) || !writeLock.tryLock()) {
             return false;
         }
         try {
@@ -113,13 +112,16 @@ final class DivertedSocket extends RdmaSockSocket {
     }
 
     private long read(Incoming into) throws IOException {
-        long result = into.remaining() == 0 ? 0 : connection.readCalmly(into);
+        if (into.remaining() == 0) {
+            return 0;
+        }
+        long result = connection.seemsCalm() ? connection.readCalmly(into) : Connection.DETOUR;
         return result == Connection.DETOUR ? readApart(into) : result;
     }
 
     @Override
     protected long readInFull(Object into) throws IOException {
-        long result = connection.read((Incoming) into);
+        long result = connection.calls.read((Incoming) into);
         if (result == Status.END_OF_STREAM && lateFailure != null) {
             IOException failure = takeLateFailure();
             if (failure != null && Errno.text(ECONNRESET).equals(failure.getMessage())) {
@@ -164,7 +166,10 @@ final class DivertedSocket extends RdmaSockSocket {
     }
 
     private long write(Outgoing from, @Nullable SocketChannel blocking) throws IOException {
-        long result = from.remaining() == 0 ? 0 : connection.writeCalmly(from);
+        if (from.remaining() == 0) {
+            return 0;
+        }
+        long result = connection.seemsCalmFor(from.remaining()) ? connection.writeCalmly(from) : Connection.DETOUR;
         return result == Connection.DETOUR ? writeApart(from, blocking) : result;
     }
 
@@ -175,7 +180,7 @@ final class DivertedSocket extends RdmaSockSocket {
         if (failure != null) {
             throw failure;
         }
-        long first = connection.write(from);
+        long first = connection.calls.write(from);
         return blocking == null || first <= 0 || from.remaining() == 0 ? first : first + writeRest(from, blocking);
     }
 
@@ -183,7 +188,7 @@ final class DivertedSocket extends RdmaSockSocket {
         long total = 0;
         try {
             while (from.remaining() > 0 && channel.isOpen()) {
-                long result = connection.write(from);
+                long result = connection.calls.write(from);
                 if (result > 0) {
                     total += result;
                 } else {
@@ -204,12 +209,12 @@ final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     protected long transfer(FileChannel file, long position, int count, SocketChannel channel) throws IOException {
-        return FileTransfer.copy(file, position, count, channel);
+        return FileTransfer.send(connection.calls, file, position, count, channel);
     }
 
     @Override
     protected int sendUrgent(byte data, boolean blocking) throws IOException {
-        int result = connection.sendUrgent(() -> RdmaSockJdk.sendUrgent(descriptor, data));
+        int result = (int) connection.calls.sendUrgent(() -> RdmaSockJdk.sendUrgent(descriptor, data));
         if (result == Status.WOULD_BLOCK && blocking) {
             // The JDK tries again for as long as it hears this and the socket is open.
             LockSupport.parkNanos(URGENT_PAUSE_NANOS);
@@ -219,13 +224,18 @@ final class DivertedSocket extends RdmaSockSocket {
     }
 
     @Override
+    protected void configureBlocking(boolean blocking) throws IOException {
+        connection.calls.configureBlocking(blocking);
+    }
+
+    @Override
     protected int unreadBytes() throws IOException {
-        return connection.available();
+        return connection.calls.available();
     }
 
     @Override
     protected void await(int event, long timeoutMillis) throws IOException {
-        connection.await(event, timeoutMillis);
+        connection.calls.await(event, timeoutMillis);
     }
 
     @Override
@@ -242,9 +252,9 @@ final class DivertedSocket extends RdmaSockSocket {
     @Override
     protected void shutdown(boolean input) throws IOException {
         if (input) {
-            connection.shutdownInput();
+            connection.calls.shutdownInput();
         } else {
-            connection.shutdownOutput();
+            connection.calls.shutdownOutput();
         }
     }
 

@@ -35,6 +35,35 @@ final class JdkSocket implements PlainSocket {
     }
 
     @Override
+    public void configureBlocking(boolean blocking) throws IOException {
+        RdmaSockJdk.configureBlocking(descriptor, blocking);
+    }
+
+    @Override
+    public void makeNonBlocking() {
+        try {
+            configureBlocking(false);
+        } catch (IOException closedBehindOurBack) {
+            // Every other call on it fails too.
+        }
+    }
+
+    @Override
+    public boolean canCutShort() {
+        return RdmaSockJdk.canSignalThreads();
+    }
+
+    @Override
+    public long currentThread() {
+        return RdmaSockJdk.currentThread();
+    }
+
+    @Override
+    public void cutShort(long thread) {
+        RdmaSockJdk.signal(thread);
+    }
+
+    @Override
     public void poll(int events, long timeoutMillis) throws IOException {
         RdmaSockJdk.poll(descriptor, events, timeoutMillis);
     }

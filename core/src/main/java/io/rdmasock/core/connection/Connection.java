@@ -15,30 +15,20 @@ import io.rdmasock.core.stream.Cruise;
 import io.rdmasock.core.stream.Signals;
 import io.rdmasock.core.stream.Stream;
 import io.rdmasock.core.stream.Terms;
-import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A TCP connection that a rule has selected. It puts a lock around the {@link Stream}, does the plain I/O under that
- * lock so that every byte is counted, and after each call tells whoever waits what has changed.
- *
- * <p>Reads and writes return a count, or the JDK's -1 for the end of the stream and -2 for "would block". The JDK lets
- * one thread at a time read, and one write.
+ * A TCP connection that a rule has selected. It puts a lock around the {@link Stream}, holds its link, and after each
+ * call tells whoever waits what has changed. A read or a write tries the short way here, and else goes to {@link Calls}.
  */
 public final class Connection {
     public static final int DETOUR = Cruise.DETOUR;
 
-    private static final int END_OF_STREAM = -1;
-    private static final long HELD_PAUSE_NANOS = 50_000;
-
-    private static final int GATE_SHUT = 1 << 30;
+    static final int GATE_SHUT = 1 << 30;
 
     private enum Phase {
         /** Under {@code mode=require}, the connect has not completed for the application. */
@@ -49,6 +39,7 @@ public final class Connection {
         GONE
     }
 
+    public final Calls calls;
     final InetSocketAddress server;
     final Policy policy;
 
@@ -57,14 +48,13 @@ public final class Connection {
     final KernelTcp tcp;
     final Attendant attendant;
     final History history;
+    final Custody custody;
 
     private final Engine engine;
     private final PlainSocket socket;
     private final BriefLock lock = new BriefLock();
     private final Pacer pacer = new Pacer();
-    private final List<Watch> watches = new ArrayList<>(0);
-    private final Waiter reader;
-    private final Waiter writer;
+    private final Watches watches = new Watches();
     // A connection has one of these two, by which side it is.
     private final @Nullable Offerer offerer;
     private final @Nullable Endpoint endpoint;
@@ -75,9 +65,11 @@ public final class Connection {
     private Phase phase;
     private @Nullable Cause connectFailure;
     private @Nullable Farewell farewell;
-    private boolean inputShut;
+    /** A link that waits for calls to come back from the kernel. */
+    private PendingLinks.@Nullable Waiting awaited;
+
     private int streamSignals = Signals.PLAIN;
-    /** Set while the connection is open and its stream calm. */
+    /** Set while the connection is open and its stream calm. Also read without the lock, as a hint. */
     private @Nullable Cruise cruise;
 
     // Written under the lock, and read without it.
@@ -103,8 +95,8 @@ public final class Connection {
         stream = new Stream(tcp, engine.host, engine.tuning, this::linkEnded);
         attendant = new Attendant(this, tcp, engine.reactor);
         history = new History(server, connector, engine.totals);
-        reader = new Waiter(this, socket, Signals.READABLE, engine.newSpinner());
-        writer = new Waiter(this, socket, Signals.WRITABLE, engine.newSpinner());
+        custody = new Custody(socket);
+        calls = new Calls(this, engine, socket);
         offerer = connector ? new Offerer(this, engine) : null;
         phase = policy.required() ? Phase.GATED : Phase.OPEN;
         signals.set(shown(streamSignals));
@@ -129,8 +121,11 @@ public final class Connection {
         }
     }
 
-    /** To be called once the socket is non-blocking and its calls come here. */
+    /** To be called once the socket's calls come here. */
     public void start() {
+        if (policy.required() || !socket.canCutShort()) {
+            update(custody::seize);
+        }
         if (endpoint != null) {
             engine.reception.add(this, endpoint);
         } else if (policy.required()) {
@@ -138,7 +133,18 @@ public final class Connection {
         }
     }
 
-    /** Returns what {@link #read} would, or {@link #DETOUR} if it takes that. */
+    /** Needs no lock, and may be out of date. If false, the short way is not worth trying. */
+    public boolean seemsCalm() {
+        return cruise != null;
+    }
+
+    /** The same for a write of this length. */
+    public boolean seemsCalmFor(long length) {
+        Cruise current = cruise;
+        return current != null && current.fitsOneFrame(length);
+    }
+
+    /** Returns what {@link Calls#read} would, or {@link #DETOUR} if it takes that. */
     public long readCalmly(Incoming into) {
         pacer.beforeRead();
         lock();
@@ -153,35 +159,7 @@ public final class Connection {
         }
     }
 
-    public long read(Incoming into) throws IOException {
-        lock();
-        try {
-            if (phase != Phase.OPEN) {
-                return Stream.WOULD_BLOCK;
-            }
-            attendant.applicationIsActive = true;
-            long result = stream.read(into);
-            if (result == Stream.PLAIN) {
-                result = stream.readPlain(warm(into.readPlain()));
-            }
-            if (result == Stream.FAILED) {
-                throw socket.failure(stream.error(), true);
-            }
-            return result == Stream.WOULD_BLOCK && inputShut ? END_OF_STREAM : result;
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    public long write(Outgoing from) throws IOException {
-        long result;
-        while ((result = tryWrite(from)) == Stream.HELD) {
-            LockSupport.parkNanos(HELD_PAUSE_NANOS);
-        }
-        return result;
-    }
-
-    /** Takes all of a small write at once, or returns {@link #DETOUR} and leaves it to {@link #write}. */
+    /** Takes all of a small write at once, or returns {@link #DETOUR} and leaves it to {@link Calls#write}. */
     public long writeCalmly(Outgoing from) {
         lock();
         try {
@@ -197,116 +175,22 @@ public final class Connection {
         if (current.isReadable() != ((streamSignals & Signals.READABLE) != 0)) {
             streamSignals ^= Signals.READABLE;
             signals.setRelease(streamSignals);
-            for (int i = 0; i < watches.size(); i++) {
-                watches.get(i).wakeIfReady(streamSignals);
-            }
+            watches.wakeThoseReady(streamSignals);
         }
         return result;
     }
 
-    private long tryWrite(Outgoing from) throws IOException {
-        lock();
-        try {
-            if (phase != Phase.OPEN) {
-                return Stream.WOULD_BLOCK;
-            }
-            attendant.applicationIsActive = true;
-            long result = stream.write(from);
-            if (result == Stream.PLAIN) {
-                result = warm(from.writePlain());
-                stream.wrotePlain(Math.max(result, 0));
-            }
-            if (result == Stream.FAILED) {
-                throw socket.failure(stream.error(), false);
-            }
-            return result;
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    private long warm(long plainResult) {
-        if (offerer != null && plainResult > 0) {
+    /** Returns its argument. */
+    long carriedPlainly(long plainResult) {
+        if (offerer != null && plainResult > 0 && !isClosed()) {
             offerer.carried(plainResult);
         }
         return plainResult;
     }
 
-    public int available() throws IOException {
-        lock();
-        try {
-            if (phase != Phase.OPEN) {
-                return 0;
-            }
-            long held = stream.available();
-            return (int) Math.min(Integer.MAX_VALUE, held + (stream.readsFromTcp() ? socket.available() : 0));
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    /** Waits until a read or a write may get further. A negative time-out means none. */
-    public void await(int pollEvent, long timeoutMillis) throws IOException {
-        if (signals.get() == GATE_SHUT) {
-            // A proper sleep needs native code, and whether there is any is part of what the gate waits for.
-            LockSupport.parkNanos(HELD_PAUSE_NANOS);
-        } else if ((signals.get() & pollEvent) == 0) {
-            (pollEvent == Signals.READABLE ? reader : writer).await(timeoutMillis);
-        }
-    }
-
-    public void shutdownInput() throws IOException {
-        lock();
-        try {
-            inputShut = true;
-            if (isUntouched()) {
-                stream.inputWasShut();
-                socket.shutdownInput();
-            } else if (phase == Phase.OPEN) {
-                stream.shutdownInput();
-            }
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    public void shutdownOutput() throws IOException {
-        lock();
-        try {
-            if (isUntouched()) {
-                stream.outputWasShut();
-                socket.shutdownOutput();
-            } else if (phase == Phase.OPEN) {
-                stream.shutdownOutput();
-            }
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
     /** Such a connection is left to the JDK's calls, since the agent's native code may not be loaded. */
-    private boolean isUntouched() {
+    boolean isUntouched() {
         return streamSignals == Signals.PLAIN && !isClosed();
-    }
-
-    /** Sends an urgent byte on the TCP socket, and returns a count or a negative JDK status. */
-    public interface UrgentSend {
-        int send() throws IOException;
-    }
-
-    /** Moves to TCP for good, and sends the byte once all earlier ones are there. */
-    public int sendUrgent(UrgentSend urgent) throws IOException {
-        lock();
-        try {
-            if (phase != Phase.OPEN) {
-                return Stream.WOULD_BLOCK;
-            }
-            history.note(Cause.of(Reason.URGENT_DATA));
-            stream.resumeForUrgentData();
-            return (stream.signals() & Signals.PLAIN_WRITE) == 0 ? Stream.WOULD_BLOCK : urgent.send();
-        } finally {
-            settleAndUnlock();
-        }
     }
 
     /** Whether the connect is to complete only with a link. */
@@ -340,11 +224,7 @@ public final class Connection {
             phase = Phase.CLOSED;
             cruise = null;
             signals.set(shown(streamSignals));
-            for (Watch watch : watches) {
-                watch.end();
-                watch.closed();
-            }
-            watches.clear();
+            watches.close();
             if (untouched) {
                 finish();
             } else {
@@ -413,6 +293,10 @@ public final class Connection {
         });
     }
 
+    boolean isOpen() {
+        return phase == Phase.OPEN;
+    }
+
     boolean isClosed() {
         return phase == Phase.CLOSED || phase == Phase.GONE;
     }
@@ -465,7 +349,9 @@ public final class Connection {
             if (isClosed()) {
                 return Reason.CLOSED;
             }
-            return stream.mayLink() ? null : Objects.requireNonNullElse(stream.barred(), Reason.ALREADY_LINKED);
+            return stream.mayLink() && awaited == null
+                    ? null
+                    : Objects.requireNonNullElse(stream.barred(), Reason.ALREADY_LINKED);
         } finally {
             unlock();
         }
@@ -483,6 +369,11 @@ public final class Connection {
                 openGate(null);
                 return;
             }
+            custody.seize();
+            if (custody.hasCallsUnderWay()) {
+                awaited = new PendingLinks.Waiting(opened, terms);
+                return;
+            }
             linkIsRequired = terms.required();
             link = opened;
             opened.onFailure(this::serve);
@@ -494,14 +385,20 @@ public final class Connection {
         }
     }
 
+    void attachAwaitedLink() {
+        PendingLinks.Waiting waiting = awaited;
+        if (waiting != null && !custody.hasCallsUnderWay()) {
+            awaited = null;
+            attach(waiting.link(), waiting.terms());
+        }
+    }
+
     private void linkEnded(Link ended, Cause why, Traffic traffic, boolean proven) {
         link = null;
         cruise = null;
         // Nobody may be left watching its descriptor, whose number is about to be free.
         attendant.follow(streamSignals, null);
-        for (Watch watch : watches) {
-            watch.follow(signals.get() & ~Signals.READY, null);
-        }
+        watches.follow(signals.get() & ~Signals.READY, null);
         engine.links.sweeper.remove(this);
         engine.links.close(ended);
         history.linkEnded(ended.kind(), why, proven ? traffic : null);
@@ -558,22 +455,13 @@ public final class Connection {
                 current.clearWake();
                 stream.poll();
                 settle();
-                if (attendant.watchesLink() || someoneSleepsOnLink()) {
+                if (attendant.watchesLink() || watches.anySleepsOnLink(signals.get())) {
                     armLink();
                 }
             }
         } finally {
             unlock();
         }
-    }
-
-    private boolean someoneSleepsOnLink() {
-        for (int i = 0; i < watches.size(); i++) {
-            if (watches.get(i).sleepsOnLink(signals.get())) {
-                return true;
-            }
-        }
-        return false;
     }
 
     void armLink() {
@@ -613,7 +501,11 @@ public final class Connection {
 
     /** Returns false if the application has closed. */
     boolean add(Watch watch) {
-        return !isClosed() && watches.add(watch);
+        if (isClosed()) {
+            return false;
+        }
+        watches.add(watch);
+        return true;
     }
 
     void remove(Watch watch) {
@@ -659,13 +551,22 @@ public final class Connection {
         cruise = (now & Signals.CALM) == 0 ? null : stream.cruise();
         signals.setRelease(now);
         Link current = link;
-        for (int i = 0; i < watches.size(); i++) {
-            watches.get(i).follow(now, current);
-        }
+        watches.follow(now, current);
         boolean rerouted = ((before ^ now) & (Signals.PLAIN | Signals.LINKED)) != 0;
-        if (attendant.follow(streamSignals, current) || (rerouted && someoneSleepsOnLink())) {
+        if (attendant.follow(streamSignals, current) || (rerouted && watches.anySleepsOnLink(now))) {
             armLink();
         }
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other;
+    }
+
+    /** An object's first identity hash is a call into the JVM, which a connection of one request would notice. */
+    @Override
+    public int hashCode() {
+        return socket.fd();
     }
 
     void lock() {
@@ -676,7 +577,7 @@ public final class Connection {
         lock.unlock();
     }
 
-    private void settleAndUnlock() {
+    void settleAndUnlock() {
         try {
             settle();
         } finally {

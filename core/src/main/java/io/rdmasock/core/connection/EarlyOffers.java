@@ -17,11 +17,18 @@ final class EarlyOffers {
     private static final long AGE_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
     private static final long NANOS_PER_OFFER = TimeUnit.MILLISECONDS.toNanos(250);
     private static final int BURST = 32;
+    /** While this many connections come between two reviews and none lasts, reviews get rarer: each wakes a thread. */
+    private static final int CHURN = 4;
+
+    private static final long MAX_AGE_NANOS = 16 * AGE_NANOS;
 
     private final Reactor reactor;
     private final Links links;
     private final Queue<Offerer> newest = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean scheduled = new AtomicBoolean();
+
+    /** Written by the agent's thread. */
+    private volatile long ageNanos = AGE_NANOS;
 
     // Owned by the agent's thread.
     private final List<Offerer> aged = new ArrayList<>();
@@ -40,7 +47,7 @@ final class EarlyOffers {
 
     private void schedule() {
         if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-            reactor.after(AGE_NANOS, this::review);
+            reactor.after(ageNanos, this::review);
         }
     }
 
@@ -48,6 +55,9 @@ final class EarlyOffers {
         scheduled.set(false);
         long now = Reactor.now();
         paidUntil = Math.max(paidUntil, now - BURST * NANOS_PER_OFFER);
+        int reviewed = aged.size();
+        aged.removeIf(Offerer::isOver);
+        ageNanos = reviewed >= CHURN && aged.isEmpty() ? Math.min(2 * ageNanos, MAX_AGE_NANOS) : AGE_NANOS;
         for (Offerer offerer : aged) {
             if (paidUntil < now && links.hasAmpleRoom() && offerer.offerEarly()) {
                 paidUntil += NANOS_PER_OFFER;

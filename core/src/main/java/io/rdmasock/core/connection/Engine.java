@@ -104,13 +104,15 @@ public final class Engine {
     /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
     public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server) {
         Policy policy = rules.forConnect(server);
-        boolean outOfReach = policy.via() == Via.SHM
-                && !server.getAddress().isLoopbackAddress()
-                && !new Ends(socket.localAddress(), server).onOneHost();
+        // Only this rule needs the local address, whose look-up is a system call.
+        boolean mayBeOutOfReach =
+                policy.via() == Via.SHM && !server.getAddress().isLoopbackAddress();
+        Ends ends = mayBeOutOfReach ? new Ends(socket.localAddress(), server) : null;
+        boolean outOfReach = ends != null && !ends.onOneHost();
         if (policy.via() == Via.TCP || (outOfReach && !policy.required())) {
             return null;
         }
-        Connection connection = new Connection(this, socket, null, server, policy, null);
+        Connection connection = new Connection(this, socket, ends, server, policy, null);
         live.add(connection);
         // The native code loads while the connection shows whether it is busy.
         reactor.needSoon();

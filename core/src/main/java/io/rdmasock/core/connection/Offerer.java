@@ -56,6 +56,11 @@ final class Offerer implements Transport.Outcome {
         }
     }
 
+    /** Without the lock, and so it may be late to say so. */
+    boolean isOver() {
+        return connection.isClosed();
+    }
+
     /** Without the lock. Returns whether it made an offer. */
     boolean offerEarly() {
         connection.lock();

@@ -13,19 +13,25 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Links whose connections the application has not accepted yet. Guarded by itself, as those links are. */
+/** Links whose connections the application has not accepted yet. Changed under its own lock, which guards those links. */
 final class PendingLinks {
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private final Reactor reactor;
     private final Links links;
     private final Map<Ends, Waiting> byEnds = new HashMap<>();
+    private volatile boolean empty = true;
 
     record Waiting(Link link, Terms terms) {}
 
     PendingLinks(Reactor reactor, Links links) {
         this.reactor = reactor;
         this.links = links;
+    }
+
+    /** Needs no lock. */
+    boolean isEmpty() {
+        return empty;
     }
 
     synchronized @Nullable Reason whyNoRoom(Ends ends) {
@@ -37,6 +43,7 @@ final class PendingLinks {
             links.dismiss(waiting.link(), Reason.ALREADY_LINKED);
             return;
         }
+        empty = false;
         reactor.watch(waiting.link().wakeFd(), POLLIN, () -> check(ends));
         // The timer must not keep a claimed link's buffers reachable.
         WeakReference<Waiting> added = new WeakReference<>(waiting);
@@ -46,6 +53,7 @@ final class PendingLinks {
 
     synchronized @Nullable Waiting claim(Ends ends) {
         Waiting waiting = byEnds.remove(ends);
+        empty = byEnds.isEmpty();
         if (waiting != null) {
             reactor.unwatch(waiting.link().wakeFd());
         }

@@ -9,6 +9,19 @@ public interface PlainSocket {
 
     InetSocketAddress localAddress();
 
+    void configureBlocking(boolean blocking) throws IOException;
+
+    /** The same, where a failure is left for the application's next call to meet. */
+    void makeNonBlocking();
+
+    /** Whether a thread that blocks in the kernel can be fetched out with the next two. */
+    boolean canCutShort();
+
+    long currentThread();
+
+    /** The thread must be alive. */
+    void cutShort(long thread);
+
     void poll(int events, long timeoutMillis) throws IOException;
 
     int available() throws IOException;

@@ -65,7 +65,9 @@ final class Reception {
             endpoint.users++;
         }
         accepted.put(connection.ends(), connection);
-        match(connection.ends());
+        if (!pending.isEmpty()) {
+            match(connection.ends());
+        }
     }
 
     void remove(Connection connection, Endpoint endpoint) {

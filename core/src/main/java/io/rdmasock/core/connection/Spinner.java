@@ -1,6 +1,7 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.link.Reactor;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Paces one waiting thread's polling. It spins while that has lately paid, gives the core away at once while other
@@ -15,8 +16,12 @@ public final class Spinner {
     /** A yield that took this long let another thread run. */
     private static final long CROWDED_NANOS = 2_000;
 
-    /** One that took this long lost a whole time slice, which a sleeping thread would have cut short. */
+    /** One in which each poller had its turn this seldom lost a time slice, which a sleeping thread would cut short. */
     private static final long SLICE_NANOS = 500_000;
+    /** What a yield that let others run counts against the limit. The time away costs this thread nothing. */
+    private static final long SWITCH_NANOS = 10_000;
+    /** Of all this process's pollers. */
+    private static final AtomicInteger YIELDS = new AtomicInteger();
 
     private static final int WAITS_PER_TRIAL = 8;
     private static final int MAX_PENALTY = 64;
@@ -51,7 +56,6 @@ public final class Spinner {
     }
 
     /** Passes the time between two polls, and returns false once it is time to sleep. */
-    @SuppressWarnings("ThreadPriorityCheck")
     public boolean pause() {
         if (!yieldsAtOnce && ++turns % TURNS_PER_CLOCK_READING != 0) {
             Thread.onSpinWait();
@@ -66,13 +70,21 @@ public final class Spinner {
             return giveUp();
         }
         if (crowded || elapsed >= GREEDY_NANOS) {
-            Thread.yield();
-            long away = Reactor.now() - now;
-            crowded = away >= CROWDED_NANOS;
-            yieldsAtOnce = crowded;
-            return away < Math.max(SLICE_NANOS, limitNanos) || giveUp();
+            return yieldCore(now) || giveUp();
         }
         return true;
+    }
+
+    /** Returns false if the core went to a thread that keeps it. */
+    @SuppressWarnings("ThreadPriorityCheck")
+    private boolean yieldCore(long now) {
+        int before = YIELDS.getAndIncrement();
+        Thread.yield();
+        long away = Reactor.now() - now;
+        crowded = away >= CROWDED_NANOS;
+        yieldsAtOnce = crowded;
+        startedAt += Math.max(0, away - SWITCH_NANOS);
+        return away < Math.max(SLICE_NANOS, limitNanos) * (YIELDS.get() - before);
     }
 
     /** About how long this wait has spun. */

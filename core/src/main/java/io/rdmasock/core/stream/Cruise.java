@@ -14,12 +14,14 @@ public final class Cruise {
     private final Frames frames;
     private final LinkSender sender;
     private final LinkReceiver receiver;
+    private final long oneFrameLimit;
 
     Cruise(Session session) {
         this.session = session;
         frames = session.frames;
         sender = session.sender;
         receiver = session.receiver;
+        oneFrameLimit = sender.oneFrameLimit;
     }
 
     /** Returns 0 or {@link #DETOUR}. */
@@ -33,6 +35,11 @@ public final class Cruise {
 
     public boolean isReadable() {
         return receiver.heldBytes() > 0;
+    }
+
+    /** Needs no lock. */
+    public boolean fitsOneFrame(long length) {
+        return length <= oneFrameLimit;
     }
 
     /** Takes a write whole if it fits a frame and leaves room for another. Returns its length or {@link #DETOUR}. */

@@ -20,7 +20,7 @@ final class LinkSender {
     private final Traffic traffic;
     private final BulkRing ring;
     private final long eagerLimit;
-    private final long oneFrameLimit;
+    final long oneFrameLimit;
 
     // By slot: the payload that its frame carried, and where.
     private final int[] lengths;

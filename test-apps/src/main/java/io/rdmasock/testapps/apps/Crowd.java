@@ -8,10 +8,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.concurrent.locks.LockSupport;
 
 /** Measures round trips on many busy connections, each with a thread at both ends. */
 public final class Crowd {
+    private static final int SOLO_TRIPS = 20;
+
     private Crowd() {}
 
     public static void main(String[] arguments) throws IOException {
@@ -34,12 +35,17 @@ public final class Crowd {
     }
 
     private static void call(Options options, int connections, List<Future<Boolean>> players) throws IOException {
-        // Many threads leave a JVM's own start-up work little time, so they start after it.
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(options.number("restMillis", 0)));
+        List<PingPong> callers = new ArrayList<>();
+        while (callers.size() < connections) {
+            callers.add(new PingPong(options.connect(), ByteBuffer.allocate(64)));
+        }
+        // In the crowd, a JVM's compiler and agent get a hundredth of the cores; so one thread warms them up first.
+        Window.repeat(
+                () -> callInTurn(callers),
+                System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("soloMillis", 0)));
         LongAdder trips = new LongAdder();
         AtomicBoolean over = new AtomicBoolean();
-        for (int i = 0; i < connections; i++) {
-            PingPong pingPong = new PingPong(options.connect(), ByteBuffer.allocate(64));
+        for (PingPong pingPong : callers) {
             players.add(Tasks.run(() -> {
                 while (!over.get()) {
                     pingPong.roundTrip();
@@ -50,5 +56,14 @@ public final class Crowd {
         }
         new Window(options).watch(trips);
         over.set(true);
+    }
+
+    private static long callInTurn(List<PingPong> callers) throws IOException {
+        for (PingPong caller : callers) {
+            for (int i = 0; i < SOLO_TRIPS; i++) {
+                caller.roundTrip();
+            }
+        }
+        return (long) callers.size() * SOLO_TRIPS;
     }
 }

@@ -98,14 +98,15 @@ final class Contests {
     private void addOverheads() {
         // Long enough for the compiler to finish: it takes a core, and these differences are small.
         long warmMillis = 9000;
+        String solo = "soloMillis=5000";
         Programs withAgent = Programs.onTcp(host, AGENT, AGENT);
         Jvm unselecting = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1");
         Programs plain = tcp.paced(warmMillis, 100);
         addRate(
                 "crowd",
                 "round trips, 64 busy connections",
-                shm.with("restMillis=3000").paced(15_000, 200),
-                tcp.paced(warmMillis, 200),
+                shm.with(solo).paced(warmMillis, 200),
+                tcp.with(solo).paced(warmMillis, 200),
                 Crowd.class,
                 1.2);
         addRate(

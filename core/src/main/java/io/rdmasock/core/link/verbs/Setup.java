@@ -47,7 +47,7 @@ final class Setup {
             id.resolveAddress(offer.ends());
         } catch (NativeException e) {
             id.destroy();
-            throw Stage.ADDRESS.refusal(e.getMessage());
+            throw Stage.ADDRESS.refusalFor(e);
         }
         Setup setup = new Setup(id, device, outcome);
         setup.await(event -> setup.onDialEvent(event, offer));
@@ -79,7 +79,7 @@ final class Setup {
             try {
                 step.take(event);
             } catch (NativeException e) {
-                fail(stage.refusal(e.getMessage()).why());
+                fail(stage.refusalFor(e).why());
             } catch (Refusal refusal) {
                 fail(refusal.why());
             }

@@ -1,5 +1,8 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.LibcConstants.ENOMEM;
+
+import io.rdmasock.bindings.NativeException;
 import io.rdmasock.core.handshake.Refusal;
 import io.rdmasock.core.stats.Reason;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,11 @@ enum Stage {
         this.reason = reason;
         this.step = step;
         this.likelyCause = likelyCause;
+    }
+
+    /** For a call that failed. A lack of memory has the same cause at every stage. */
+    Refusal refusalFor(NativeException failure) {
+        return failure.errno() == ENOMEM ? Verbs.refusal(failure) : refusal(failure.getMessage());
     }
 
     Refusal refusal(@Nullable String what) {

@@ -31,9 +31,9 @@ final class TestEnd implements PlainSocket, Incoming, Outgoing {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
         while (other.bytes.hasRemaining() && System.nanoTime() < deadline) {
             if (bytes.hasRemaining()) {
-                connection.write(this);
+                connection.calls.write(this);
             }
-            other.connection.read(other);
+            other.connection.calls.read(other);
         }
         return new String(other.bytes.array(), UTF_8);
     }
@@ -52,6 +52,29 @@ final class TestEnd implements PlainSocket, Incoming, Outgoing {
     @Override
     public InetSocketAddress localAddress() {
         return (InetSocketAddress) channel.socket().getLocalSocketAddress();
+    }
+
+    @Override
+    public void configureBlocking(boolean blocking) throws IOException {
+        channel.configureBlocking(blocking);
+    }
+
+    @Override
+    public void makeNonBlocking() {}
+
+    @Override
+    public boolean canCutShort() {
+        return false;
+    }
+
+    @Override
+    public long currentThread() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void cutShort(long thread) {
+        throw new UnsupportedOperationException();
     }
 
     @Override

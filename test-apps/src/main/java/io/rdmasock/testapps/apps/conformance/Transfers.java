@@ -25,6 +25,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -193,6 +194,35 @@ final class Transfers {
         scene.see("past the end", () -> source.transferTo(FILE_BYTES, 50, writer.channel()));
         scene.seeResult("stored", storing);
         ends.b().took(target.map(FileChannel.MapMode.READ_ONLY, 0, FILE_BYTES));
+    }
+
+    /** A link comes some milliseconds after a connection's first bytes, and finds these calls blocked in the kernel. */
+    @Scenario(CHANNELS)
+    static void callsThatBlockOnANewConnectionAreNeverShort(Scene scene) throws IOException {
+        int piece = SeededBytes.MAX_PIECE;
+        for (boolean fromFile : new boolean[] {false, true}) {
+            ServerSocket listener = scene.listen();
+            Ends ends = new Ends(scene.connect(listener.getLocalSocketAddress()), scene.accept(listener));
+            End writer = ends.a();
+            ByteBuffer[] pieces = new ByteBuffer[4];
+            Arrays.setAll(pieces, i -> End.BYTES.piece(10 + (long) i * piece, piece, true));
+            long length = (long) pieces.length * piece;
+            FileChannel source = newFile(scene);
+            if (fromFile) {
+                source.write(pieces);
+            }
+            Future<Integer> reading = scene.blocked(() -> writer.read(10));
+            Future<Long> writing = scene.blocked(() -> writer.write(10)
+                    + (fromFile
+                            ? source.transferTo(0, length, writer.channel())
+                            : writer.channel().write(pieces)));
+            scene.see("arrived", () -> ends.b().readUpTo(10 + length));
+            scene.seeResult("written", writing);
+            writer.written += length;
+            ends.b().write(10);
+            scene.seeResult("read", reading);
+            scene.use(ends);
+        }
     }
 
     private static FileChannel newFile(Scene scene) throws IOException {
