@@ -56,28 +56,12 @@ final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     protected boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
-        if (!connection.seemsCalmFor(length) || !writeLock.tryLock()) {
-            return false;
-        }
-        try {
-            return connection.writeCalmly(arrayOut.of(bytes, offset, length)) > 0;
-        } finally {
-            arrayOut.release();
-            writeLock.unlock();
-        }
+        return connection.seemsCalmFor(length) && connection.writeAtOnce(writeLock, bytes, offset, length);
     }
 
     @Override
     protected boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
-        if (!connection.seemsCalmFor(buffer.remaining()) || !writeLock.tryLock()) {
-            return false;
-        }
-        try {
-            return connection.writeCalmly(buffersOut.of(buffer)) > 0;
-        } finally {
-            buffersOut.release();
-            writeLock.unlock();
-        }
+        return connection.seemsCalmFor(buffer.remaining()) && connection.writeAtOnce(writeLock, buffer);
     }
 
     @Override

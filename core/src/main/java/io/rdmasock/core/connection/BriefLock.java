@@ -1,6 +1,6 @@
 package io.rdmasock.core.connection;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +13,8 @@ final class BriefLock {
     private static final long FIRST_PAUSE_NANOS = 10_000;
     private static final long LONGEST_PAUSE_NANOS = 1_000_000;
 
-    private final AtomicBoolean held = new AtomicBoolean();
+    /** 1 or 0. An AtomicBoolean is far slower until it has been compiled. */
+    private final AtomicInteger held = new AtomicInteger();
     // Written by the holder. Another thread may see a stale owner, but never itself.
     private @Nullable Thread owner;
     private int reentries;
@@ -21,7 +22,7 @@ final class BriefLock {
     @SuppressWarnings("ReferenceEquality")
     void lock() {
         Thread self = Thread.currentThread();
-        if (!held.compareAndSet(false, true)) {
+        if (!held.compareAndSet(0, 1)) {
             if (owner == self) {
                 reentries++;
                 return;
@@ -29,6 +30,17 @@ final class BriefLock {
             await();
         }
         owner = self;
+    }
+
+    /** For a thread that does not hold the lock, and will not take it again inside. It saves noting the owner. */
+    void lockOnce() {
+        if (!held.compareAndSet(0, 1)) {
+            await();
+        }
+    }
+
+    void unlockOnce() {
+        held.lazySet(0);
     }
 
     private void await() {
@@ -44,7 +56,7 @@ final class BriefLock {
 
     private boolean spin() {
         for (int i = 0; i < SPINS; i++) {
-            if (!held.get() && held.compareAndSet(false, true)) {
+            if (held.get() == 0 && held.compareAndSet(0, 1)) {
                 return true;
             }
             Thread.onSpinWait();
@@ -57,7 +69,7 @@ final class BriefLock {
             reentries--;
         } else {
             owner = null;
-            held.setRelease(false);
+            unlockOnce();
         }
     }
 }

@@ -17,8 +17,10 @@ import io.rdmasock.core.stream.Stream;
 import io.rdmasock.core.stream.Terms;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -147,7 +149,7 @@ public final class Connection {
     /** Returns what {@link Calls#read} would, or {@link #DETOUR} if it takes that. */
     public long readCalmly(Incoming into) {
         pacer.beforeRead();
-        lock();
+        lock.lockOnce();
         try {
             long result = cruise == null ? DETOUR : cruised(cruise, cruise.read(into));
             if (result > 0 && (streamSignals & Signals.READABLE) == 0) {
@@ -155,19 +157,51 @@ public final class Connection {
             }
             return result;
         } finally {
-            unlock();
+            lock.unlockOnce();
         }
     }
 
     /** Takes all of a small write at once, or returns {@link #DETOUR} and leaves it to {@link Calls#write}. */
     public long writeCalmly(Outgoing from) {
-        lock();
+        lock.lockOnce();
         try {
             pacer.wrote();
-            return cruise == null ? Cruise.DETOUR : cruised(cruise, cruise.write(from));
+            return cruise == null ? DETOUR : cruised(cruise, cruise.write(from));
         } finally {
-            unlock();
+            lock.unlockOnce();
         }
+    }
+
+    /**
+     * The same for a caller that does not hold the JDK's {@code writeLock}. Whoever takes that lock from now on needs
+     * the connection's too before it writes a byte, so it is enough that nobody has it. Returns whether it wrote.
+     */
+    public boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
+        lock.lockOnce();
+        try {
+            Cruise current = cruise;
+            return current != null
+                    && !writeLock.isLocked()
+                    && wroteAtOnce(current, current.write(bytes, offset, length));
+        } finally {
+            lock.unlockOnce();
+        }
+    }
+
+    public boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
+        lock.lockOnce();
+        try {
+            Cruise current = cruise;
+            return current != null && !writeLock.isLocked() && wroteAtOnce(current, current.write(buffer));
+        } finally {
+            lock.unlockOnce();
+        }
+    }
+
+    private boolean wroteAtOnce(Cruise current, boolean taken) {
+        pacer.wrote();
+        cruised(current, 0);
+        return taken;
     }
 
     /** Follows the one signal that can change on the short way. */

@@ -1,5 +1,7 @@
 package io.rdmasock.core.stream;
 
+import java.nio.ByteBuffer;
+
 /**
  * The short way through a stream that signals {@link Signals#CALM}: both directions are on the link, and nothing is
  * queued or under way. Most reads and writes end here, which keeps the compiled code of the busy path small.
@@ -45,12 +47,38 @@ public final class Cruise {
     /** Takes a write whole if it fits a frame and leaves room for another. Returns its length or {@link #DETOUR}. */
     public long write(Source source) {
         long length = source.remaining();
+        return makeRoom(length) ? sender.sendEager(source, length) : DETOUR;
+    }
+
+    /** The same for the two commonest sources. These return whether they took the write. */
+    public boolean write(byte[] bytes, int offset, int length) {
+        if (!makeRoom(length)) {
+            return false;
+        }
+        frames.outgoing.put(frames.bodyIndex(frames.sent()), bytes, offset, length);
+        sender.sendCopied(length);
+        return true;
+    }
+
+    public boolean write(ByteBuffer buffer) {
+        int position = buffer.position();
+        int length = buffer.limit() - position;
+        if (length <= 0 || !makeRoom(length)) {
+            return false;
+        }
+        frames.outgoing.put(frames.bodyIndex(frames.sent()), buffer, position, length);
+        sender.sendCopied(length);
+        buffer.position(position + length);
+        return true;
+    }
+
+    private boolean makeRoom(long length) {
         boolean hasNews = frames.link.mayHaveFrames() || !session.isCalm();
         if ((hasNews && poll() == DETOUR) || !sender.hasAmpleRoomForFrame(length)) {
-            return DETOUR;
+            return false;
         }
         frames.claimRun();
-        return sender.sendEager(source, length);
+        return true;
     }
 
     /** Returns a count of bytes, {@link Stream#WOULD_BLOCK} or {@link #DETOUR}. */

@@ -111,10 +111,9 @@ final class Frames {
     void send(FrameType type, int payloadBytes, int bodyLength) {
         int slot = slotOf(sent++);
         int at = geometry.frameIndex(slot);
-        outgoing.putShort(at + FrameLayout.TYPE, type.code)
-                .putShort(at + FrameLayout.FREED, (short) freed)
-                .putInt(at + FrameLayout.LENGTH, payloadBytes)
-                .putInt(at + FrameLayout.CONSUMED, (int) consumed);
+        // Two fields at a time: type and freed, then length and consumed.
+        outgoing.putInt(at + FrameLayout.TYPE, type.code | freed << Short.SIZE)
+                .putLong(at + FrameLayout.LENGTH, payloadBytes | consumed << Integer.SIZE);
         freedReported = freed;
         consumedReported = consumed;
         ackRequested = false;

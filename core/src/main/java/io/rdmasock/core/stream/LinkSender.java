@@ -91,10 +91,15 @@ final class LinkSender {
     int sendEager(Source source, long left) {
         int length = (int) Math.min(left, frames.maxBodyBytes());
         source.moveTo(frames.outgoing, frames.bodyIndex(frames.sent()), length);
+        sendCopied(length);
+        return length;
+    }
+
+    /** Sends the payload that has been put in the next frame. */
+    void sendCopied(int length) {
         remember(length, EAGER);
         traffic.eagerSent += length;
         frames.send(FrameType.DATA, length, length);
-        return length;
     }
 
     private int sendBulk(Source source, long left, ByteBuffer granted) {

@@ -6,12 +6,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Draws the contests that have several peers, or all if none has, as groups of bars. */
+/** Draws the contests that have three peers or more, or all if none has, as groups of bars. */
 final class Chart {
     private static final int WIDTH = 720;
     private static final int BARS_AT = 250;
     private static final int LONGEST_BAR = 370;
     private static final int LINE = 22;
+    private static final int MIN_PEERS = 3;
 
     private final StringBuilder body = new StringBuilder();
     private int y;
@@ -21,8 +22,8 @@ final class Chart {
     static String svg(List<Result> results) {
         Map<Contest, List<Result>> groups = results.stream()
                 .collect(Collectors.groupingBy(Result::contest, LinkedHashMap::new, Collectors.toList()));
-        if (groups.values().stream().anyMatch(group -> group.size() > 1)) {
-            groups.values().removeIf(group -> group.size() == 1);
+        if (groups.values().stream().anyMatch(group -> group.size() >= MIN_PEERS)) {
+            groups.values().removeIf(group -> group.size() < MIN_PEERS);
         }
         Chart chart = new Chart();
         groups.forEach(chart::draw);

@@ -78,7 +78,10 @@ final class Contests {
             String label = size == 64 ? "64 B" : size == 1 << 20 ? "1 MiB" : "64 KiB";
             for (boolean direct : new boolean[] {false, true}) {
                 String[] how = {"size=" + size, direct ? "direct" : "heap", direct ? "api=CHANNEL" : "api=SOCKET"};
-                List<Rival> rivals = new ArrayList<>(List.of(new Rival(NativePeers.ucxBandwidth(host, size), 1)));
+                List<Rival> rivals = new ArrayList<>();
+                for (String test : List.of("stream_bw", "tag_bw")) {
+                    rivals.add(new Rival(NativePeers.ucxBandwidth(host, test, size), 1));
+                }
                 if (size == 1 << 20) {
                     rivals.add(new Rival(tcp.with(how).bandwidth(TCP, 1e9), 3));
                 }

@@ -44,14 +44,9 @@ final class NativePeers {
         return Contender.afresh("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", 64, 500_000, 1)));
     }
 
-    static Contender ucxBandwidth(Place host, int size) {
+    static Contender ucxBandwidth(Place host, String test, int size) {
         long iterations = Math.min(4_000_000, (4L << 30) / size);
-        return Contender.afresh(
-                "UCX, better of stream_bw and tag_bw",
-                () -> Sample.of(
-                        Math.max(ucx(host, "stream_bw", size, iterations, 5), ucx(host, "tag_bw", size, iterations, 5))
-                                * MIB
-                                / 1e9));
+        return Contender.afresh("UCX " + test, () -> Sample.of(ucx(host, test, size, iterations, 5) * MIB / 1e9));
     }
 
     private static String perftest(Place serving, Place calling, String tool) throws IOException {
