@@ -16,6 +16,8 @@ public interface LibC {
 
     int munmap(long address, long length);
 
+    int mprotect(long address, long length, int protection);
+
     int madvise(long address, long length, int advice);
 
     int memfd_create(String name, int flags);

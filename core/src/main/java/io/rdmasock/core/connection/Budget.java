@@ -17,7 +17,7 @@ record Budget(Quota links, long preferredLinks, Quota pinned, Quota sharedBulk) 
     private static final long PREFERRED_LINKS = 384;
     private static final long DESCRIPTORS_PER_LINK = 4;
     private static final long PINNED_WITHOUT_LIMIT = 1L << 30;
-    private static final long SHARED_BULK = 64L << 20;
+    private static final long SHARED_BULK = 128L << 20;
 
     static Budget of(Settings settings, long descriptorLimit, long memlockLimit) {
         long byDescriptors = descriptorLimit / DESCRIPTORS_PER_LINK;

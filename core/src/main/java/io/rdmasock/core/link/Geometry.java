@@ -14,7 +14,7 @@ public record Geometry(int slots, int slotBytes, int bulkBytes, int chunkBytes, 
     public static final int SLOT_LEAD = 4;
 
     /** A slot is a pair of cache lines, which CPUs fetch together; with longer slots a stream of small writes is slower. */
-    public static final Geometry SHM = new Geometry(1024, 128, 1 << 20, 128 << 10, 4096);
+    public static final Geometry SHM = new Geometry(1024, 128, 2 << 20, 128 << 10, 4096);
 
     public static final Geometry RDMA = new Geometry(64, 33 * 64, 1 << 20, 128 << 10, 4096);
 

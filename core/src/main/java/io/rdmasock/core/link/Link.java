@@ -58,6 +58,11 @@ public interface Link {
     @Nullable
     ByteBuffer useGrant(long address, int key);
 
+    /** Puts bytes in that buffer, in whichever way is fastest on this link. */
+    default void fill(ByteBuffer granted, int offset, int length, Payload payload) {
+        payload.moveTo(granted, offset, length);
+    }
+
     /** Carries a range of that buffer to the same offset in the peer's, ahead of the frame that is sent next. */
     void write(int offset, int length);
 

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class LinkSender {
     private static final int EAGER = -1;
 
-    /** Rendezvous buffers are scarce, so a link asks for one only once its traffic comes to this part of it. */
-    private static final int ASK_AFTER_PART = 32;
+    /** Rendezvous buffers are scarce, so a link asks for one only once its traffic comes to this part of a chunk. */
+    private static final int ASK_AFTER_PART = 4;
 
     private final Frames frames;
     private final Traffic traffic;
@@ -64,7 +64,7 @@ final class LinkSender {
     long send(Source source) {
         long before = sentBytes;
         long wanted = source.remaining();
-        if (wanted > eagerLimit && !asked && sentBytes + wanted >= frames.geometry.bulkBytes() / ASK_AFTER_PART) {
+        if (wanted > eagerLimit && !asked && sentBytes + wanted >= frames.geometry.chunkBytes() / ASK_AFTER_PART) {
             // The write does not wait for the answer: it goes in frames until the grant is here.
             asked = true;
             frames.send(Control.of(FrameType.ASK));
@@ -106,7 +106,7 @@ final class LinkSender {
         int start = ring.start(left);
         int length = (int) Math.min(left, Math.min(ring.roomAt(start), frames.geometry.chunkBytes()));
         if (length > 0) {
-            source.moveTo(granted, start, length);
+            frames.link.fill(granted, start, length, source);
             ring.take(start, length);
             remember(length, start);
             traffic.rendezvousSent += length;

@@ -1,11 +1,8 @@
 package io.rdmasock.core.stream;
 
-import java.nio.ByteBuffer;
+import io.rdmasock.core.link.Payload;
 
 /** Bytes on their way out. */
-public interface Source {
+public interface Source extends Payload {
     long remaining();
-
-    /** Copies the next {@code length} bytes to {@code target} at {@code index}, and moves past them. */
-    void moveTo(ByteBuffer target, int index, int length);
 }

@@ -57,7 +57,7 @@ class FrameBytesTest {
 
     @Test
     void geometries() {
-        assertThat(Geometry.SHM).isEqualTo(new Geometry(1024, 128, 1 << 20, 128 << 10, 4096));
+        assertThat(Geometry.SHM).isEqualTo(new Geometry(1024, 128, 2 << 20, 128 << 10, 4096));
         assertThat(Geometry.RDMA).isEqualTo(new Geometry(64, 2112, 1 << 20, 128 << 10, 4096));
     }
 

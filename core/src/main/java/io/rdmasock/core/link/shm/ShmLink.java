@@ -1,9 +1,11 @@
 package io.rdmasock.core.link.shm;
 
+import io.rdmasock.bindings.StreamingCopy;
 import io.rdmasock.bindings.UnixConnection;
 import io.rdmasock.core.link.Geometry;
 import io.rdmasock.core.link.Grant;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.Payload;
 import io.rdmasock.core.link.Quota;
 import io.rdmasock.core.stats.Cause;
 import io.rdmasock.core.stats.LinkKind;
@@ -28,6 +30,7 @@ final class ShmLink implements Link {
     private final Segment.Half peers;
     private final UnixConnection doorbell;
     private final Quota bulkQuota;
+    private final BulkWriter bulkWriter = new BulkWriter(StreamingCopy.INSTANCE);
 
     private int sent;
 
@@ -110,6 +113,11 @@ final class ShmLink implements Link {
     }
 
     @Override
+    public void fill(ByteBuffer granted, int offset, int length, Payload payload) {
+        bulkWriter.fill(granted, offset, length, payload);
+    }
+
+    @Override
     public void write(int offset, int length) {}
 
     @Override
@@ -140,6 +148,7 @@ final class ShmLink implements Link {
     @Override
     public void close() {
         doorbell.close();
+        bulkWriter.close();
         segment.close();
         if (granted) {
             bulkQuota.giveBack(own.bulk().capacity());
