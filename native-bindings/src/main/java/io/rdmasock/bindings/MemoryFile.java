@@ -3,8 +3,6 @@ package io.rdmasock.bindings;
 import static io.rdmasock.bindings.LibcConstants.MFD_CLOEXEC;
 import static io.rdmasock.bindings.LibcConstants.SEEK_END;
 
-import java.util.Arrays;
-
 /** A file with no name, for handing bytes to another process in one piece. */
 public final class MemoryFile {
     private MemoryFile() {}
@@ -25,12 +23,11 @@ public final class MemoryFile {
 
     public static byte[] readAndClose(int fd, int limit) throws NativeException {
         try {
-            byte[] content =
-                    new byte[Math.min(limit, Errno.check("lseek", LibC.C.lseek(fd, 0, SEEK_END)) & Integer.MAX_VALUE)];
-            try (Scratch room = new Scratch(content.length + 1)) {
-                int length = Errno.check("pread", LibC.C.pread(fd, room.address(), content.length, 0));
+            int size = Math.min(limit, Errno.check("lseek", LibC.C.lseek(fd, 0, SEEK_END)) & Integer.MAX_VALUE);
+            try (Scratch room = new Scratch(size + 1)) {
+                byte[] content = new byte[Errno.check("pread", LibC.C.pread(fd, room.address(), size, 0))];
                 room.bytes().get(0, content);
-                return Arrays.copyOf(content, length);
+                return content;
             }
         } finally {
             LibC.C.close(fd);

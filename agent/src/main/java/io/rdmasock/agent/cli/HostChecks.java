@@ -86,7 +86,7 @@ final class HostChecks {
                             "no rule names one, so each connection takes the one that owns its local address: add device=NAME to be told when that is another"));
         }
         for (Device device : named) {
-            if (ports.stream().noneMatch(port -> device.covers(new Device(port.device(), port.number())))) {
+            if (!machine.has(device)) {
                 findings.add(Finding.fault(
                         "devices", "a rule names " + device + ", which is not here", "take a name from \"devices\""));
             }

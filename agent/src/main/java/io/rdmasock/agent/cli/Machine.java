@@ -2,6 +2,7 @@ package io.rdmasock.agent.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmasock.core.config.Device;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,6 +50,10 @@ record Machine(Path root) {
             list(device.resolve("ports")).forEach(port -> ports.add(new RdmaPort(device, port)));
         }
         return ports;
+    }
+
+    boolean has(Device wanted) {
+        return ports().stream().anyMatch(port -> wanted.covers(port.asDevice()));
     }
 
     /** Of the first CPU; empty where the kernel does not manage its speed. */

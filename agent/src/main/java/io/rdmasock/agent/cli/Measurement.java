@@ -130,7 +130,7 @@ abstract class Measurement extends Subcommand {
 
     private static Device knownDevice(String name) throws IOException, ConfigException {
         Device wanted = Device.parse(name);
-        if (Machine.THIS.ports().stream().noneMatch(port -> wanted.covers(new Device(port.device(), port.number())))) {
+        if (!Machine.THIS.has(wanted)) {
             throw new IOException("there is no RDMA device " + wanted + "; see \"devices\"");
         }
         return wanted;

@@ -1,5 +1,6 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.config.Device;
 import io.rdmasock.core.link.verbs.PortMtu;
 import io.rdmasock.core.stats.Log;
 import java.io.IOException;
@@ -27,7 +28,11 @@ record RdmaPort(Path deviceFolder, Path folder) {
 
     /** As in a rule's {@code device} option. */
     String name() {
-        return device() + ":" + number();
+        return asDevice().toString();
+    }
+
+    Device asDevice() {
+        return new Device(device(), number());
     }
 
     String ofDevice(String file) {

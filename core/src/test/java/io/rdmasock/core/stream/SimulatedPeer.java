@@ -76,7 +76,7 @@ final class SimulatedPeer {
             return false;
         }
         ByteBuffer bytes = bytesAt(written, length);
-        long result = isCalm() ? checked(stream.cruise().write(new Cursor(bytes))) : Cruise.DETOUR;
+        long result = isCalm() ? checked(writeCalmly(bytes)) : Cruise.DETOUR;
         if (result == Cruise.DETOUR) {
             result = stream.write(new Cursor(bytes));
         }
@@ -122,6 +122,18 @@ final class SimulatedPeer {
         Simulation.forbid(promised && readerAsleep, "readable, with nothing to read");
         settle();
         return !readerAsleep;
+    }
+
+    /** In each of the short way's forms. */
+    private long writeCalmly(ByteBuffer bytes) {
+        Cruise cruise = stream.cruise();
+        int length = bytes.remaining();
+        if (written % 3 == 0 || !cruise.fitsOneFrame(length)) {
+            return cruise.write(new Cursor(bytes));
+        }
+        boolean taken =
+                written % 3 == 1 ? cruise.write(bytes) : cruise.write(bytes.array(), bytes.arrayOffset(), length);
+        return taken ? length : Cruise.DETOUR;
     }
 
     private boolean isCalm() {

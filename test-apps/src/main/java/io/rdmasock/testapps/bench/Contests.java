@@ -12,7 +12,6 @@ import io.rdmasock.testapps.e2e.Lab;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /** What the benchmark measures, and the targets. */
 final class Contests {
@@ -110,28 +109,28 @@ final class Contests {
                 "round trips, 64 busy connections",
                 shm.with(solo).paced(warmMillis, 200),
                 tcp.with(solo).paced(warmMillis, 200),
-                Crowd.class,
+                roundTrips(Crowd.class),
                 1.2);
         addRate(
                 "one-request",
                 "connections of one request",
                 withAgent.paced(warmMillis, 100),
                 plain,
-                OneRequest.class,
+                roundTrips(OneRequest.class),
                 0.9);
         addRate(
                 "unselected",
                 "round trips, no rule matches",
                 Programs.onTcp(host, unselecting, unselecting).paced(warmMillis, 100),
                 plain,
-                Latency.class,
+                roundTrips(Latency.class),
                 0.97);
         addRate(
                 "agentless",
                 "round trips, peer has no agent",
                 Programs.onTcp(host, PLAIN, AGENT).paced(warmMillis, 100),
                 plain,
-                Latency.class,
+                roundTrips(Latency.class),
                 0.97);
         all.add(new Contest(
                 "rest-memory",
@@ -153,29 +152,40 @@ final class Contests {
                 new Rival(tcp.startup(TCP), 250)));
     }
 
-    private void addRate(String id, String work, Programs ours, Programs theirs, Class<?> main, double target) {
+    private static Turns.Work roundTrips(Class<?> main) {
+        return new Turns.Work(main, Programs.ROUND_TRIP_BYTES);
+    }
+
+    private void addRate(String id, String work, Programs ours, Programs theirs, Turns.Work program, double target) {
         all.add(new Contest(
-                id, work, Unit.THOUSANDS_A_SECOND, ours.rate(OURS, main), new Rival(theirs.rate(TCP, main), target)));
+                id,
+                work,
+                Unit.THOUSANDS_A_SECOND,
+                ours.rate(OURS, program),
+                new Rival(theirs.rate(TCP, program), target)));
     }
 
     /** Their programs are built only with the "products" profile. */
     private void addProducts() {
 
-        Map.of("Netty", "Netty requests, 4 connections", "Kafka", "Kafka records of 1 KiB, in and out")
-                .forEach((name, work) -> {
-                    try {
-                        Class<?> main = Class.forName(Latency.class.getPackageName() + ".products." + name);
-                        addRate(
-                                name.toLowerCase(Locale.ROOT),
-                                work,
-                                shm.paced(20_000, 300),
-                                tcp.paced(20_000, 300),
-                                main,
-                                1);
-                    } catch (ClassNotFoundException e) {
-                        System.err.println(name + " is left out: the build had no -Pproducts");
-                    }
-                });
+        addProduct("Netty", "Netty requests, 4 connections", 10_000);
+        // On two cores its compilers take well over a minute.
+        addProduct("Kafka", "Kafka records of 1 KiB, in and out", 100_000);
+    }
+
+    private void addProduct(String name, String work, long warmMillis) {
+        try {
+            Class<?> main = Class.forName(Latency.class.getPackageName() + ".products." + name);
+            addRate(
+                    name.toLowerCase(Locale.ROOT),
+                    work,
+                    shm.paced(warmMillis, 300),
+                    tcp.paced(warmMillis, 300),
+                    new Turns.Work(main, 2 << 10),
+                    1);
+        } catch (ClassNotFoundException e) {
+            System.err.println(name + " is left out: the build had no -Pproducts");
+        }
     }
 
     static List<Contest> inLab(Lab lab) {

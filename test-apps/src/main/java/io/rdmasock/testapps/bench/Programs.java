@@ -29,6 +29,8 @@ record Programs(
         @Nullable String link,
         Pace pace,
         List<String> arguments) {
+    static final int ROUND_TRIP_BYTES = 128;
+
     private static final double GIB = 1 << 30;
     private static final double MIN_LINK_SHARE = 0.8;
     private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(3);
@@ -77,7 +79,7 @@ record Programs(
     Contender latency(String name) {
         return inTurns(
                 name,
-                Latency.class,
+                new Turns.Work(Latency.class, ROUND_TRIP_BYTES),
                 Pair::client,
                 turn -> new Sample(turn.medianNanos() / 1e3, turn.p99Nanos() / 1e3, Double.NaN));
     }
@@ -86,20 +88,20 @@ record Programs(
     Contender bandwidth(String name, double bytesPerUnit) {
         return inTurns(
                 name,
-                Bandwidth.class,
+                new Turns.Work(Bandwidth.class, 1),
                 Pair::server,
                 turn -> new Sample(
                         turn.perSecond() / bytesPerUnit, Double.NaN, turn.busyCores() / (turn.perSecond() / GIB)));
     }
 
     /** Thousands of the program's operations a second. */
-    Contender rate(String name, Class<?> main) {
-        return inTurns(name, main, Pair::client, turn -> Sample.of(turn.perSecond() / 1e3));
+    Contender rate(String name, Turns.Work work) {
+        return inTurns(name, work, Pair::client, turn -> Sample.of(turn.perSecond() / 1e3));
     }
 
     private Contender inTurns(
-            String name, Class<?> main, Function<Pair, Child> counter, Function<Turns.Turn, Sample> figure) {
-        return new Contender(name, () -> new Turns(this, main, counter, figure));
+            String name, Turns.Work work, Function<Pair, Child> counter, Function<Turns.Turn, Sample> figure) {
+        return new Contender(name, () -> new Turns(this, work, counter, figure));
     }
 
     Contender startup(String name) {

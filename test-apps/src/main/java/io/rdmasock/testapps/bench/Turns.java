@@ -2,6 +2,7 @@ package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.e2e.Child;
 import io.rdmasock.testapps.e2e.Gates;
+import io.rdmasock.testapps.e2e.Host;
 import io.rdmasock.testapps.e2e.Pair;
 import io.rdmasock.testapps.e2e.Place;
 import java.io.IOException;
@@ -22,8 +23,10 @@ final class Turns implements Contender.Meter {
     private static final int SKIPPED_WINDOWS = 2;
 
     private static final int MEASURED_WINDOWS = 2;
+    private static final double MAX_TCP_SHARE = 0.05;
 
     private final Programs programs;
+    private final Work work;
     private final Gates gates;
     private final Pair pair;
     private final Child counting;
@@ -32,13 +35,17 @@ final class Turns implements Contender.Meter {
     /** What the measured windows of one turn held. The times are those of the last. */
     record Turn(double perSecond, long medianNanos, long p99Nanos, double busyCores) {}
 
-    Turns(Programs programs, Class<?> main, Function<Pair, Child> counter, Function<Turn, Sample> figure)
+    /** A program, and the payload of each thing that it counts. */
+    record Work(Class<?> main, int bytesPerCount) {}
+
+    Turns(Programs programs, Work work, Function<Pair, Child> counter, Function<Turn, Sample> figure)
             throws IOException {
+        this.work = work;
         this.programs = programs;
         this.figure = figure;
         gates = new Gates(programs.serving());
         pair = programs.with("series", "millis=" + programs.pace().windowMillis(), gates.argument())
-                .start(main);
+                .start(work.main());
         counting = counter.apply(pair);
         counting.value("window");
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(programs.pace().warmMillis()));
@@ -49,6 +56,7 @@ final class Turns implements Contender.Meter {
     public Sample take() throws IOException {
         int first = windows().size() + SKIPPED_WINDOWS;
         long cpuBefore = cpuNanos();
+        long tcpBefore = tcpBytes();
         signal("CONT");
         long start = System.nanoTime();
         // Asleep for most of it, since looking at the output takes a core from the programs.
@@ -60,6 +68,11 @@ final class Turns implements Contender.Meter {
         List<MatchResult> measured = windows().subList(first, first + MEASURED_WINDOWS);
         long count = measured.stream().mapToLong(window -> field(window, 1)).sum();
         long nanos = measured.stream().mapToLong(window -> field(window, 2)).sum();
+        long onTcp = tcpBytes() - tcpBefore;
+        if (programs.link() != null && onTcp > MAX_TCP_SHARE * count * work.bytesPerCount()) {
+            throw new IOException("TCP carried " + onTcp + " bytes in a turn of "
+                    + pair.client().folder());
+        }
         MatchResult last = measured.get(MEASURED_WINDOWS - 1);
         return figure.apply(new Turn(count * 1e9 / nanos, field(last, 3), field(last, 4), busyCores));
     }
@@ -70,6 +83,11 @@ final class Turns implements Contender.Meter {
 
     private static long field(MatchResult window, int group) {
         return Long.parseLong(window.group(group));
+    }
+
+    /** Where the kernel has no count of these programs alone, the agents' reports are the only proof. */
+    private long tcpBytes() throws IOException {
+        return programs.serving() instanceof Host host && host.isIsolated() ? host.loopbackBytes() : 0;
     }
 
     private long cpuNanos() throws IOException {

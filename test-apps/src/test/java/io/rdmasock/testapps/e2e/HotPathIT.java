@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.apps.conformance.Conformance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -18,17 +20,46 @@ class HotPathIT extends OnHost {
     @EnumSource(names = {"SOCKET", "CHANNEL", "SELECTOR"})
     void aBusyConnectionNeitherAllocatesNorCallsTheKernel(Api api) throws IOException {
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
-        Jvm traced = jvm.under("strace", "-f", "-c", "-U", "calls,name", "-o", "calls");
-        Child client = start(jvm, traced, Latency.class, "api=" + api, "warmMillis=4000", "millis=3000")
+        Child client = start(jvm, traced(jvm), Latency.class, "api=" + api, "warmMillis=4000", "millis=3000")
                 .succeed()
                 .client();
         long roundTrips = client.number("count");
         assertThat(client.report().share("shm")).isGreaterThan(0.99);
         // The smallest object has 16 bytes, and a hand-off to another thread would take a system call.
         assertThat(client.number("allocatedBytes")).isLessThan(roundTrips);
-        List<String> table = Files.readAllLines(client.folder().resolve("calls"));
-        assertThat(Long.parseLong(
-                        table.get(table.size() - 1).replace("total", "").strip()))
-                .isLessThan(roundTrips / 5);
+        assertThat(calls(client, "total")).isLessThan(roundTrips / 5);
+    }
+
+    @Test
+    void withAPeerThatHasNoAgentAReadBlocksInTheKernel() throws IOException {
+        Child client = start(PLAIN, traced(AGENT), Latency.class, "warmMillis=0", "millis=3000")
+                .succeed()
+                .client();
+
+        assertThat(client.report().reasonsForTcp()).containsExactly("no-agent");
+        assertThat(calls(client, "poll")).isLessThan(client.number("count") / 20);
+    }
+
+    @Test
+    void withSuchAPeerAFileGoesBySendfile() throws IOException {
+        Child both = traced(Jvm.withAgent(Jdk.CURRENT, "connect * *"))
+                .start(host, Conformance.class, "only=filesFollow")
+                .succeed();
+
+        assertThat(both.report().count("bytes.tcp.sent")).isGreaterThan(3_000_000);
+        assertThat(calls(both, "sendfile")).isGreaterThanOrEqualTo(2);
+    }
+
+    private static Jvm traced(Jvm jvm) {
+        return jvm.under("strace", "-f", "-c", "-U", "calls,name", "-o", "calls");
+    }
+
+    private static long calls(Child traced, String name) throws IOException {
+        List<String> table = Files.readAllLines(traced.folder().resolve("calls"));
+        assertThat(table).last().asString().endsWith("total");
+        return table.stream()
+                .filter(line -> line.endsWith(" " + name))
+                .mapToLong(line -> Long.parseLong(line.replace(name, "").strip()))
+                .sum();
     }
 }

@@ -11,6 +11,8 @@ import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /** One end of a real TCP connection, driven through a {@link Connection} as the agent's hooks would. */
@@ -18,6 +20,7 @@ final class TestEnd implements PlainSocket, Incoming, Outgoing {
     final SocketChannel channel;
     Connection connection;
     private ByteBuffer bytes;
+    private final Set<Long> cutShort = ConcurrentHashMap.newKeySet();
 
     TestEnd(SocketChannel channel) throws IOException {
         this.channel = channel;
@@ -36,6 +39,15 @@ final class TestEnd implements PlainSocket, Incoming, Outgoing {
             other.connection.calls.read(other);
         }
         return new String(other.bytes.array(), UTF_8);
+    }
+
+    String hear(int length) throws IOException {
+        bytes = ByteBuffer.allocate(length);
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+        while (bytes.hasRemaining() && System.nanoTime() < deadline) {
+            connection.calls.read(this);
+        }
+        return new String(bytes.array(), UTF_8);
     }
 
     @Override
@@ -59,22 +71,27 @@ final class TestEnd implements PlainSocket, Incoming, Outgoing {
         channel.configureBlocking(blocking);
     }
 
+    /** It is so from the start. */
     @Override
     public void makeNonBlocking() {}
 
     @Override
     public boolean canCutShort() {
-        return false;
+        return true;
     }
 
     @Override
     public long currentThread() {
-        throw new UnsupportedOperationException();
+        return Thread.currentThread().getId();
     }
 
     @Override
     public void cutShort(long thread) {
-        throw new UnsupportedOperationException();
+        cutShort.add(thread);
+    }
+
+    boolean wasCutShort(Thread thread) {
+        return cutShort.contains(thread.getId());
     }
 
     @Override
