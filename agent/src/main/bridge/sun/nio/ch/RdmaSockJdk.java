@@ -17,8 +17,6 @@ public final class RdmaSockJdk {
     private static final int EXIT_SLOT = 9;
 
     private static final long NO_POSITION = -1;
-    /** What stands for a virtual thread, whose sockets the JDK has made non-blocking itself. */
-    private static final long VIRTUAL_THREAD = -1;
 
     /** Apart, so that the JDK's network code is not started before the application has set its properties. */
     private static final class Sockets {
@@ -78,15 +76,14 @@ public final class RdmaSockJdk {
         return Sockets.CAN_SIGNAL;
     }
 
+    /** It is -1 for a virtual thread. */
     public static long currentThread() {
         return NativeThread.current();
     }
 
     /** Ends the thread's blocking system call, as the JDK does on a close. */
     public static void signal(long thread) {
-        if (thread != VIRTUAL_THREAD) {
-            NativeThread.signal(thread);
-        }
+        NativeThread.signal(thread);
     }
 
     /** A direct buffer from the thread's own cache. */

@@ -94,12 +94,18 @@ final class EpollWait {
 
     /** Returns false if a signal cut the wait short. */
     private boolean block(int timeoutMillis) throws IOException {
-        if (pollLinks() || spin()) {
+        boolean found = pollLinks();
+        boolean spins = !found && isAnyWorthPolling() && spinner.begin();
+        if (found || (spins && spin())) {
             if (foreign == 0 && !maySkipKernel()) {
                 askKernel(0);
             }
             return true;
         }
+        return sleep(spins ? (int) spinner.millisLeftOf(timeoutMillis) : timeoutMillis);
+    }
+
+    private boolean sleep(int timeoutMillis) throws IOException {
         long deadline = Reactor.now() + TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
         for (int left = timeoutMillis; left != 0 && !hasNews(); ) {
             if (!fallAsleep()) {
@@ -115,9 +121,7 @@ final class EpollWait {
     }
 
     private boolean spin() throws IOException {
-        if (!isAnyWorthPolling() || !spinner.begin()) {
-            return false;
-        }
+
         long askAt = quietWaits < QUIET_WAITS ? 0 : KERNEL_PERIOD_WHILE_SPINNING_NANOS;
         do {
             if (set.kernelHasNews || spinner.elapsedNanos() >= askAt) {

@@ -52,7 +52,9 @@ final class FileTransfer {
         if (INSIDE.get() != null) {
             return RdmaSockSocket.PROCEED;
         }
-        long sent = SENDFILE == null ? Calls.NOT_PLAIN : calls.sendFile(() -> sendfile(file, position, count, channel));
+        long sent = SENDFILE == null
+                ? Calls.NOT_PLAIN
+                : calls.sendFile(count, () -> sendfile(file, position, count, channel));
         if (sent == Calls.NOT_PLAIN) {
             return copy(file, position, count, channel);
         }

@@ -51,7 +51,7 @@ public final class Calls {
     }
 
     public long read(Incoming into) throws IOException {
-        if (!beginInKernel(Custody.Call.READ)) {
+        if (!beginInKernel(Custody.Call.READ, 0)) {
             return readStream(into);
         }
         long result = UNKNOWN;
@@ -65,7 +65,7 @@ public final class Calls {
 
     public long write(Outgoing from) throws IOException {
         long result = UNKNOWN;
-        if (!beginInKernel(Custody.Call.WRITE)) {
+        if (!beginInKernel(Custody.Call.WRITE, from.remaining())) {
             while ((result = writeStream(from)) == Stream.HELD) {
                 LockSupport.parkNanos(HELD_PAUSE_NANOS);
             }
@@ -80,8 +80,8 @@ public final class Calls {
     }
 
     /** Returns what {@code sendfile} did, or {@link #NOT_PLAIN}. */
-    public long sendFile(KernelCall sendfile) throws IOException {
-        if (!beginInKernel(Custody.Call.SEND_FILE)) {
+    public long sendFile(long length, KernelCall sendfile) throws IOException {
+        if (!beginInKernel(Custody.Call.SEND_FILE, length)) {
             return NOT_PLAIN;
         }
         long result = UNKNOWN;
@@ -102,10 +102,14 @@ public final class Calls {
         }
     }
 
-    private boolean beginInKernel(Custody.Call call) {
+    private boolean beginInKernel(Custody.Call call, long bytesToSend) {
         connection.lock();
         try {
-            return connection.isOpen() && custody.begin(call);
+            if (!connection.isOpen() || !custody.begin(call)) {
+                return false;
+            }
+            connection.willSendPlainly(bytesToSend);
+            return true;
         } finally {
             connection.unlock();
         }
@@ -159,6 +163,7 @@ public final class Calls {
             if (!connection.isOpen()) {
                 return Stream.WOULD_BLOCK;
             }
+            connection.pacer.wrote();
             connection.attendant.applicationIsActive = true;
             long result = stream.write(from);
             if (result == Stream.PLAIN) {

@@ -42,6 +42,7 @@ public final class Connection {
     }
 
     public final Calls calls;
+    final Pacer pacer = new Pacer();
     final InetSocketAddress server;
     final Policy policy;
 
@@ -55,7 +56,7 @@ public final class Connection {
     private final Engine engine;
     private final PlainSocket socket;
     private final BriefLock lock = new BriefLock();
-    private final Pacer pacer = new Pacer();
+
     private final Watches watches = new Watches();
     // A connection has one of these two, by which side it is.
     private final @Nullable Offerer offerer;
@@ -64,7 +65,9 @@ public final class Connection {
     /** A connector's are looked up when first needed, which for most short connections is never. */
     private @Nullable Ends ends;
 
+    /** Also read without the lock, as a hint. */
     private Phase phase;
+
     private @Nullable Cause connectFailure;
     private @Nullable Farewell farewell;
     /** A link that waits for calls to come back from the kernel. */
@@ -212,6 +215,12 @@ public final class Connection {
             watches.wakeThoseReady(streamSignals);
         }
         return result;
+    }
+
+    void willSendPlainly(long bytes) {
+        if (offerer != null) {
+            offerer.willSend(bytes);
+        }
     }
 
     /** Returns its argument. */

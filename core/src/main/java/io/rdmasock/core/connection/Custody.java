@@ -44,7 +44,12 @@ final class Custody {
         if (seized || isUnderWay(call)) {
             return false;
         }
-        threads[call.index] = socket.currentThread();
+        long thread = socket.currentThread();
+        // The JDK makes a socket non-blocking for a virtual thread's reads and writes, but not for its sendfile.
+        if (thread == PlainSocket.BEYOND_SIGNALS && call == Call.SEND_FILE) {
+            return false;
+        }
+        threads[call.index] = thread;
         underWay |= 1 << call.index;
         return true;
     }
@@ -70,7 +75,7 @@ final class Custody {
         // In this order, a thread that takes its signal before it reaches the kernel does not block there.
         socket.makeNonBlocking();
         for (Call call : CALLS) {
-            if (isUnderWay(call)) {
+            if (isUnderWay(call) && threads[call.index] != PlainSocket.BEYOND_SIGNALS) {
                 socket.cutShort(threads[call.index]);
             }
         }

@@ -44,6 +44,13 @@ final class Offerer implements Transport.Outcome {
         this.engine = engine;
     }
 
+    /** A blocking call can take gigabytes before it returns and is counted. */
+    void willSend(long plainBytes) {
+        if (plainBytes >= BUSY_HEAT) {
+            offerIfFree();
+        }
+    }
+
     void carried(long plainBytes) {
         if (!used) {
             used = true;

@@ -5,6 +5,9 @@ import java.net.InetSocketAddress;
 
 /** The JDK's own calls on a connection's TCP socket, which need none of the agent's native code. */
 public interface PlainSocket {
+    /** From {@link #currentThread}, for a virtual thread. */
+    long BEYOND_SIGNALS = -1;
+
     int fd();
 
     InetSocketAddress localAddress();
@@ -19,7 +22,7 @@ public interface PlainSocket {
 
     long currentThread();
 
-    /** The thread must be alive. */
+    /** The thread must be alive, and not {@link #BEYOND_SIGNALS}. */
     void cutShort(long thread);
 
     void poll(int events, long timeoutMillis) throws IOException;

@@ -1,6 +1,7 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.link.Reactor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -20,8 +21,12 @@ public final class Spinner {
     private static final long SLICE_NANOS = 500_000;
     /** What a yield that let others run counts against the limit. The time away costs this thread nothing. */
     private static final long SWITCH_NANOS = 10_000;
-    /** Of all this process's pollers. */
-    private static final AtomicInteger YIELDS = new AtomicInteger();
+    /** By the clock, a wait spins no longer than this or the limit, however little of that it ran. */
+    private static final long LONGEST_NANOS = 2_000_000;
+    /** The yields of all this process's pollers that let another thread run. */
+    private static final AtomicInteger SWITCHES = new AtomicInteger();
+
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
 
     private static final int WAITS_PER_TRIAL = 8;
     private static final int MAX_PENALTY = 64;
@@ -36,6 +41,7 @@ public final class Spinner {
     private int turns;
     private long startedAt;
     private long elapsed;
+    private long othersNanos;
 
     Spinner(long limitNanos) {
         this.limitNanos = limitNanos;
@@ -43,6 +49,7 @@ public final class Spinner {
 
     /** Starts a wait, and returns whether to spin in it. */
     public boolean begin() {
+        elapsed = 0;
         if (waitsToSkip > 0) {
             waitsToSkip--;
             return false;
@@ -50,7 +57,7 @@ public final class Spinner {
         // A yield can be slow for other reasons than a crowd, so now and then a wait polls briefly before the first.
         yieldsAtOnce = crowded && ++waits % WAITS_PER_TRIAL != 0;
         turns = 0;
-        elapsed = 0;
+        othersNanos = 0;
         startedAt = NOT_STARTED;
         return limitNanos > 0;
     }
@@ -66,7 +73,7 @@ public final class Spinner {
             startedAt = now;
         }
         elapsed = now - startedAt;
-        if (elapsed >= limitNanos) {
+        if (elapsed - othersNanos >= limitNanos || elapsed >= Math.max(LONGEST_NANOS, limitNanos)) {
             return giveUp();
         }
         if (crowded || elapsed >= GREEDY_NANOS) {
@@ -78,18 +85,28 @@ public final class Spinner {
     /** Returns false if the core went to a thread that keeps it. */
     @SuppressWarnings("ThreadPriorityCheck")
     private boolean yieldCore(long now) {
-        int before = YIELDS.getAndIncrement();
+        int before = SWITCHES.get();
         Thread.yield();
         long away = Reactor.now() - now;
         crowded = away >= CROWDED_NANOS;
         yieldsAtOnce = crowded;
-        startedAt += Math.max(0, away - SWITCH_NANOS);
-        return away < Math.max(SLICE_NANOS, limitNanos) * (YIELDS.get() - before);
+        if (!crowded) {
+            return true;
+        }
+        elapsed += away;
+        othersNanos += Math.max(0, away - SWITCH_NANOS);
+        int turnsOnThisCore = 1 + (SWITCHES.getAndIncrement() - before) / CORES;
+        return away / turnsOnThisCore < Math.max(SLICE_NANOS, limitNanos);
     }
 
     /** About how long this wait has spun. */
     public long elapsedNanos() {
         return elapsed;
+    }
+
+    /** What is left of a time-out after a spin that failed. A negative one means none. */
+    public long millisLeftOf(long timeoutMillis) {
+        return timeoutMillis <= 0 ? timeoutMillis : Math.max(1, timeoutMillis - TimeUnit.NANOSECONDS.toMillis(elapsed));
     }
 
     public void succeeded() {

@@ -36,17 +36,21 @@ final class Waiter extends Watch {
 
     /** May return early, as the JDK's callers allow. A negative time-out means none. */
     void await(long timeoutMillis) throws IOException {
-        if (timeoutMillis != 0 && isOnLink() && spin()) {
-            return;
+        long leftMillis = timeoutMillis;
+        if (timeoutMillis != 0 && isOnLink()) {
+            if (spin()) {
+                return;
+            }
+            leftMillis = spinner.millisLeftOf(timeoutMillis);
         }
         if (connection.enterKernelWait(event)) {
             try {
-                socket.poll(event, timeoutMillis);
+                socket.poll(event, leftMillis);
             } finally {
                 connection.leaveKernelWait(event);
             }
         } else {
-            block((int) Math.min(timeoutMillis, Integer.MAX_VALUE));
+            block((int) Math.min(leftMillis, Integer.MAX_VALUE));
         }
     }
 

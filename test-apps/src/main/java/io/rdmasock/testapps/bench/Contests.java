@@ -42,7 +42,7 @@ final class Contests {
     }
 
     private void addRoundTrips() {
-        Contender ucx = NativePeers.ucxLatency(host);
+        Contender ucx = NativePeers.ucxLatency(host, 64);
         all.add(new Contest(
                 "lat-socket",
                 "64 B round trip, Socket",
@@ -57,6 +57,13 @@ final class Contests {
                 Unit.MICROSECONDS,
                 shm.with("api=CHANNEL", "direct").latency(OURS),
                 new Rival(ucx, 2)));
+        // The same target as for 64 B, so that nothing that only rendezvous writes meet goes unseen.
+        all.add(new Contest(
+                "lat-1024",
+                "1 KiB round trip, Socket",
+                Unit.MICROSECONDS,
+                shm.with("size=1024").latency(OURS),
+                new Rival(NativePeers.ucxLatency(host, 1024), 2)));
         Programs selector = shm.with("api=SELECTOR", "direct");
         all.add(new Contest(
                 "lat-selector",

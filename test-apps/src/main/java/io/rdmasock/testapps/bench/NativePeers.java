@@ -40,8 +40,8 @@ final class NativePeers {
         return column(run(host, host, tool, client), "(Final:\\s+)?" + iterations + "\\s", index);
     }
 
-    static Contender ucxLatency(Place host) {
-        return Contender.afresh("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", 64, 500_000, 1)));
+    static Contender ucxLatency(Place host, int size) {
+        return Contender.afresh("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", size, 500_000, 1)));
     }
 
     static Contender ucxBandwidth(Place host, String test, int size) {

@@ -72,7 +72,8 @@ class CustodyTest {
 
     @Test
     void aLinkWaitsUntilTheirBytesAreCounted() throws IOException {
-        assertThat(server.connection.calls.sendFile(this::sendFileOnceCutShort)).isEqualTo(FILE.length);
+        assertThat(server.connection.calls.sendFile(FILE.length, this::sendFileOnceCutShort))
+                .isEqualTo(FILE.length);
 
         assertThat(client.hear(FILE.length)).isEqualTo("a file");
         await(() -> {
@@ -80,12 +81,23 @@ class CustodyTest {
             assertThat(server.tell(client, "answer")).isEqualTo("answer");
             return engine.standings().stream().allMatch(each -> each.onLinks().sent() > 0);
         });
-        assertThat(server.connection.calls.sendFile(this::sendFileOnceCutShort)).isEqualTo(Calls.NOT_PLAIN);
+        assertThat(server.connection.calls.sendFile(FILE.length, this::sendFileOnceCutShort))
+                .isEqualTo(Calls.NOT_PLAIN);
+    }
+
+    @Test
+    void aLongCallOfTheConnectorsDrawsAnOfferBeforeItReturns() throws IOException {
+        client.connection.calls.sendFile(1 << 30, () -> {
+            await(() -> client.wasCutShort(Thread.currentThread()));
+            return 0;
+        });
+
+        assertThat(client.connection.calls.isSeized()).isTrue();
     }
 
     @Test
     void oneThatThrowsAfterSendingKeepsItsConnectionOnTcp() throws IOException {
-        assertThatThrownBy(() -> server.connection.calls.sendFile(() -> {
+        assertThatThrownBy(() -> server.connection.calls.sendFile(FILE.length, () -> {
                     sendFileOnceCutShort();
                     throw new IOException("interrupted");
                 }))
