@@ -203,14 +203,14 @@ final class Contests {
                         "verbs-bw",
                         "1 MiB writes on Soft-RoCE (emulated)",
                         Unit.MEGABYTES_A_SECOND,
-                        verbs.paced(15_000, 2000).bandwidth(OURS, 1e6),
+                        verbs.paced(70_000, 2000).bandwidth(OURS, 1e6),
                         new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 200), 0.85),
                         new Rival(NativePeers.rstream(lab.first, lab.second, 100), 1)),
                 new Contest(
                         "verbs-lat",
                         "64 B round trip on Soft-RoCE (emulated)",
                         Unit.MICROSECONDS,
-                        verbs.paced(45_000, 2000).latency(OURS),
+                        verbs.paced(70_000, 2000).latency(OURS),
                         new Rival(NativePeers.ibSendLat(lab.first, lab.second), 1.5)));
     }
 }
