@@ -13,6 +13,11 @@ record Contender(String name, Entrance entrance) {
     interface Meter {
         Sample take() throws IOException;
 
+        /** Warms up for a little, and returns whether there was any of that left to do. */
+        default boolean warmUp() throws IOException {
+            return false;
+        }
+
         /** Throws if the samples are not to be trusted. */
         default void finish() throws IOException {}
     }

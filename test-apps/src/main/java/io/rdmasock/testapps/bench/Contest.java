@@ -67,6 +67,13 @@ record Contest(String id, String work, Unit unit, Contender ours, List<Rival> ri
         for (Map.Entry<Contender, List<Sample>> entry : samples.entrySet()) {
             entrants.add(new Entrant(entry.getKey().entrance().enter(), entry.getValue()));
         }
+        // In turns too: a Kafka that was stopped for all of a rival's warm-up would time out, and compile anew.
+        for (boolean warming = true; warming; ) {
+            warming = false;
+            for (Entrant entrant : entrants) {
+                warming |= entrant.meter().warmUp();
+            }
+        }
         for (int turn = 0; turn < turns; turn++) {
             for (Entrant entrant : entrants) {
                 entrant.samples().add(entrant.meter().take());

@@ -23,6 +23,7 @@ final class Turns implements Contender.Meter {
     private static final int SKIPPED_WINDOWS = 2;
 
     private static final int MEASURED_WINDOWS = 2;
+    private static final int WARMING_WINDOWS = 10;
     private static final double MAX_TCP_SHARE = 0.05;
 
     private final Programs programs;
@@ -31,6 +32,7 @@ final class Turns implements Contender.Meter {
     private final Pair pair;
     private final Child counting;
     private final Function<Turn, Sample> figure;
+    private long warmMillisLeft;
 
     /** What the measured windows of one turn held. The times are those of the last. */
     record Turn(double perSecond, long medianNanos, long p99Nanos, double busyCores) {}
@@ -48,8 +50,21 @@ final class Turns implements Contender.Meter {
                 .start(work.main());
         counting = counter.apply(pair);
         counting.value("window");
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(programs.pace().warmMillis()));
+        warmMillisLeft = programs.pace().warmMillis();
         signal("STOP");
+    }
+
+    @Override
+    public boolean warmUp() throws IOException {
+        if (warmMillisLeft == 0) {
+            return false;
+        }
+        long millis = Math.min(warmMillisLeft, WARMING_WINDOWS * programs.pace().windowMillis());
+        warmMillisLeft -= millis;
+        signal("CONT");
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(millis));
+        signal("STOP");
+        return true;
     }
 
     @Override
