@@ -14,14 +14,28 @@ final class NativePeers {
 
     private NativePeers() {}
 
-    /** Returns the client's output. The tools do not say when they listen, so the client tries until one does. */
+    /** Returns the client's output. A perftest client now and then crashes as it connects, and strands its server. */
     private static String run(Place serving, Place calling, String server, String client) throws IOException {
+        try {
+            return runOnce(serving, calling, server, client);
+        } catch (IOException first) {
+            System.err.println("trying again after: " + first.getMessage());
+            return runOnce(serving, calling, server, client);
+        }
+    }
+
+    /** The tools do not say when they listen, so the client tries until one does. */
+    private static String runOnce(Place serving, Place calling, String server, String client) throws IOException {
         int port = PORTS.incrementAndGet();
         Child listening = serving.start("bash", "-c", "exec env " + server + " -p " + port);
-        String out = calling.shell("for try in $(seq 20); do sleep 0.3; " + client + " -p " + port
-                + " >result && exec cat result; done; false");
-        listening.succeed();
-        return out;
+        try {
+            String out = calling.shell("timeout 90 bash -c 'for try in $(seq 20); do sleep 0.3; " + client + " -p "
+                    + port + " >result && exec cat result; done; false'");
+            listening.succeed();
+            return out;
+        } finally {
+            listening.kill();
+        }
     }
 
     private static double column(String output, String linePattern, int index) throws IOException {
