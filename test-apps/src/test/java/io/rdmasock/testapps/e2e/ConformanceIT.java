@@ -50,8 +50,7 @@ class ConformanceIT extends OnHost {
         Jdk jdk = Jdk.newest();
         assumeTrue(jdk.hasVirtualThreads(), "TEST_JDKS names no JDK with virtual threads");
         // On TCP, a virtual thread's blocking write to a channel is short once the socket is full, by no fixed amount.
-        String only =
-                "only=^(?!aBlockingWriteIsNeverShort|aSmallWriteNeverLands.*CHANNELS|filesFollow|callsThatBlockOnANew)";
+        String only = "only=^(?!aBlockingWriteIsNeverShort|filesFollow|callsThatBlockOnANew)";
         Child onTcp = Transcripts.start(host, Jvm.plain(jdk).flags("-Dvirtual=true"), only)
                 .succeed();
         Child linked = Transcripts.start(

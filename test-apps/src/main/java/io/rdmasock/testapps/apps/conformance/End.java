@@ -36,18 +36,15 @@ final class End implements Closeable {
 
     /** One call of the JDK's. */
     int write(int length) throws IOException {
-        int count = write(next(length));
+        ByteBuffer piece = next(length);
+        int count = length;
+        if (isChannel()) {
+            count = channel().write(piece);
+        } else {
+            socket.getOutputStream().write(piece.array(), piece.arrayOffset(), length);
+        }
         written += count;
         return count;
-    }
-
-    /** The same with bytes that are not the stream's. */
-    int write(ByteBuffer piece) throws IOException {
-        if (isChannel()) {
-            return channel().write(piece);
-        }
-        socket.getOutputStream().write(piece.array(), piece.arrayOffset(), piece.remaining());
-        return piece.remaining();
     }
 
     /** One call of the JDK's. */

@@ -84,37 +84,6 @@ final class Transfers {
         scene.seeResult("read", reading);
     }
 
-    /** The large writes are of zeros, and the small ones are not. */
-    @Scenario({SOCKETS, CHANNELS})
-    static void aSmallWriteNeverLandsInsideAnotherThreadsLargeOne(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        int large = 1_000_003;
-        Future<Boolean> larges = Tasks.run(() -> {
-            for (int i = 0; i < 8; i++) {
-                ends.a().write(ByteBuffer.allocate(large));
-            }
-        });
-        Tasks.spawn(() -> {
-            while (!larges.isDone()) {
-                ends.a().write(ByteBuffer.wrap(new byte[] {1}));
-            }
-            ends.a().socket.shutdownOutput();
-        });
-        long zeros = 0;
-        int inside = 0;
-        byte[] room = new byte[1 << 16];
-        for (int count; (count = ends.b().socket.getInputStream().read(room)) > 0; ) {
-            for (int i = 0; i < count; i++) {
-                if (room[i] == 0) {
-                    zeros++;
-                } else if (zeros % large != 0) {
-                    inside++;
-                }
-            }
-        }
-        scene.seen.add("zeros=" + zeros + " inside=" + inside);
-    }
-
     @Scenario(CHANNELS)
     static void aNonBlockingWriteIsPartialWithExactPositions(Scene scene) throws IOException {
         Ends ends = scene.pair();

@@ -20,12 +20,13 @@ import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Calls that are in the kernel when a link comes. They are played by code that runs until the test lets it end. */
-class CustodyTest {
+/** Calls that meet a link, or each other. One that is in the kernel is played by code that waits for the link. */
+class CallsTest {
     private static final byte[] FILE = "a file".getBytes(UTF_8);
 
     private final Config config = Config.of("connect * *\nbind * *");
@@ -37,7 +38,7 @@ class CustodyTest {
     private final TestEnd server = new TestEnd(listener.accept());
     private Endpoint endpoint;
 
-    CustodyTest() throws ConfigException, IOException {}
+    CallsTest() throws ConfigException, IOException {}
 
     @BeforeEach
     void connect() throws IOException {
@@ -109,6 +110,28 @@ class CustodyTest {
             return engine.standings().stream().allMatch(each -> each.whyOnTcp().reason() == Reason.CLOSED);
         });
         assertThat(engine.standings()).hasSize(2).allMatch(each -> each.moves() == 0);
+    }
+
+    @Test
+    void aSmallWriteStaysOutOfAnotherThreadsUnfinishedOne() throws IOException, InterruptedException {
+        await(() -> {
+            client.tell(server, "question");
+            server.tell(client, "answer");
+            return client.connection.seemsCalm();
+        });
+        ReentrantLock taken = new ReentrantLock();
+        Thread other = new Thread(taken::lock);
+        other.start();
+        other.join();
+
+        assertThat(client.connection.writeAtOnce(taken, FILE, 0, 1)).isFalse();
+        assertThat(client.connection.writeAtOnce(taken, ByteBuffer.wrap(FILE))).isFalse();
+        assertThat(client.connection.writeAtOnce(new ReentrantLock(), FILE, 0, 2))
+                .isTrue();
+        assertThat(client.connection.writeAtOnce(
+                        new ReentrantLock(), ByteBuffer.wrap(FILE).position(2)))
+                .isTrue();
+        assertThat(server.hear(FILE.length)).isEqualTo("a file");
     }
 
     private interface Attempt {
