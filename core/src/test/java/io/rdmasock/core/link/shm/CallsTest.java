@@ -126,12 +126,15 @@ class CallsTest {
 
         assertThat(client.connection.writeAtOnce(taken, FILE, 0, 1)).isFalse();
         assertThat(client.connection.writeAtOnce(taken, ByteBuffer.wrap(FILE))).isFalse();
-        assertThat(client.connection.writeAtOnce(new ReentrantLock(), FILE, 0, 2))
-                .isTrue();
-        assertThat(client.connection.writeAtOnce(
-                        new ReentrantLock(), ByteBuffer.wrap(FILE).position(2)))
-                .isTrue();
+        awaitShortWay(() -> client.connection.writeAtOnce(new ReentrantLock(), FILE, 0, 2));
+        awaitShortWay(() -> client.connection.writeAtOnce(
+                new ReentrantLock(), ByteBuffer.wrap(FILE).position(2)));
         assertThat(server.hear(FILE.length)).isEqualTo("a file");
+    }
+
+    /** A probe from the peer closes the short way until a call on the long one has answered it. */
+    private void awaitShortWay(Attempt write) throws IOException {
+        await(() -> client.connection.calls.available() == 0 && write.succeeds());
     }
 
     private interface Attempt {
