@@ -135,7 +135,7 @@
                 <arg>-Xlint:all,-options,-processing,-serial,-path,-classfile</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF</arg>
+                <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepExcludedPaths:.*/generated-test-sources/.*</arg>
               </compilerArgs>
             </configuration>
           </execution>

@@ -98,7 +98,8 @@
               <goal>single</goal>
             </goals>
             <configuration>
-              <finalName>rdma-sock</finalName>
+              <finalName>assembled</finalName>
+              <outputDirectory>${project.build.directory}/assembly</outputDirectory>
               <appendAssemblyId>false</appendAssemblyId>
               <attach>false</attach>
               <descriptors>
@@ -114,6 +115,26 @@
                   <Implementation-Version>${project.version}</Implementation-Version>
                 </manifestEntries>
               </archive>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <mainClass>io.rdmasock.agent.build.JarOptimizer</mainClass>
+              <arguments>
+                <argument>${project.build.directory}/assembly/assembled.jar</argument>
+                <argument>${project.build.directory}/rdma-sock.jar</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

@@ -9,7 +9,7 @@
   <artifactId>rdma-sock-test-apps</artifactId>
 
   <dependencies>
-    <!-- Only orders the build: the apps meet the agent as a -javaagent flag and in no other way. -->
+    <!-- This dependency only orders the build. The programs load the agent with -javaagent, and never use its classes. -->
     <dependency>
       <groupId>io.rdmasock</groupId>
       <artifactId>rdma-sock-agent</artifactId>
@@ -97,7 +97,7 @@
   </properties>
 
   <profiles>
-    <!-- Adds Netty and Kafka, a large download, to the tests and the benchmark. -->
+    <!-- Adds Netty, Kafka, HDFS and BlockHound, a large download, to the tests and the benchmark. -->
     <profile>
       <id>products</id>
       <activation>
@@ -134,6 +134,24 @@
           <groupId>org.slf4j</groupId>
           <artifactId>slf4j-nop</artifactId>
           <version>2.0.17</version>
+        </dependency>
+        <dependency>
+          <groupId>io.projectreactor.tools</groupId>
+          <artifactId>blockhound</artifactId>
+          <version>1.0.14.RELEASE</version>
+        </dependency>
+        <!-- Only to compile HdfsJob. It runs with the class path of hdfs/pom.xml, which would clash with Kafka's. -->
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-client-api</artifactId>
+          <version>3.4.2</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
       </dependencies>
       <build>

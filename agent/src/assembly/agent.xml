@@ -19,6 +19,7 @@
       <outputDirectory>impl</outputDirectory>
       <excludes>
         <exclude>io/rdmasock/agent/boot/**</exclude>
+        <exclude>io/rdmasock/agent/build/**</exclude>
       </excludes>
     </fileSet>
     <fileSet>

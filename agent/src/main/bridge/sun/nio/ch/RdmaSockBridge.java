@@ -2,6 +2,7 @@ package sun.nio.ch;
 
 import java.io.FileDescriptor;
 import java.io.IOException;
+import java.lang.invoke.MethodHandle;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
@@ -14,8 +15,8 @@ import jdk.internal.vm.annotation.DontInline;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the rewritten JDK classes call. For a socket that is not the agent's, each method does what it replaced. The busy
- * methods are not inlined, or the JVM would compile all of the agent again into each of their callers.
+ * What the rewritten JDK classes call. For a socket that no rule selects, each method makes the call that it replaced.
+ * The hot methods are not inlined, or the JVM would compile all of the agent again into each of their callers.
  */
 final class RdmaSockBridge {
 
@@ -64,34 +65,38 @@ final class RdmaSockBridge {
     @DontInline
     static int read(FileDescriptor fd, ByteBuffer buffer, long position, NativeDispatcher nd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.read(fd, buffer, position, nd) : socket.read(buffer);
+        return socket == null ? IOUtil.read(fd, buffer, position, nd) : socket.read(buffer, false);
     }
 
     @DontInline
     static long read(FileDescriptor fd, ByteBuffer[] buffers, int offset, int length, NativeDispatcher nd)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.read(fd, buffers, offset, length, nd) : socket.read(buffers, offset, length);
+        return socket == null
+                ? IOUtil.read(fd, buffers, offset, length, nd)
+                : socket.read(buffers, offset, length, false);
     }
 
     @DontInline
     static int read(FileDescriptor fd, ByteBuffer buffer, long position, boolean async, NativeDispatcher nd)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.read(fd, buffer, position, async, nd) : socket.read(buffer);
+        return socket == null ? IOUtil.read(fd, buffer, position, async, nd) : socket.read(buffer, async);
     }
 
     @DontInline
     static long read(FileDescriptor fd, ByteBuffer[] buffers, boolean async, NativeDispatcher nd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.read(fd, buffers, async, nd) : socket.read(buffers, 0, buffers.length);
+        return socket == null ? IOUtil.read(fd, buffers, async, nd) : socket.read(buffers, 0, buffers.length, async);
     }
 
     @DontInline
     static int write(FileDescriptor fd, ByteBuffer buffer, long position, NativeDispatcher nd, SocketChannelImpl caller)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.write(fd, buffer, position, nd) : socket.write(buffer, ifBlocking(caller));
+        return socket == null
+                ? IOUtil.write(fd, buffer, position, nd)
+                : socket.write(buffer, ifBlocking(caller), false);
     }
 
     @DontInline
@@ -106,7 +111,7 @@ final class RdmaSockBridge {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null
                 ? IOUtil.write(fd, buffers, offset, length, nd)
-                : socket.write(buffers, offset, length, ifBlocking(caller));
+                : socket.write(buffers, offset, length, ifBlocking(caller), false);
     }
 
     private static @Nullable SocketChannel ifBlocking(SocketChannel channel) {
@@ -117,24 +122,81 @@ final class RdmaSockBridge {
     static int write(FileDescriptor fd, ByteBuffer buffer, long position, boolean async, NativeDispatcher nd)
             throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.write(fd, buffer, position, async, nd) : socket.write(buffer, null);
+        return socket == null ? IOUtil.write(fd, buffer, position, async, nd) : socket.write(buffer, null, async);
     }
 
     @DontInline
     static long write(FileDescriptor fd, ByteBuffer[] buffers, boolean async, NativeDispatcher nd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
-        return socket == null ? IOUtil.write(fd, buffers, async, nd) : socket.write(buffers, 0, buffers.length, null);
+        return socket == null
+                ? IOUtil.write(fd, buffers, async, nd)
+                : socket.write(buffers, 0, buffers.length, null, async);
     }
 
-    static long transferTo(FileChannelImpl file, long position, int count, WritableByteChannel target)
-            throws IOException {
+    /** Runs ahead of the JDK's transfer, because the call of sendfile further down sees only descriptors. */
+    static long noteTransferTarget(long position, int count, WritableByteChannel target) {
         if (target instanceof SocketChannelImpl channel) {
             RdmaSockSocket socket = RdmaSockSocket.of(channel.getFD());
             if (socket != null) {
-                return socket.transfer(file, position, count, channel);
+                socket.noteTransferTarget(channel);
             }
         }
         return PROCEED;
+    }
+
+    /** JDK 17's call of sendfile. The JDK's own checks of both channels stay around it. */
+    static long transferTo0(
+            FileChannelImpl owner,
+            FileDescriptor file,
+            long position,
+            long count,
+            FileDescriptor target,
+            FileChannelImpl caller,
+            int alignment,
+            MethodHandle original)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(target);
+        return socket == null
+                ? sendfile(original, owner, file, position, count, target, false)
+                : socket.transfer(caller, file, alignment, position, count, original, owner);
+    }
+
+    /** The call of sendfile in JDK 21 and later. */
+    static long transferTo(
+            FileDispatcher owner,
+            FileDescriptor file,
+            long position,
+            long count,
+            FileDescriptor target,
+            boolean append,
+            FileChannelImpl caller,
+            int alignment,
+            MethodHandle original)
+            throws IOException {
+        RdmaSockSocket socket = RdmaSockSocket.of(target);
+        return socket == null
+                ? sendfile(original, owner, file, position, count, target, append)
+                : socket.transfer(caller, file, alignment, position, count, original, owner);
+    }
+
+    static long sendfile(
+            MethodHandle original,
+            Object owner,
+            FileDescriptor file,
+            long position,
+            long count,
+            FileDescriptor target,
+            boolean append)
+            throws IOException {
+        try {
+            return owner instanceof FileChannelImpl channel
+                    ? (long) original.invokeExact(channel, file, position, count, target)
+                    : (long) original.invokeExact((FileDispatcher) owner, file, position, count, target, append);
+        } catch (IOException | RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable e) {
+            throw new InternalError(e);
+        }
     }
 
     static int sendOOB(FileDescriptor fd, byte data) throws IOException {
@@ -152,7 +214,7 @@ final class RdmaSockBridge {
         return socket == null ? Net.available(fd) : socket.unreadBytes();
     }
 
-    /** Its callers only wait, and ignore the result. */
+    /** The JDK calls this only to wait, and ignores the result. */
     @DontInline
     static int poll(FileDescriptor fd, int event, long timeoutMillis) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
@@ -232,6 +294,15 @@ final class RdmaSockBridge {
         }
     }
 
+    /** NioSocketImpl also shuts its output down as the first step of a close, and has left CONNECTED by then. */
+    static void shutdown(FileDescriptor fd, int how, int state) throws IOException {
+        RdmaSockSocket socket = state > CONNECTED ? RdmaSockSocket.of(fd) : null;
+        if (socket != null) {
+            socket.beforeClosingShutdown();
+        }
+        shutdown(fd, how);
+    }
+
     static void preClose(FileDescriptor fd) {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         if (socket != null) {
@@ -241,17 +312,19 @@ final class RdmaSockBridge {
 
     static void close(NativeDispatcher nd, FileDescriptor fd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        if (socket != null) {
+            // If this throws, the agent may still use the descriptor's number, so the descriptor has to stay open.
+            socket.closing();
+            socket.undivert();
+            nd.close(fd);
+            return;
+        }
         RdmaSockHooks hooks = RdmaSockHooks.active;
         try {
-            if (socket != null) {
-                socket.closing();
-            } else if (hooks != null) {
+            if (hooks != null) {
                 hooks.listenerClosing(fd);
             }
         } finally {
-            if (socket != null) {
-                socket.undivert();
-            }
             nd.close(fd);
         }
     }

@@ -41,6 +41,9 @@ public final class RdmaSockEpoll {
 
         public Signal() throws IOException {
             IOUtil.configureBlocking(IOUtil.newFD(fd()), false);
+            // The first call of a native method allocates, which must not be left to a wake-up.
+            set();
+            reset();
         }
 
         public int fd() {

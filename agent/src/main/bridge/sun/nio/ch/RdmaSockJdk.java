@@ -3,6 +3,7 @@ package sun.nio.ch;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import jdk.internal.access.JavaIOFileDescriptorAccess;
@@ -10,7 +11,7 @@ import jdk.internal.access.SharedSecrets;
 import jdk.internal.vm.annotation.DontInline;
 import sun.net.ConnectionResetException;
 
-/** Lends the agent the JDK's own calls on a socket, which are private to this package. */
+/** Gives the agent the JDK's own calls on a socket, which are private to this package. */
 public final class RdmaSockJdk {
     private static final JavaIOFileDescriptorAccess DESCRIPTORS = SharedSecrets.getJavaIOFileDescriptorAccess();
     /** The last of the JVM's own shutdown slots; the application's hooks have all ended before it runs. */
@@ -18,7 +19,9 @@ public final class RdmaSockJdk {
 
     private static final long NO_POSITION = -1;
 
-    /** Apart, so that the JDK's network code is not started before the application has set its properties. */
+    /**
+     * A class of its own, so that the JDK's network code is not started before the application has set its properties.
+     */
     private static final class Sockets {
         static final NativeDispatcher DISPATCHER = new SocketDispatcher();
         static final boolean CAN_SIGNAL = canSignal();
@@ -34,6 +37,10 @@ public final class RdmaSockJdk {
     }
 
     private RdmaSockJdk() {}
+
+    static NativeDispatcher dispatcher() {
+        return Sockets.DISPATCHER;
+    }
 
     public static int number(FileDescriptor fd) {
         return DESCRIPTORS.get(fd);
@@ -71,12 +78,12 @@ public final class RdmaSockJdk {
         IOUtil.configureBlocking(fd, blocking);
     }
 
-    /** Whether the next two may be called. */
+    /** Whether {@link #currentThread} and {@link #signal} may be called. */
     public static boolean canSignalThreads() {
         return Sockets.CAN_SIGNAL;
     }
 
-    /** It is -1 for a virtual thread. */
+    /** Returns the thread's native handle, or -1 for a virtual thread. */
     public static long currentThread() {
         return NativeThread.current();
     }
@@ -115,9 +122,14 @@ public final class RdmaSockJdk {
         Net.shutdown(fd, input ? Net.SHUT_RD : Net.SHUT_WR);
     }
 
-    /** Waits as the channel's own write does, which lets a virtual thread leave its carrier. */
-    public static void awaitWritable(SocketChannel channel) throws IOException {
-        ((SelChImpl) channel).park(Net.POLLOUT);
+    /** With a time of zero, closing the socket resets the connection. */
+    public static void setLingerToZero(FileDescriptor fd) throws IOException {
+        Net.setSocketOption(fd, StandardSocketOptions.SO_LINGER, 0);
+    }
+
+    /** Waits as the channel's own write does, which lets a virtual thread leave its carrier. 0 is no time-out. */
+    public static void awaitWritable(SocketChannel channel, long timeoutNanos) throws IOException {
+        ((SelChImpl) channel).park(Net.POLLOUT, timeoutNanos);
     }
 
     /** What the JDK's callers of a read expect when the peer has reset the connection. */

@@ -2,6 +2,7 @@ package sun.nio.ch;
 
 import java.io.FileDescriptor;
 import java.io.IOException;
+import java.lang.invoke.MethodHandle;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
@@ -10,9 +11,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import jdk.internal.vm.annotation.DontInline;
 import org.jspecify.annotations.Nullable;
 
-/** A socket that the agent has taken charge of. The methods return what the JDK's own calls would. */
+/** A socket whose calls go to the agent. The methods return what the JDK's own calls would. */
 public abstract class RdmaSockSocket {
-    /** From a method that runs ahead of one of the JDK's: that one is to go on. */
+    /** Returned by a hook at the start of a JDK method, to let that method run. */
     public static final long PROCEED = Long.MIN_VALUE;
 
     /** Indexed by descriptor. Replaced and changed under the class's lock, and read without it. */
@@ -54,42 +55,59 @@ public abstract class RdmaSockSocket {
         byNumber = table;
     }
 
-    /** These two keep the long and rare path out of the compiled code of the short and busy one. */
+    /** Not inlined, like {@link #writeSlowPath}, to keep the slow path out of the fast path's compiled code. */
     @DontInline
-    protected final long readApart(Object into) throws IOException {
-        return readInFull(into);
+    protected final long readSlowPath(Object into) throws IOException {
+        return doReadSlowPath(into);
     }
 
     @DontInline
-    protected final long writeApart(Object from, @Nullable SocketChannel blocking) throws IOException {
-        return writeInFull(from, blocking);
+    protected final long writeSlowPath(Object from, @Nullable SocketChannel blocking) throws IOException {
+        return doWriteSlowPath(from, blocking);
     }
 
-    protected abstract long readInFull(Object into) throws IOException;
+    protected abstract long doReadSlowPath(Object into) throws IOException;
 
-    protected abstract long writeInFull(Object from, @Nullable SocketChannel blocking) throws IOException;
+    protected abstract long doWriteSlowPath(Object from, @Nullable SocketChannel blocking) throws IOException;
 
-    /** These write all or nothing, and never wait. */
+    /** Both forms write all or nothing, never wait, and return whether they wrote. */
     protected abstract boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length);
 
     protected abstract boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer);
 
     protected abstract int read(byte[] bytes, int offset, int length) throws IOException;
 
-    protected abstract int read(ByteBuffer buffer) throws IOException;
+    protected abstract int read(ByteBuffer buffer, boolean asynchronous) throws IOException;
 
-    protected abstract long read(ByteBuffer[] buffers, int offset, int length) throws IOException;
+    protected abstract long read(ByteBuffer[] buffers, int offset, int length, boolean asynchronous) throws IOException;
 
     protected abstract int write(byte[] bytes, int offset, int length) throws IOException;
 
     /** With a {@code blocking} channel, a write that has begun waits until it is complete. */
-    protected abstract int write(ByteBuffer buffer, @Nullable SocketChannel blocking) throws IOException;
-
-    protected abstract long write(ByteBuffer[] buffers, int offset, int length, @Nullable SocketChannel blocking)
+    protected abstract int write(ByteBuffer buffer, @Nullable SocketChannel blocking, boolean asynchronous)
             throws IOException;
 
-    /** May return {@link #PROCEED}. */
-    protected abstract long transfer(FileChannel file, long position, int count, SocketChannel channel)
+    protected abstract long write(
+            ByteBuffer[] buffers, int offset, int length, @Nullable SocketChannel blocking, boolean asynchronous)
+            throws IOException;
+
+    /** Names this socket's channel. The thread calls {@link #transfer} next. */
+    protected abstract void noteTransferTarget(SocketChannel channel);
+
+    /**
+     * Replaces sendfile.
+     *
+     * @param alignment the file's block size if it was opened for direct I/O, else negative
+     * @param sendfile the replaced call, which {@link RdmaSockFile#sendfile} makes on {@code owner}
+     */
+    protected abstract long transfer(
+            FileChannel file,
+            FileDescriptor source,
+            int alignment,
+            long position,
+            long count,
+            MethodHandle sendfile,
+            Object owner)
             throws IOException;
 
     protected abstract int sendUrgent(byte data, boolean blocking) throws IOException;
@@ -108,6 +126,9 @@ public abstract class RdmaSockSocket {
 
     protected abstract void shutdown(boolean input) throws IOException;
 
-    /** The application has closed, and the descriptor is about to be replaced or closed. May come twice. */
+    /** A Socket is being closed, and the JDK is about to shut its output down as the first step. */
+    protected abstract void beforeClosingShutdown();
+
+    /** The application has closed, and the descriptor is about to be replaced or closed. May be called twice. */
     protected abstract void closing();
 }

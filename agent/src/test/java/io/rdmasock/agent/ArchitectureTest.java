@@ -2,12 +2,13 @@ package io.rdmasock.agent;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The rules of docs/architecture.md. */
@@ -36,32 +37,82 @@ class ArchitectureTest {
                 .check(PRODUCT);
     }
 
+    /** The packages of docs/architecture.md, from the top. Those in one row may not use each other. */
+    private static final List<List<String>> ORDER = Stream.of(
+                    "agent.boot agent.cli agent.build",
+                    "agent.startup",
+                    "agent.jmx",
+                    "agent.epoll",
+                    "agent.socket",
+                    "agent.rewrite",
+                    "core.control",
+                    "core.engine",
+                    "core.setup",
+                    "core.connection",
+                    "core.link.verbs core.link.shm",
+                    "core.wait",
+                    "core.loop",
+                    "core.protocol",
+                    "core.link",
+                    "core.config",
+                    "core.metrics",
+                    "core.wire",
+                    "core.common",
+                    "bindings.verbs",
+                    "bindings.libc",
+                    "quiet")
+            .map(row -> Stream.of(row.split(" ", -1))
+                    .map(name -> "io.rdmasock." + name)
+                    .toList())
+            .toList();
+
     @Test
-    void modulesDependDownwards() {
-        forbid("io.rdmasock.bindings..", "io.rdmasock.core..", "io.rdmasock.agent..");
-        forbid("io.rdmasock.core..", "io.rdmasock.agent..");
-        slices().matching("io.rdmasock.(*).(*)..").should().beFreeOfCycles().check(PRODUCT);
+    void everyPackageHasItsPlaceInTheOrder() {
+        classes()
+                .should()
+                .resideInAnyPackage(ORDER.stream().flatMap(List::stream).toArray(String[]::new))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void aPackageUsesOnlyThoseBelowIt() {
+        List<String> above = new ArrayList<>();
+        for (List<String> row : ORDER) {
+            above.addAll(row);
+            for (String name : row) {
+                noClasses()
+                        .that()
+                        .resideInAPackage(name)
+                        .should()
+                        .dependOnClassesThat()
+                        .resideInAnyPackage(above.stream()
+                                .filter(other -> !other.equals(name))
+                                .toArray(String[]::new))
+                        .allowEmptyShould(true)
+                        .check(PRODUCT);
+            }
+        }
     }
 
     @Test
     void librariesStayInTheirPlaces() {
         confine("jnr..", "io.rdmasock.bindings..");
         confine("com.kenai..", "io.rdmasock.bindings..");
-        confine("org.objectweb..", "io.rdmasock.agent.rewrite..");
-        confine("sun..", "io.rdmasock.agent.hooks..");
+        confine("org.objectweb..", "io.rdmasock.agent.rewrite..", "io.rdmasock.agent.build");
+        confine("sun..", "io.rdmasock.agent.socket..", "io.rdmasock.agent.epoll..", "io.rdmasock.agent.startup..");
     }
 
     @Test
     void onlyConnectionsAndLinksCallNativeCode() {
-        for (String pure : List.of("config", "handshake", "stream", "stats")) {
+        for (String pure : List.of("config", "wire", "protocol", "metrics", "common")) {
             forbid("io.rdmasock.core." + pure, "io.rdmasock.bindings..", "..link.shm", "..link.verbs");
         }
-        forbid("io.rdmasock.agent..", "io.rdmasock.core.stream..");
+        forbid("io.rdmasock.agent..", "io.rdmasock.core.protocol..");
     }
 
     @Test
     void theProtocolDoesNoIoAndReadsNoClock() {
-        for (String protocol : List.of("io.rdmasock.core.handshake", "io.rdmasock.core.stream")) {
+        for (String protocol : List.of("io.rdmasock.core.wire", "io.rdmasock.core.protocol")) {
             forbid(protocol, "java.nio.channels..", "java.nio.file..", "java.time..", "java.security..");
             noClasses()
                     .that()
@@ -69,7 +120,7 @@ class ArchitectureTest {
                     .should()
                     .dependOnClassesThat()
                     .haveNameMatching(
-                            "java.lang.(System|Thread)|java.io.File.*|java.net.(Server)?Socket|.*\\.(Reactor|Log)")
+                            "java.lang.(System|Thread)|java.io.File.*|java.net.(Server)?Socket|.*\\.(Reactor|Clock|Log)")
                     .check(PRODUCT);
         }
     }

@@ -2,13 +2,13 @@ package io.rdmasock.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
-import io.rdmasock.core.connection.Engine;
-import io.rdmasock.core.control.Overview;
-import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.control.AgentStatus;
+import io.rdmasock.core.engine.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,7 +76,7 @@ class DocsTest {
     void everyFieldOfTheTotalsIsListed() throws IOException, ConfigException {
         Config config = Config.of("");
         String commands = page("commands");
-        for (String field : new Overview(new Engine(config.rules(), config.settings()), "", "")
+        for (String field : new AgentStatus(new Engine(config.rules(), config.settings()), "", "")
                 .summary()
                 .keySet()) {
             assertThat(commands).contains("`" + field + "`");

@@ -3,6 +3,11 @@ package io.rdmasock.bindings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.bindings.libc.CStruct;
+import io.rdmasock.bindings.libc.LibcConstants;
+import io.rdmasock.bindings.libc.LibcStructs;
+import io.rdmasock.bindings.verbs.VerbsConstants;
+import io.rdmasock.bindings.verbs.VerbsStructs;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 class LayoutsTest {
     private static final String LIBC_HEADERS = "errno.h fcntl.h poll.h unistd.h netinet/in.h netinet/tcp.h sys/epoll.h"
             + " sys/eventfd.h sys/mman.h sys/resource.h sys/socket.h linux/sockios.h sys/ioctl.h linux/netlink.h"
-            + " linux/sock_diag.h linux/inet_diag.h";
+            + " linux/sock_diag.h linux/inet_diag.h sys/un.h sys/uio.h";
 
     @TempDir
     Path folder;

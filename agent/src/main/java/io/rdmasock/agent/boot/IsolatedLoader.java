@@ -1,78 +1,91 @@
 package io.rdmasock.agent.boot;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.lang.instrument.Instrumentation;
 import java.lang.module.Configuration;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReader;
 import java.lang.module.ModuleReference;
-import java.net.MalformedURLException;
-import java.net.URI;
-import java.net.URL;
+import java.nio.ByteBuffer;
 import java.security.AllPermission;
 import java.security.Permissions;
 import java.security.ProtectionDomain;
-import java.util.Enumeration;
-import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.jar.Attributes;
-import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 
-/** Loads the agent and its libraries from the jar's {@code impl} folder, as a module that the application can't see. */
+/**
+ * Loads the agent and its libraries from the jar's {@code impl} folder, as a module that the application can't see.
+ * Safe for any thread.
+ *
+ * <p>The JVM loads this package from the file itself, so each of its classes has to be loaded during start-up.
+ */
 final class IsolatedLoader extends ClassLoader {
     private static final String FOLDER = "impl/";
     private static final String MODULE = "io.rdmasock";
-    /** JDKs from this one on warn of native code, unless its module is let off; that takes a named module. */
+    private static final String JAR_MEMORY = "io.rdmasock.agent.startup.JarMemory";
+    /**
+     * From this JDK on, native code causes a warning unless its module has native access, which takes a named module.
+     */
     private static final int FIRST_JDK_THAT_WARNS = 24;
-
-    // Of one length, so that one can replace the other in a class file.
-    private static final String LOGGING = "java/util/logging/";
-    private static final String NO_LOGGING = "io/rdmasock/quiet/";
 
     static {
         registerAsParallelCapable();
     }
 
-    /** Kept, since asking for it on an application's thread takes a permission under a security manager. */
+    /** Kept in a field, since under a security manager an application's thread may not call getParent. */
     private final ClassLoader platform = getParent();
 
-    private final File file;
-    private final JarFile jar;
     private final ProtectionDomain domain;
+    private final String version;
 
-    IsolatedLoader(File file) throws IOException {
+    /** Null during the constructor, where another agent's instrumentation can make the first class ask for others. */
+    private final @Nullable JarCopy jar;
+
+    /** The jar inside the jar, with the libraries that most JVMs never use. Guarded by this. */
+    private @Nullable JarCopy libraries;
+
+    /** The file is not read again after this. */
+    IsolatedLoader(File file, Instrumentation instrumentation) throws IOException, ReflectiveOperationException {
         super("rdma-sock", getPlatformClassLoader());
-        this.file = file;
-        jar = new JarFile(file, false);
         Permissions all = new Permissions();
         all.add(new AllPermission());
         domain = new ProtectionDomain(null, all);
-        if (Runtime.version().feature() >= FIRST_JDK_THAT_WARNS) {
-            defineModule();
-        }
-    }
-
-    String version() throws IOException {
-        return jar.getManifest().getMainAttributes().getValue(Attributes.Name.IMPLEMENTATION_VERSION);
-    }
-
-    private void defineModule() {
-        Set<String> packages = new HashSet<>();
-        for (Enumeration<JarEntry> entries = jar.entries(); entries.hasMoreElements(); ) {
-            String name = entries.nextElement().getName();
-            if (name.startsWith(FOLDER) && name.endsWith(".class")) {
-                packages.add(
-                        name.substring(FOLDER.length(), name.lastIndexOf('/')).replace('/', '.'));
+        Class<?> allocator;
+        try (JarFile original = new JarFile(file, false)) {
+            version = original.getManifest().getMainAttributes().getValue(Attributes.Name.IMPLEMENTATION_VERSION);
+            if (Runtime.version().feature() >= FIRST_JDK_THAT_WARNS) {
+                defineModule(original);
             }
+            try (InputStream in = original.getInputStream(original.getEntry(FOLDER.concat(fileOf(JAR_MEMORY))))) {
+                byte[] bytes = in.readAllBytes();
+                allocator = defineClass(JAR_MEMORY, bytes, 0, bytes.length, domain);
+            }
+        }
+        ByteBuffer memory = (ByteBuffer) allocator
+                .getMethod("allocate", Instrumentation.class, int.class)
+                .invoke(null, instrumentation, Math.toIntExact(file.length()));
+        jar = new JarCopy(file, memory);
+    }
+
+    String version() {
+        return version;
+    }
+
+    private void defineModule(JarFile original) throws IOException {
+        Set<String> packages;
+        try (InputStream in = original.getInputStream(original.getEntry(FOLDER.concat("packages")))) {
+            packages = Set.of(new String(in.readAllBytes(), UTF_8).split("\n", -1));
         }
         OneModule module = new OneModule(
                 ModuleDescriptor.newAutomaticModule(MODULE).packages(packages).build(), this);
@@ -81,7 +94,10 @@ final class IsolatedLoader extends ClassLoader {
         boot.defineModules(resolved, module);
     }
 
-    /** The agent's packages are looked for here alone: an application may have put its own ASM on the boot path. */
+    /**
+     * Looks in the agent's jar before it asks the parent, since an application may have put its own ASM on the boot
+     * path.
+     */
     @Override
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
         synchronized (getClassLoadingLock(name)) {
@@ -95,50 +111,48 @@ final class IsolatedLoader extends ClassLoader {
 
     @Override
     protected @Nullable Class<?> findClass(@Nullable String module, String name) {
-        try (InputStream in = getResourceAsStream(name.replace('.', '/').concat(".class"))) {
-            if (in == null) {
-                return null;
-            }
-            byte[] bytes = in.readAllBytes();
-            if (name.startsWith("jnr.") || name.startsWith("com.kenai.")) {
-                // Their logging would start java.util.logging before the application has chosen its manager.
-                bytes = new String(bytes, ISO_8859_1)
-                        .replace(LOGGING, NO_LOGGING)
-                        .getBytes(ISO_8859_1);
-            }
-            return defineClass(name, bytes, 0, bytes.length, domain);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        byte[] bytes = read(fileOf(name));
+        if (bytes == null) {
+            return null;
         }
+
+        return defineClass(name, bytes, 0, bytes.length, domain);
     }
 
+    /**
+     * Resources have no URLs, since a URL would lead back to the file. jnr asks for one to load its finalizer with a
+     * separate loader, and uses this loader when it gets none.
+     */
     @Override
     public @Nullable InputStream getResourceAsStream(String name) {
+        byte[] bytes = read(name);
+        return bytes == null ? null : new ByteArrayInputStream(bytes);
+    }
+
+    private byte @Nullable [] read(String name) {
         try {
-            JarEntry entry = jar.getJarEntry(FOLDER.concat(name));
-            return entry == null ? null : jar.getInputStream(entry);
+            if (jar == null) {
+                return null;
+            }
+            boolean isRarelyUsed = name.startsWith("jnr/") || name.startsWith("picocli/");
+            return (isRarelyUsed ? libraries(jar) : jar).read(FOLDER.concat(name));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    @Override
-    protected @Nullable URL findResource(String name) {
-        try {
-            return jar.getEntry(FOLDER + name) == null
-                    ? null
-                    : URI.create("jar:" + file.toURI() + "!/" + FOLDER + name).toURL();
-        } catch (MalformedURLException e) {
-            throw new IllegalStateException(e);
+    private synchronized JarCopy libraries(JarCopy outer) throws IOException {
+        if (libraries == null) {
+            libraries = outer.nested(FOLDER.concat("libraries.jar"));
         }
+        return libraries;
     }
 
-    @Override
-    protected @Nullable URL findResource(@Nullable String module, String name) {
-        return findResource(name);
+    private static String fileOf(String className) {
+        return className.replace('.', '/').concat(".class");
     }
 
-    /** The module, and what finds it and its loader. Not lambdas, which take long to link this early. */
+    /** The agent's module, its finder and its loader function. Lambdas would be slow to link during start-up. */
     private static final class OneModule extends ModuleReference
             implements ModuleFinder, Function<String, ClassLoader> {
         private final ClassLoader loader;

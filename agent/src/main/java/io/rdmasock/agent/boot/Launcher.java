@@ -17,22 +17,23 @@ public final class Launcher {
     private static final AtomicBoolean LAUNCHED = new AtomicBoolean();
 
     /** Set before {@link #main} runs, on its thread. */
-    private static @Nullable Instrumentation ofCommand;
+    private static @Nullable Instrumentation commandInstrumentation;
 
     private Launcher() {}
 
     /** The JVM calls this ahead of {@link #main}, so that commands can start the agent in their own process. */
     public static void agentmain(@Nullable String argument, Instrumentation instrumentation) {
-        ofCommand = instrumentation;
+        commandInstrumentation = instrumentation;
     }
 
     public static void main(String[] arguments) throws IOException, URISyntaxException, ReflectiveOperationException {
-        Instrumentation instrumentation = ofCommand;
+        Instrumentation instrumentation = commandInstrumentation;
         if (instrumentation == null) {
             System.err.println("rdma-sock: run its commands as \"java -jar rdma-sock.jar COMMAND\"");
             System.exit(2);
+            return;
         }
-        IsolatedLoader loader = new IsolatedLoader(ownJar());
+        IsolatedLoader loader = new IsolatedLoader(ownJar(), instrumentation);
         Class.forName("io.rdmasock.agent.cli.Main", true, loader)
                 .getMethod("run", String[].class, Instrumentation.class, String.class, boolean.class)
                 .invoke(null, arguments, instrumentation, loader.version(), LAUNCHED.get());
@@ -41,7 +42,7 @@ public final class Launcher {
     @SuppressWarnings("removal")
     public static void premain(@Nullable String argument, Instrumentation instrumentation) {
         if (LAUNCHED.getAndSet(true)) {
-            System.err.println("rdma-sock: the agent is named twice, and the first holds");
+            System.err.println("rdma-sock: the agent is named twice; only the first -javaagent flag is used");
             return;
         }
         try {

@@ -8,23 +8,23 @@ import java.security.PrivilegedActionException;
 import java.security.PrivilegedExceptionAction;
 import org.jspecify.annotations.Nullable;
 
-/** Loads the agent and starts it. Public, since under a security manager it has another loader than the launcher. */
+/** Loads the agent and starts it. Public, since under a security manager its class loader is not the launcher's. */
 @SuppressWarnings("removal")
 public final class Startup {
-    private static final String AGENT = "io.rdmasock.agent.hooks.Agent";
+    private static final String AGENT = "io.rdmasock.agent.startup.Agent";
 
     private Startup() {}
 
     public static void startAgent(File jar, @Nullable String argument, Instrumentation instrumentation)
             throws PrivilegedActionException {
-        // On the boot path this method is privileged, so it must serve nobody but the JVM's own call.
+        // On the boot path this method is privileged, so only the JVM's call of premain may reach it.
         if (instrumentation.getClass().getModule() != Instrumentation.class.getModule()) {
             throw new SecurityException("not the JVM's instrumentation");
         }
         AccessController.doPrivileged(new PrivilegedExceptionAction<Boolean>() {
             @Override
             public Boolean run() throws IOException, ReflectiveOperationException {
-                IsolatedLoader loader = new IsolatedLoader(jar);
+                IsolatedLoader loader = new IsolatedLoader(jar, instrumentation);
                 Class.forName(AGENT, true, loader)
                         .getMethod("start", String.class, Instrumentation.class, String.class)
                         .invoke(null, argument, instrumentation, loader.version());

@@ -15,13 +15,14 @@ import java.util.Locale;
  */
 record Conditions(String governor, String device, int mtu, double gigabits) {
     static Conditions here(String device) {
-        for (RdmaPort port : Machine.THIS.ports()) {
+        for (RdmaPort port : HostInfo.THIS.ports()) {
             if (port.name().equals(device)) {
                 PortMtu mtu = port.mtu();
-                return new Conditions(Machine.THIS.governor(), device, mtu == null ? 0 : mtu.active(), port.gigabits());
+                return new Conditions(
+                        HostInfo.THIS.governor(), device, mtu == null ? 0 : mtu.active(), port.gigabits());
             }
         }
-        return new Conditions(Machine.THIS.governor(), device, 0, 0);
+        return new Conditions(HostInfo.THIS.governor(), device, 0, 0);
     }
 
     void sendTo(Probe probe) throws IOException {
@@ -46,7 +47,7 @@ record Conditions(String governor, String device, int mtu, double gigabits) {
         return warnings;
     }
 
-    List<String> doubtsAbout(double bytesPerSecond) {
+    List<String> lineRateWarnings(double bytesPerSecond) {
         double measured = bytesPerSecond * Byte.SIZE / 1e9;
         return gigabits > 0 && measured > gigabits
                 ? List.of(String.format(

@@ -17,7 +17,7 @@ final class Devices extends Subcommand {
     @Override
     int run() throws IOException {
         List<Map<String, Object>> all = new ArrayList<>();
-        for (RdmaPort port : Machine.THIS.ports()) {
+        for (RdmaPort port : HostInfo.THIS.ports()) {
             all.add(show(port));
         }
         if (all.isEmpty()) {

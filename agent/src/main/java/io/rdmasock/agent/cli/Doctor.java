@@ -1,7 +1,8 @@
 package io.rdmasock.agent.cli;
 
-import io.rdmasock.bindings.LibC;
-import io.rdmasock.bindings.LibRdmacm;
+import io.rdmasock.agent.startup.InstalledAgent;
+import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.verbs.LibRdmacm;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.link.verbs.PortMtu;
@@ -33,11 +34,12 @@ final class Doctor extends Subcommand {
     @Override
     int run() throws ConfigException {
         Config config = Config.load(file, System.getProperties(), System.getenv());
-        List<Finding> findings = new ArrayList<>(List.of(hooks(), nativeCode()));
-        if (!Machine.THIS.ports().isEmpty()) {
+        List<Finding> findings = new ArrayList<>(hooks());
+        findings.add(nativeCode());
+        if (!HostInfo.THIS.ports().isEmpty()) {
             findings.add(libraries());
         }
-        findings.addAll(HostChecks.of(Machine.THIS, config.rules().all(), RdmaPort::mtu));
+        findings.addAll(HostChecks.of(HostInfo.THIS, config.rules().all(), RdmaPort::mtu));
         List<Map<String, Object>> rows = new ArrayList<>();
         for (Finding finding : findings) {
             String level = finding.level().name().toLowerCase(Locale.ROOT);
@@ -52,16 +54,34 @@ final class Doctor extends Subcommand {
         return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAULT) ? Main.FAILED : 0;
     }
 
-    private Finding hooks() throws ConfigException {
+    private List<Finding> hooks() throws ConfigException {
         if (agent.runsAlready()) {
-            return Finding.warning(
-                    "jdk", "not checked, since an agent runs in this JVM", "run this without -javaagent");
+            return List.of(Finding.warning(
+                    "jdk", "not checked, since an agent runs in this JVM", "run this without -javaagent"));
         }
+        InstalledAgent installed;
         try {
-            agent.start("");
-            return Finding.ok("jdk", "Java " + Runtime.version() + " has every hook point");
+            installed = agent.start("");
         } catch (IOException e) {
-            return Finding.fault("jdk", String.valueOf(e.getMessage()), "use JDK 17, 21 or 25");
+            return List.of(Finding.fault("jdk", String.valueOf(e.getMessage()), "use JDK 17, 21 or 25"));
+        }
+        return List.of(Finding.ok("jdk", "Java " + Runtime.version() + " has every hook point"), selfTest(installed));
+    }
+
+    private static Finding selfTest(InstalledAgent installed) {
+        try {
+            String fault = installed.testHooks();
+            return fault == null
+                    ? Finding.ok("hooks", "an exchange over loopback passed through the agent")
+                    : Finding.fault(
+                            "hooks", fault, "use JDK 17, 21 or 25, with no other agent that rewrites sun.nio.ch");
+        } catch (IOException e) {
+            return Finding.warning(
+                    "hooks",
+                    "not tested, since an exchange over loopback failed: " + e.getMessage(),
+                    "bring the loopback interface up, and let TCP pass on it");
+        } catch (IllegalStateException e) {
+            return Finding.fault("hooks", String.valueOf(e.getMessage()), "see the error on standard error");
         }
     }
 
@@ -69,7 +89,7 @@ final class Doctor extends Subcommand {
         Path folder = Path.of(System.getProperty("jffi.extract.dir", System.getProperty("java.io.tmpdir")))
                 .toAbsolutePath();
         String remedy = "name a writable folder that allows programs with -Djffi.extract.dir=";
-        if (Machine.THIS.isNoexec(folder)) {
+        if (HostInfo.THIS.isNoexec(folder)) {
             return Finding.fault("native-code", folder + " is mounted noexec", remedy);
         }
         try {
@@ -84,7 +104,7 @@ final class Doctor extends Subcommand {
         String remedy = "install rdma-core (on Debian: ibverbs-providers and librdmacm1)";
         try {
             LibRdmacm.load();
-            RdmaPort first = Machine.THIS.ports().get(0);
+            RdmaPort first = HostInfo.THIS.ports().get(0);
             PortMtu.of(first.device(), first.number());
             return Finding.ok("libraries", "libibverbs and librdmacm load, and open " + first.device());
         } catch (LinkageError e) {

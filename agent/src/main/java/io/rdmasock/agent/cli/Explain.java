@@ -6,7 +6,7 @@ import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.config.Setting;
-import io.rdmasock.core.handshake.Ends;
+import io.rdmasock.core.wire.AddressPair;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -55,7 +55,7 @@ final class Explain extends Subcommand {
             printAll(config, settings);
         } else {
             InetAddress from = client == null ? null : address(client);
-            fields.put("endpoint", Ends.text(server));
+            fields.put("endpoint", AddressPair.text(server));
             fields.put(
                     "connect",
                     decide("connecting to ", server, config.rules().deciding(Rule.Side.CONNECT, server, null)));
@@ -76,7 +76,7 @@ final class Explain extends Subcommand {
     }
 
     private @Nullable Map<String, Object> decide(String action, InetSocketAddress server, @Nullable Rule rule) {
-        print(action + Ends.text(server) + ": "
+        print(action + AddressPair.text(server) + ": "
                 + (rule == null ? "no rule matches, so it stays on TCP" : describe(rule)));
         return rule == null ? null : fields(rule);
     }

@@ -1,6 +1,6 @@
 package io.rdmasock.agent.cli;
 
-/** The outcome of one check. One that is not good has a remedy. */
+/** The outcome of one check. A warning or a fault has a remedy. */
 record Finding(String check, Level level, String text, String remedy) {
     enum Level {
         OK,

@@ -13,20 +13,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The checks of the host's limits, devices and ports. */
 final class HostChecks {
-    private static final long AMPLE_MEMLOCK = 256 << 20;
+    private static final long RECOMMENDED_MEMLOCK = 256 << 20;
     private static final long MEMLOCK_OF_ONE_LINK = 512 << 10;
-    private static final long AMPLE_DESCRIPTORS = 4096;
+    private static final long RECOMMENDED_DESCRIPTORS = 4096;
 
-    private final Machine machine;
+    private final HostInfo host;
     private final List<Finding> findings = new ArrayList<>();
 
-    private HostChecks(Machine machine) {
-        this.machine = machine;
+    private HostChecks(HostInfo host) {
+        this.host = host;
     }
 
-    static List<Finding> of(Machine machine, List<Rule> rules, Function<RdmaPort, @Nullable PortMtu> mtus) {
-        HostChecks checks = new HostChecks(machine);
-        List<RdmaPort> ports = machine.ports();
+    static List<Finding> of(HostInfo host, List<Rule> rules, Function<RdmaPort, @Nullable PortMtu> mtus) {
+        HostChecks checks = new HostChecks(host);
+        List<RdmaPort> ports = host.ports();
         checks.checkDescriptors();
         checks.checkGovernor();
         checks.checkDevices(ports, rules);
@@ -39,14 +39,14 @@ final class HostChecks {
         return checks.findings;
     }
 
-    private void expect(boolean good, Finding otherwise) {
-        findings.add(good ? Finding.ok(otherwise.check(), otherwise.text()) : otherwise);
+    private void expect(boolean passed, Finding ifFailed) {
+        findings.add(passed ? Finding.ok(ifFailed.check(), ifFailed.text()) : ifFailed);
     }
 
     private void checkDescriptors() {
-        long limit = machine.limit("open files");
+        long limit = host.limit("open files");
         expect(
-                limit >= AMPLE_DESCRIPTORS,
+                limit >= RECOMMENDED_DESCRIPTORS,
                 Finding.warning(
                         "descriptors",
                         "the limit is " + limit + " open files",
@@ -54,7 +54,7 @@ final class HostChecks {
     }
 
     private void checkGovernor() {
-        String governor = machine.governor();
+        String governor = host.governor();
         expect(
                 governor.isEmpty() || governor.equals("performance"),
                 Finding.warning(
@@ -86,7 +86,7 @@ final class HostChecks {
                             "no rule names one, so each connection takes the one that owns its local address: add device=NAME to be told when that is another"));
         }
         for (Device device : named) {
-            if (!machine.has(device)) {
+            if (!host.has(device)) {
                 findings.add(Finding.fault(
                         "devices", "a rule names " + device + ", which is not here", "take a name from \"devices\""));
             }
@@ -94,9 +94,9 @@ final class HostChecks {
     }
 
     private void checkAccess() {
-        Path folder = machine.root().resolve("dev/infiniband");
+        Path folder = host.root().resolve("dev/infiniband");
         List<Path> files = new ArrayList<>(List.of(folder.resolve("rdma_cm")));
-        Machine.list(machine.root().resolve("sys/class/infiniband_verbs")).stream()
+        HostInfo.list(host.root().resolve("sys/class/infiniband_verbs")).stream()
                 .map(entry -> entry.getFileName().toString())
                 .filter(name -> name.startsWith("uverbs"))
                 .forEach(name -> files.add(folder.resolve(name)));
@@ -116,9 +116,9 @@ final class HostChecks {
     }
 
     private void checkMemlock() {
-        long limit = machine.limit("locked memory");
+        long limit = host.limit("locked memory");
         expect(
-                limit >= AMPLE_MEMLOCK,
+                limit >= RECOMMENDED_MEMLOCK,
                 new Finding(
                         "memlock",
                         limit < MEMLOCK_OF_ONE_LINK ? Finding.Level.FAULT : Finding.Level.WARNING,

@@ -1,7 +1,7 @@
 package io.rdmasock.agent.cli;
 
 import io.rdmasock.agent.rewrite.Bridge;
-import io.rdmasock.core.stats.Log;
+import io.rdmasock.core.common.Log;
 import java.lang.instrument.Instrumentation;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

@@ -2,14 +2,14 @@ package io.rdmasock.agent.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.Unit;
 import io.rdmasock.core.config.Via;
-import io.rdmasock.core.connection.Engine;
-import io.rdmasock.core.handshake.Ends;
-import io.rdmasock.core.stats.Log;
-import io.rdmasock.core.stats.Standing;
+import io.rdmasock.core.engine.Engine;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.wire.AddressPair;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -27,7 +27,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** What ping, lat and bw share: their two roles, a run on plain TCP and one on the link, and the proof of the link. */
+/**
+ * The base of ping, lat and bw. The client measures on plain TCP and then on a link, and checks that the link carried
+ * the bytes.
+ */
 abstract class Measurement extends Subcommand {
     private static final int CONNECT_MILLIS = 10_000;
     private static final int LARGEST_OF_ALL = 8 << 20;
@@ -82,7 +85,7 @@ abstract class Measurement extends Subcommand {
     /** What the figures mean. */
     abstract String legend();
 
-    /** Warms the code up, and returns how many messages to measure unless the user says. */
+    /** Warms the code up, and returns how many messages to measure if the user gives no count. */
     int prepare(Probe probe, int bytes, long nanos) throws IOException {
         long start = System.nanoTime();
         for (int messages = 1; ; messages = Math.min(2 * messages, MAX_COUNT)) {
@@ -105,7 +108,7 @@ abstract class Measurement extends Subcommand {
         check(bytes >= 1 && bytes <= Probe.MAX_SIZE, "-s takes a size from 1 to 64m");
         String options = device == null ? "via=" + via : "via=rdma device=" + knownDevice(device);
         if (server == null) {
-            Standing end =
+            ConnectionSnapshot end =
                     new ProbeServer(agent, new InetSocketAddress(port), "bind * " + port + " " + options).serve();
             print("served " + end.remote() + " over " + end.fields().get("link") + " " + end.device());
             printJson(end.fields());
@@ -114,7 +117,7 @@ abstract class Measurement extends Subcommand {
                     ? Stream.iterate(2, each -> each <= LARGEST_OF_ALL, each -> 2 * each)
                             .toList()
                     : List.of((int) bytes);
-            call(
+            runClient(
                     new InetSocketAddress(Explain.address(server), port),
                     "connect * " + port + " mode=require " + options,
                     sizes);
@@ -122,21 +125,21 @@ abstract class Measurement extends Subcommand {
         return 0;
     }
 
-    private static void check(boolean good, String otherwise) {
-        if (!good) {
-            throw new IllegalArgumentException(otherwise);
+    private static void check(boolean valid, String message) {
+        if (!valid) {
+            throw new IllegalArgumentException(message);
         }
     }
 
     private static Device knownDevice(String name) throws IOException, ConfigException {
         Device wanted = Device.parse(name);
-        if (!Machine.THIS.has(wanted)) {
+        if (!HostInfo.THIS.has(wanted)) {
             throw new IOException("there is no RDMA device " + wanted + "; see \"devices\"");
         }
         return wanted;
     }
 
-    private void call(InetSocketAddress address, String rules, List<Integer> sizes)
+    private void runClient(InetSocketAddress address, String rules, List<Integer> sizes)
             throws IOException, ConfigException {
         try (Probe plain = connect(address)) {
             plain.greet();
@@ -145,7 +148,7 @@ abstract class Measurement extends Subcommand {
                 onTcp.add(row("tcp", plain, bytes));
             }
             plain.request(Probe.START_AGENT, 0, 0);
-            Engine engine = agent.start(rules);
+            Engine engine = agent.start(rules).status().engine();
             try (Probe linked = connectLinked(plain, address)) {
                 compare(linked, engine, sizes, onTcp);
                 linked.request(Probe.DONE, 0, 0);
@@ -163,7 +166,9 @@ abstract class Measurement extends Subcommand {
             return new Probe(channel);
         } catch (IOException e) {
             throw new IOException(
-                    "can't reach " + Ends.text(address) + " on TCP: " + e.getMessage() + "; start the server first", e);
+                    "can't reach " + AddressPair.text(address) + " on TCP: " + e.getMessage()
+                            + "; start the server first",
+                    e);
         }
     }
 
@@ -187,7 +192,7 @@ abstract class Measurement extends Subcommand {
 
     private void compare(Probe linked, Engine engine, List<Integer> sizes, List<Map<String, Object>> onTcp)
             throws IOException {
-        Standing moved = awaitMove(linked, engine);
+        ConnectionSnapshot moved = awaitMove(linked, engine);
         String link = requireNonNull(moved.link()).code();
         Conditions here = Conditions.here(moved.device());
         linked.request(Probe.CONDITIONS, 0, 0);
@@ -196,13 +201,13 @@ abstract class Measurement extends Subcommand {
         List<Map<String, Object>> rows = new ArrayList<>();
         for (int i = 0; i < sizes.size(); i++) {
             Map<String, Object> row = row(link, linked, sizes.get(i));
-            Standing after = linked.standing(engine);
+            ConnectionSnapshot after = linked.snapshot(engine);
             if (tcpBytes(after) != tcpBytes(moved)) {
                 throw new IOException(
                         "the bytes went by TCP: " + after.whyOnTcp().describe());
             }
             if (row.get(Bw.AVERAGE) instanceof Double megabytes) {
-                warnings.addAll(here.doubtsAbout(megabytes * 1e6));
+                warnings.addAll(here.lineRateWarnings(megabytes * 1e6));
             }
             Collections.addAll(rows, row, onTcp.get(i));
         }
@@ -215,13 +220,13 @@ abstract class Measurement extends Subcommand {
         show(link, here, rows);
     }
 
-    /** Each direction moves by itself, so this goes on until a round trip has left TCP alone. */
-    private static Standing awaitMove(Probe probe, Engine engine) throws IOException {
+    /** Each direction moves separately, so this sends round trips until TCP carries none of their bytes. */
+    private static ConnectionSnapshot awaitMove(Probe probe, Engine engine) throws IOException {
         long deadline = System.nanoTime() + MOVE_NANOS;
         while (true) {
-            long before = tcpBytes(probe.standing(engine));
+            long before = tcpBytes(probe.snapshot(engine));
             probe.echo(1, 10);
-            Standing now = probe.standing(engine);
+            ConnectionSnapshot now = probe.snapshot(engine);
             if (now.link() != null
                     && now.onLinks().sent() > 0
                     && now.onLinks().received() > 0
@@ -235,14 +240,14 @@ abstract class Measurement extends Subcommand {
         }
     }
 
-    private static long tcpBytes(Standing standing) {
-        return standing.tcpSent() + standing.tcpReceived();
+    private static long tcpBytes(ConnectionSnapshot snapshot) {
+        return snapshot.tcpSent() + snapshot.tcpReceived();
     }
 
     private Map<String, Object> row(String link, Probe probe, int bytes) throws IOException {
         Log.line("measuring " + link + " with " + bytes + " bytes...");
-        int fitting = prepare(probe, bytes, TimeUnit.MILLISECONDS.toNanos(all ? 150 : 1000));
-        int messages = count == null ? fitting : count;
+        int defaultCount = prepare(probe, bytes, TimeUnit.MILLISECONDS.toNanos(all ? 150 : 1000));
+        int messages = count == null ? defaultCount : count;
         Map<String, Object> row = new LinkedHashMap<>();
         row.put("link", link);
         row.put("bytes", bytes);

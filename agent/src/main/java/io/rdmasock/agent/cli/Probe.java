@@ -2,9 +2,9 @@ package io.rdmasock.agent.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rdmasock.core.connection.Engine;
-import io.rdmasock.core.handshake.Ends;
-import io.rdmasock.core.stats.Standing;
+import io.rdmasock.core.engine.Engine;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.wire.AddressPair;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
@@ -49,7 +49,7 @@ final class Probe implements Closeable {
         in = new DataInputStream(channel.socket().getInputStream());
     }
 
-    /** Both ends call it. */
+    /** Sends the greeting and checks the peer's. Both ends call this. */
     void greet() throws IOException {
         sendText(GREETING);
         channel.socket().setSoTimeout(30_000);
@@ -94,8 +94,8 @@ final class Probe implements Closeable {
         }
     }
 
-    int receive(ByteBuffer room) throws IOException {
-        int count = channel.read(room);
+    int receive(ByteBuffer buffer) throws IOException {
+        int count = channel.read(buffer);
         if (count < 0) {
             throw new EOFException("the other end has gone");
         }
@@ -117,7 +117,7 @@ final class Probe implements Closeable {
         return times;
     }
 
-    /** Returns the peak in bytes a second, once the server has it all. */
+    /** Returns the peak in bytes a second, once the server has received every message. */
     double stream(int size, int count) throws IOException {
         request(STREAM, size, count);
         for (int i = 0; i < count; i++) {
@@ -126,10 +126,10 @@ final class Probe implements Closeable {
         return in.readDouble();
     }
 
-    /** What the agent knows of this connection. */
-    Standing standing(Engine engine) throws IOException {
-        String local = Ends.text((InetSocketAddress) channel.getLocalAddress());
-        return engine.standings().stream()
+    /** The agent's current metrics for this connection. */
+    ConnectionSnapshot snapshot(Engine engine) throws IOException {
+        String local = AddressPair.text((InetSocketAddress) channel.getLocalAddress());
+        return engine.snapshots().stream()
                 .filter(each -> each.local().equals(local))
                 .findFirst()
                 .orElseThrow(() -> new IOException("the agent did not take the connection"));

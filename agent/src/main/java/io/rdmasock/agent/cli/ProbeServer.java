@@ -2,10 +2,10 @@ package io.rdmasock.agent.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.ConfigException;
-import io.rdmasock.core.connection.Engine;
-import io.rdmasock.core.stats.Log;
-import io.rdmasock.core.stats.Standing;
+import io.rdmasock.core.engine.Engine;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -14,7 +14,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Serves one client of ping, lat or bw: first a connection that the agent never sees, then one that it has. */
+/** Serves one client of ping, lat or bw: first on plain TCP, then on a connection that the agent diverts. */
 final class ProbeServer {
     private static final int SLICES = 10;
     private static final int READ_BYTES = 256 << 10;
@@ -22,7 +22,7 @@ final class ProbeServer {
     private final OwnAgent agent;
     private final InetSocketAddress address;
     private final String rules;
-    private final ByteBuffer room = ByteBuffer.allocateDirect(READ_BYTES);
+    private final ByteBuffer readBuffer = ByteBuffer.allocateDirect(READ_BYTES);
     private @Nullable Engine engine;
 
     ProbeServer(OwnAgent agent, InetSocketAddress address, String rules) {
@@ -31,8 +31,8 @@ final class ProbeServer {
         this.rules = rules;
     }
 
-    /** Returns how the linked connection stood at the end. */
-    Standing serve() throws IOException, ConfigException {
+    /** Returns the last snapshot of the linked connection. */
+    ConnectionSnapshot serve() throws IOException, ConfigException {
         Probe first;
         try (ServerSocketChannel listener = listen()) {
             Log.line("waiting for a client on port " + address.getPort());
@@ -43,9 +43,9 @@ final class ProbeServer {
             answerUntil(Probe.START_AGENT, first);
             try (Probe linked = acceptLinked(first)) {
                 answerUntil(Probe.DONE, linked);
-                Standing standing = linked.standing(requireNonNull(engine));
+                ConnectionSnapshot snapshot = linked.snapshot(requireNonNull(engine));
                 linked.sendText("");
-                return standing;
+                return snapshot;
             }
         } catch (EOFException e) {
             throw new IOException("the client has gone", e);
@@ -62,18 +62,18 @@ final class ProbeServer {
 
     private Probe acceptLinked(Probe first) throws IOException, ConfigException {
         try {
-            engine = agent.start(rules);
+            engine = agent.start(rules).status().engine();
         } catch (IOException e) {
             first.sendText(String.valueOf(e.getMessage()));
             throw e;
         }
         try (ServerSocketChannel listener = listen()) {
-            // The agent's thread works in order, so once it gets here it takes offers.
+            // The reactor runs its tasks in order, so it is listening for offers once this task has run.
             CompletableFuture<Boolean> ready = new CompletableFuture<>();
             engine.reactor().execute(() -> ready.complete(true));
             ready.join();
             first.sendText("");
-            // The client says how its connect went, so that one that failed is not waited for.
+            // The client reports the result of its connect, so that the server does not wait for a failed one.
             String failure = first.in.readUTF();
             if (!failure.isEmpty()) {
                 throw new IOException("the client says: " + failure);
@@ -98,7 +98,7 @@ final class ProbeServer {
                             .putDouble(drain(probe, size * count))
                             .flip());
                 case Probe.CONDITIONS ->
-                    Conditions.here(engine == null ? "" : probe.standing(engine).device())
+                    Conditions.here(engine == null ? "" : probe.snapshot(engine).device())
                             .sendTo(probe);
                 default -> throw new IOException("the client sent an unknown request");
             }
@@ -120,7 +120,7 @@ final class ProbeServer {
             long length = left < 2 * slice ? left : slice;
             long start = System.nanoTime();
             for (long rest = length; rest > 0; ) {
-                rest -= probe.receive(room.clear().limit((int) Math.min(rest, READ_BYTES)));
+                rest -= probe.receive(readBuffer.clear().limit((int) Math.min(rest, READ_BYTES)));
             }
             peak = bytes < 2 * slice ? 0 : Math.max(peak, length * 1e9 / (System.nanoTime() - start));
             left -= length;

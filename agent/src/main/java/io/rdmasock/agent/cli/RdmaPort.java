@@ -1,8 +1,8 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.link.verbs.PortMtu;
-import io.rdmasock.core.stats.Log;
 import java.io.IOException;
 import java.net.NetworkInterface;
 import java.net.SocketException;
@@ -26,7 +26,7 @@ record RdmaPort(Path deviceFolder, Path folder) {
         return Integer.parseInt(folder.getFileName().toString());
     }
 
-    /** As in a rule's {@code device} option. */
+    /** The name as written in a rule's {@code device} option. */
     String name() {
         return asDevice().toString();
     }
@@ -36,24 +36,24 @@ record RdmaPort(Path deviceFolder, Path folder) {
     }
 
     String ofDevice(String file) {
-        return Machine.text(deviceFolder.resolve(file));
+        return HostInfo.text(deviceFolder.resolve(file));
     }
 
-    /** Without the number in front that some files have, as in "4: ACTIVE". */
+    /** Reads a file of the port, without the number in front that some files have, as in "4: ACTIVE". */
     String ofPort(String file) {
-        return Machine.text(folder.resolve(file)).replaceFirst("^\\d+: ", "");
+        return HostInfo.text(folder.resolve(file)).replaceFirst("^\\d+: ", "");
     }
 
     double gigabits() {
-        return Machine.leadingNumber(ofPort("rate"));
+        return HostInfo.leadingNumber(ofPort("rate"));
     }
 
     /** What the PCIe slot can carry after its line coding, or 0 for a device that is in none. */
     double slotGigabits() {
-        double transfers = Machine.leadingNumber(ofDevice("device/current_link_speed"));
+        double transfers = HostInfo.leadingNumber(ofDevice("device/current_link_speed"));
         return transfers
                 * (transfers < 8 ? 0.8 : 128.0 / 130)
-                * Machine.leadingNumber(ofDevice("device/current_link_width"));
+                * HostInfo.leadingNumber(ofDevice("device/current_link_width"));
     }
 
     /** Null if the device can't be opened. */
@@ -69,8 +69,8 @@ record RdmaPort(Path deviceFolder, Path folder) {
 
     List<Gid> gids() {
         List<Gid> gids = new ArrayList<>();
-        for (Path entry : Machine.list(folder.resolve("gids"))) {
-            String value = Machine.text(entry);
+        for (Path entry : HostInfo.list(folder.resolve("gids"))) {
+            String value = HostInfo.text(entry);
             String index = entry.getFileName().toString();
             // InfiniBand fills unused entries with the subnet's prefix alone.
             if (!value.isEmpty() && !value.endsWith("0000:0000:0000:0000")) {
@@ -84,12 +84,12 @@ record RdmaPort(Path deviceFolder, Path folder) {
         return gids;
     }
 
-    /** RoCE names them with each GID; IP over InfiniBand hangs off the device. */
+    /** The port's network interfaces. RoCE lists them with each GID, and IP over InfiniBand under the device. */
     Set<String> netdevs() {
         Set<String> names = new TreeSet<>();
         gids().forEach(gid -> names.add(gid.netdev()));
-        for (Path netdev : Machine.list(deviceFolder.resolve("device/net"))) {
-            if (Machine.leadingNumber(Machine.text(netdev.resolve("dev_port"))) == number() - 1) {
+        for (Path netdev : HostInfo.list(deviceFolder.resolve("device/net"))) {
+            if (HostInfo.leadingNumber(HostInfo.text(netdev.resolve("dev_port"))) == number() - 1) {
                 names.add(netdev.getFileName().toString());
             }
         }

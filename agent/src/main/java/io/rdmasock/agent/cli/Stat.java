@@ -1,7 +1,7 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.control.Request;
-import io.rdmasock.core.stats.Log;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -35,32 +35,32 @@ final class Stat extends Subcommand {
             description = "With --watch: stop after N times.")
     private long count = Long.MAX_VALUE;
 
-    /** Each row's bytes at the last look, by its process id or its ends and the counter. */
+    /** Each row's bytes at the last query, by its process id or addresses and by counter. */
     private Map<String, Long> before = Map.of();
 
     @Override
     int run() throws IOException, InterruptedException {
         RunningAgent agent = pid == null ? null : RunningAgent.in(pid);
-        List<Map<String, Object>> rows = look(agent);
+        List<Map<String, Object>> rows = query(agent);
         if (!watch) {
             show(rows);
             return 0;
         }
-        long lookedAt = System.nanoTime();
+        long queriedAt = System.nanoTime();
         addRates(rows, 1);
         for (long shown = 0; shown < count && !System.out.checkError(); shown++) {
             Thread.sleep(1000);
-            rows = look(agent);
+            rows = query(agent);
             long now = System.nanoTime();
-            addRates(rows, (now - lookedAt) / 1e9);
-            lookedAt = now;
+            addRates(rows, (now - queriedAt) / 1e9);
+            queriedAt = now;
             show(rows);
             print("");
         }
         return 0;
     }
 
-    private static List<Map<String, Object>> look(@Nullable RunningAgent one) throws IOException {
+    private static List<Map<String, Object>> query(@Nullable RunningAgent one) throws IOException {
         if (one != null) {
             return one.ask(Request.STAT);
         }
@@ -111,11 +111,15 @@ final class Stat extends Subcommand {
             table(
                     agents,
                     "PID=pid VERSION=version STATE=state CONNECTIONS=openConnections LINKS=openLinks",
-                    "PROGRAM=program");
+                    anyInternalErrors(agents) ? "INTERNAL-ERRORS=internalErrors PROGRAM=program" : "PROGRAM=program");
         }
     }
 
-    /** The columns of bytes stand between the others, which are given as {@code TITLE=field}. */
+    private static boolean anyInternalErrors(List<Map<String, Object>> agents) {
+        return agents.stream().anyMatch(agent -> number(agent, "internalErrors") > 0);
+    }
+
+    /** Prints the byte counts between the leading and trailing columns, which are given as {@code TITLE=field}. */
     private void table(List<Map<String, Object>> rows, String leading, String trailing) {
         Map<String, Function<Map<String, Object>, String>> columns = new LinkedHashMap<>();
         addColumns(columns, leading);
@@ -127,6 +131,9 @@ final class Stat extends Subcommand {
                             : Sizes.text(bothWays(row, counter)));
         }
         columns.put("PINNED", row -> Sizes.text(number(row, "pinnedBytes")));
+        if (!rows.isEmpty() && rows.get(0).containsKey("state")) {
+            columns.put("QUEUED", row -> Sizes.text(number(row, "queuedBytes")));
+        }
         addColumns(columns, trailing);
         List<List<String>> lines = new ArrayList<>(List.of(List.copyOf(columns.keySet())));
         rows.forEach(row -> lines.add(

@@ -1,8 +1,8 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.ConfigException;
-import io.rdmasock.core.stats.Json;
-import io.rdmasock.core.stats.Log;
+import io.rdmasock.core.metrics.Json;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -27,15 +27,15 @@ abstract class Subcommand implements Callable<Integer> {
             Log.bare(String.valueOf(e.getMessage()));
             return failed(e.getMessage(), Main.MISTAKE);
         } catch (IllegalArgumentException e) {
-            return said(e.getMessage(), Main.MISTAKE);
+            return logFailure(e.getMessage(), Main.MISTAKE);
         } catch (IOException e) {
-            return said(e.getMessage() == null ? e.toString() : e.getMessage(), Main.FAILED);
+            return logFailure(e.getMessage() == null ? e.toString() : e.getMessage(), Main.FAILED);
         } catch (LinkageError e) {
-            return said("native code can't be loaded; run \"doctor\"", Main.FAILED);
+            return logFailure("native code can't be loaded; run \"doctor\"", Main.FAILED);
         }
     }
 
-    private int said(@Nullable String message, int status) {
+    private int logFailure(@Nullable String message, int status) {
         Log.line(String.valueOf(message).replaceFirst("^rdma-sock: ", ""));
         return failed(message, status);
     }
@@ -51,7 +51,7 @@ abstract class Subcommand implements Callable<Integer> {
         }
     }
 
-    /** A line for people, which JSON takes the place of. */
+    /** Prints a line of text, unless {@code --json} was given. */
     final void print(String line) {
         if (!json) {
             System.out.println(Log.printable(line).stripTrailing());

@@ -26,6 +26,8 @@ public final class Bridge {
             "RdmaSockJdk",
             "RdmaSockEpoll$Signal",
             "RdmaSockEpoll",
+            "RdmaSockBuffers",
+            "RdmaSockFile",
             "RdmaSockSocket",
             "RdmaSockHooks",
             "RdmaSockBridge");
@@ -76,7 +78,7 @@ public final class Bridge {
         }
     }
 
-    /** Not by reflection, which would load the JDK's classes before they can be rewritten. */
+    /** Reads the class file, because reflection would load the JDK's classes before they can be rewritten. */
     static Set<String> methodsOf(byte[] classFile) {
         Set<String> methods = new HashSet<>();
         ClassVisitor collector = new ClassVisitor(Opcodes.ASM9) {

@@ -2,38 +2,59 @@ package io.rdmasock.agent.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Handle;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 
-/** Puts the bridge's calls into one JDK class. It adds no member, so a class that is loaded already can take it. */
+/**
+ * Puts the bridge's calls into one JDK class. It adds no member, so a class that is already loaded can be rewritten
+ * too.
+ */
 final class ClassRewrite extends ClassVisitor {
-    private static final String BRIDGE = Sites.PACKAGE + "RdmaSockBridge";
+    private static final String BRIDGE = HookPoints.PACKAGE + "RdmaSockBridge";
     private static final Long PROCEED = Long.MIN_VALUE;
-    /** The most that any site adds to a method's operand stack, beyond the method's own arguments. */
+    /** The most that any hook point adds to a method's operand stack, beyond the method's own arguments. */
     private static final int EXTRA_STACK = 6;
 
     private final String className;
-    private final List<Site> sites;
+    private final List<HookPoint> hookPoints;
     private final Set<String> bridgeMethods;
     private final boolean[] found;
-    /** Names and descriptors. The socket classes inherit their descriptor. */
-    private final Set<String> fields = new HashSet<>(Set.of(Site.FD.field() + Site.FD.descriptor()));
+    private final MethodFilter filter;
 
-    private ClassRewrite(ClassWriter writer, String className, List<Site> sites, Set<String> bridgeMethods) {
+    /** The index of the hook point that each anchor belongs to. */
+    private final Map<String, Integer> byAnchor = new HashMap<>();
+    /** Names and descriptors. The socket classes inherit their descriptor. */
+    private final Set<String> fields = new HashSet<>(Set.of(HookPoint.FD.field() + HookPoint.FD.descriptor()));
+
+    private ClassRewrite(
+            byte[] classFile,
+            ClassReader reader,
+            ClassWriter writer,
+            List<HookPoint> hookPoints,
+            Set<String> bridgeMethods) {
         super(Opcodes.ASM9, writer);
-        this.className = className;
-        this.sites = sites;
+        this.hookPoints = hookPoints;
         this.bridgeMethods = bridgeMethods;
-        found = new boolean[sites.size()];
+        className = reader.getClassName();
+        found = new boolean[hookPoints.size()];
+        for (int i = 0; i < found.length; i++) {
+            for (String anchor : hookPoints.get(i).anchors()) {
+                byAnchor.putIfAbsent(anchor, i);
+            }
+        }
+        filter = new MethodFilter(classFile, reader, byAnchor.keySet());
     }
 
     /**
@@ -42,15 +63,15 @@ final class ClassRewrite extends ClassVisitor {
      * @param bridgeMethods each one's name and descriptor
      * @throws IllegalStateException if the class is not as expected
      */
-    static byte[] apply(byte[] classFile, List<Site> sites, Set<String> bridgeMethods) {
+    static byte[] apply(byte[] classFile, List<HookPoint> hookPoints, Set<String> bridgeMethods) {
         ClassReader reader = new ClassReader(classFile);
         ClassWriter writer = new ClassWriter(reader, 0);
-        ClassRewrite rewrite = new ClassRewrite(writer, reader.getClassName(), sites, bridgeMethods);
+        ClassRewrite rewrite = new ClassRewrite(classFile, reader, writer, hookPoints, bridgeMethods);
         reader.accept(rewrite, 0);
-        for (int i = 0; i < sites.size(); i++) {
+        for (int i = 0; i < hookPoints.size(); i++) {
             if (!rewrite.found[i]) {
                 throw new IllegalStateException(
-                        "it has no " + sites.get(i).anchors().get(0));
+                        "it has no " + hookPoints.get(i).anchors().get(0));
             }
         }
         return writer.toByteArray();
@@ -66,50 +87,52 @@ final class ClassRewrite extends ClassVisitor {
     @Override
     public MethodVisitor visitMethod(
             int access, String name, String descriptor, @Nullable String signature, String @Nullable [] exceptions) {
-        return new MethodRewrite(
-                super.visitMethod(access, name, descriptor, signature, exceptions), access, name, descriptor);
+        MethodVisitor writer = super.visitMethod(access, name, descriptor, signature, exceptions);
+        HookPoint byName = findHookPoint(name);
+        HookPoint ofMethod = byName != null ? byName : findHookPoint(name + descriptor);
+        return filter.nextMayCall() || ofMethod != null
+                ? new MethodRewrite(writer, access, descriptor, ofMethod)
+                : writer;
     }
 
-    private @Nullable Site take(String anchor) {
-        for (int i = 0; i < sites.size(); i++) {
-            if (sites.get(i).anchors().contains(anchor)) {
-                found[i] = true;
-                return sites.get(i);
-            }
+    private @Nullable HookPoint findHookPoint(String anchor) {
+        Integer index = byAnchor.get(anchor);
+        if (index == null) {
+            return null;
         }
-        return null;
+        found[index] = true;
+        return hookPoints.get(index);
     }
 
     private final class MethodRewrite extends MethodVisitor {
         private final boolean isStatic;
         private final String descriptor;
-        private final @Nullable Site ofMethod;
+        private final @Nullable HookPoint ofMethod;
 
-        MethodRewrite(MethodVisitor next, int access, String name, String descriptor) {
+        MethodRewrite(MethodVisitor next, int access, String descriptor, @Nullable HookPoint ofMethod) {
             super(Opcodes.ASM9, next);
+            this.ofMethod = ofMethod;
             this.descriptor = descriptor;
             isStatic = (access & Opcodes.ACC_STATIC) != 0;
-            Site byName = take(name);
-            ofMethod = byName != null ? byName : take(name + descriptor);
         }
 
         @Override
         public void visitCode() {
             super.visitCode();
-            if (ofMethod != null && ofMethod.kind() == Site.Kind.AHEAD_OF_METHOD) {
+            if (ofMethod != null && ofMethod.kind() == HookPoint.Kind.AHEAD_OF_METHOD) {
                 runAhead(ofMethod);
             }
         }
 
-        private void runAhead(Site site) {
-            StringBuilder parameters = new StringBuilder(pushContext(site));
+        private void runAhead(HookPoint point) {
+            StringBuilder parameters = new StringBuilder(pushContext(point, null));
             int slot = 1;
             for (Type argument : Type.getArgumentTypes(descriptor)) {
                 super.visitVarInsn(argument.getOpcode(Opcodes.ILOAD), slot);
                 slot += argument.getSize();
                 parameters.append(argument.getDescriptor());
             }
-            callBridge(requireNonNull(site.bridgeMethod()), "(" + parameters + ")J");
+            callBridge(requireNonNull(point.bridgeMethod()), "(" + parameters + ")J");
             Label proceed = new Label();
             super.visitInsn(Opcodes.DUP2);
             super.visitLdcInsn(PROCEED);
@@ -126,7 +149,7 @@ final class ClassRewrite extends ClassVisitor {
                 }
                 case Type.LONG -> super.visitInsn(Opcodes.LRETURN);
                 default ->
-                    throw new IllegalStateException("its " + site.anchors().get(0) + " returns no count");
+                    throw new IllegalStateException("its " + point.anchors().get(0) + " returns no count");
             }
             super.visitLabel(proceed);
             super.visitFrame(Opcodes.F_SAME1, 0, null, 1, new Object[] {Opcodes.LONG});
@@ -135,47 +158,62 @@ final class ClassRewrite extends ClassVisitor {
 
         @Override
         public void visitInsn(int opcode) {
-            if (opcode == Opcodes.RETURN && ofMethod != null && ofMethod.kind() == Site.Kind.AT_RETURN) {
-                tell(ofMethod);
+            if (opcode == Opcodes.RETURN && ofMethod != null && ofMethod.kind() == HookPoint.Kind.AT_RETURN) {
+                notifyBridge(ofMethod);
             }
             super.visitInsn(opcode);
         }
 
         @Override
         public void visitMethodInsn(int opcode, String owner, String name, String called, boolean isInterface) {
-            Site site =
-                    owner.startsWith(Sites.PACKAGE) ? take(owner.substring(Sites.PACKAGE.length()) + "." + name) : null;
-            if (site != null && site.kind() == Site.Kind.REPLACE_CALL) {
+            HookPoint point =
+                    owner.startsWith(HookPoints.PACKAGE) ? findHookPoint(HookPoint.anchorOf(owner, name)) : null;
+            if (point != null && point.kind() == HookPoint.Kind.REPLACE_CALL) {
                 String receiver = opcode == Opcodes.INVOKESTATIC ? "" : "L" + owner + ";";
                 int end = called.indexOf(')');
-                callBridge(name, "(" + receiver + called.substring(1, end) + pushContext(site) + called.substring(end));
+                String context = pushContext(point, new Handle(handleKind(opcode), owner, name, called, isInterface));
+                callBridge(name, "(" + receiver + called.substring(1, end) + context + called.substring(end));
                 return;
             }
-            if (site != null && site.kind() == Site.Kind.BEFORE_CALL) {
-                tell(site);
+            if (point != null && point.kind() == HookPoint.Kind.BEFORE_CALL) {
+                notifyBridge(point);
             }
             super.visitMethodInsn(opcode, owner, name, called, isInterface);
-            if (site != null && site.kind() == Site.Kind.AFTER_CALL) {
-                tell(site);
+            if (point != null && point.kind() == HookPoint.Kind.AFTER_CALL) {
+                notifyBridge(point);
             }
         }
 
-        private void tell(Site site) {
-            callBridge(requireNonNull(site.bridgeMethod()), "(" + pushContext(site) + ")V");
+        private static int handleKind(int opcode) {
+            return switch (opcode) {
+                case Opcodes.INVOKESTATIC -> Opcodes.H_INVOKESTATIC;
+                case Opcodes.INVOKEINTERFACE -> Opcodes.H_INVOKEINTERFACE;
+                default -> Opcodes.H_INVOKEVIRTUAL;
+            };
+        }
+
+        private void notifyBridge(HookPoint point) {
+            callBridge(requireNonNull(point.bridgeMethod()), "(" + pushContext(point, null) + ")V");
         }
 
         /** Returns the descriptor of what it pushed. */
-        private String pushContext(Site site) {
+        private String pushContext(HookPoint point, @Nullable Handle replaced) {
             StringBuilder descriptors = new StringBuilder();
-            for (Site.Context context : site.context()) {
-                descriptors.append(push(site, context));
+            for (HookPoint.Context context : point.context()) {
+                // Compares names, since a record's equals is slow to link at start-up.
+                if (context.field().equals(HookPoint.ORIGINAL.field())) {
+                    super.visitLdcInsn(requireNonNull(replaced));
+                    descriptors.append(context.descriptor());
+                } else {
+                    descriptors.append(push(point, context));
+                }
             }
             return descriptors.toString();
         }
 
-        private String push(Site site, Site.Context context) {
+        private String push(HookPoint point, HookPoint.Context context) {
             if (isStatic) {
-                throw new IllegalStateException("it calls " + site.anchors().get(0) + " from a static method");
+                throw new IllegalStateException("it calls " + point.anchors().get(0) + " from a static method");
             }
             super.visitVarInsn(Opcodes.ALOAD, 0);
             if (context.descriptor().isEmpty()) {

@@ -12,43 +12,99 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Rewrites the JDK's socket classes. It stays installed, since the JVM asks again when JFR or another agent does. */
+/**
+ * Rewrites the JDK's socket classes. It stays installed, since the JVM asks again when JFR or another agent does. Safe
+ * for any thread.
+ *
+ * <p>On a JDK that the agent was tested with, most classes are rewritten only when they are loaded, which most programs
+ * never do for most of them. No link is made before {@link #rewriteAll} has succeeded,
+ * unless the program has only Sockets, which need none of those classes.
+ */
 public final class JdkRewriter implements ClassFileTransformer {
-    private final Map<String, List<Site>> sites;
+    private static final Set<Integer> TESTED_JDKS = Set.of(17, 21, 25);
+
+    /** Nearly every program loads this class, and it shows early whether the JDK is as expected. */
+    private static final String SOCKET = "NioSocketImpl";
+
+    /** Each of the other classes has one of these supertypes, or is nested in one that has. */
+    private static final Set<String> SUPERTYPES = Set.of(
+            "java/nio/channels/Channel",
+            "java/nio/channels/Selector",
+            "java/nio/channels/AsynchronousChannelGroup",
+            "java/nio/channels/spi/SelectorProvider");
+
+    /** The exception is the poller of virtual threads, which the first of those threads to do I/O loads. */
+    private static final String POLLER = "EPollPoller";
+
+    private final Instrumentation instrumentation;
+    private final Map<String, List<HookPoint>> hookPoints;
     private final Set<String> bridgeMethods;
-    /** By class: what was wrong with it, or nothing if it was rewritten. */
+
+    /** By class: what was wrong with it, or an empty string if it was rewritten. */
     private final Map<String, String> outcomes = new ConcurrentHashMap<>();
 
-    JdkRewriter(Map<String, List<Site>> sites, Set<String> bridgeMethods) {
-        this.sites = sites;
+    private final Set<String> supertypesSeenLoading = ConcurrentHashMap.newKeySet();
+
+    private JdkRewriter(
+            Instrumentation instrumentation, Map<String, List<HookPoint>> hookPoints, Set<String> bridgeMethods) {
+        this.instrumentation = instrumentation;
+        this.hookPoints = hookPoints;
         this.bridgeMethods = bridgeMethods;
     }
 
-    /** Once this returns, every site calls the bridge, which passes everything on until hooks are activated. */
-    public static void install(Instrumentation instrumentation)
-            throws UnknownJdk, IOException, ReflectiveOperationException, UnmodifiableClassException {
+    /** Once this returns, the hook points call the bridge, which passes everything on until hooks are activated. */
+    public static JdkRewriter install(Instrumentation instrumentation)
+            throws UnknownJdk, IOException, ReflectiveOperationException {
         Set<String> bridgeMethods = Bridge.define(instrumentation);
-        JdkRewriter rewriter = new JdkRewriter(Sites.forJdk(Runtime.version().feature()), bridgeMethods);
+        int feature = Runtime.version().feature();
+        JdkRewriter rewriter = new JdkRewriter(instrumentation, HookPoints.forJdk(feature), bridgeMethods);
         instrumentation.addTransformer(rewriter, true);
         try {
-            rewriter.rewriteAll(instrumentation);
+            if (TESTED_JDKS.contains(feature) && rewriter.noneIsLoadedYet()) {
+                rewriter.rewrite(rewriter.hookPoints.containsKey(POLLER) ? Set.of(SOCKET, POLLER) : Set.of(SOCKET));
+            } else {
+                rewriter.rewriteAll();
+            }
         } catch (UnknownJdk e) {
             instrumentation.removeTransformer(rewriter);
             throw e;
         }
+        return rewriter;
     }
 
-    private void rewriteAll(Instrumentation instrumentation) throws UnknownJdk, UnmodifiableClassException {
+    /** Asking the JVM for its list of loaded classes would make -Xcheck:jni print a warning. */
+    private boolean noneIsLoadedYet() throws UnknownJdk {
+        for (String supertype : SUPERTYPES) {
+            load(supertype);
+        }
+        return supertypesSeenLoading.size() == SUPERTYPES.size();
+    }
+
+    /** If false, every diverted socket is a Socket. */
+    public boolean hasChannels() {
+        return outcomes.containsKey("SocketChannelImpl") || outcomes.containsKey("UnixAsynchronousSocketChannelImpl");
+    }
+
+    /** Loads and rewrites the classes that are left, and throws unless every hook point was found. */
+    public void rewriteAll() throws UnknownJdk {
+        rewrite(hookPoints.keySet());
+    }
+
+    private void rewrite(Set<String> names) throws UnknownJdk {
         // Rewriting a class as it loads is far cheaper than redefining it.
         List<Class<?>> loadedBefore = new ArrayList<>();
-        for (String name : sites.keySet()) {
-            Class<?> loaded = load(name);
+        for (String name : names) {
+            Class<?> loaded = load(HookPoints.PACKAGE + name);
             if (!outcomes.containsKey(name)) {
                 loadedBefore.add(loaded);
             }
         }
-        instrumentation.retransformClasses(loadedBefore.toArray(new Class<?>[0]));
-        for (String name : sites.keySet()) {
+        try {
+            instrumentation.retransformClasses(loadedBefore.toArray(new Class<?>[0]));
+        } catch (UnmodifiableClassException e) {
+            throw new UnknownJdk(e.toString());
+        }
+        for (String name : names) {
             String fault = outcomes.getOrDefault(name, "the JVM did not offer it for rewriting");
             if (!fault.isEmpty()) {
                 throw new UnknownJdk(name + ": " + fault);
@@ -58,7 +114,7 @@ public final class JdkRewriter implements ClassFileTransformer {
 
     private static Class<?> load(String name) throws UnknownJdk {
         try {
-            return Class.forName(Sites.PACKAGE.replace('/', '.') + name, false, null);
+            return Class.forName(name.replace('/', '.'), false, null);
         } catch (ClassNotFoundException e) {
             throw new UnknownJdk(name + " is missing");
         }
@@ -71,11 +127,17 @@ public final class JdkRewriter implements ClassFileTransformer {
             @Nullable Class<?> redefined,
             @Nullable ProtectionDomain domain,
             byte[] classFile) {
-        if (loader != null || className == null || !className.startsWith(Sites.PACKAGE)) {
+        if (loader != null || className == null) {
             return null;
         }
-        String name = className.substring(Sites.PACKAGE.length());
-        List<Site> inClass = sites.get(name);
+        if (!className.startsWith(HookPoints.PACKAGE)) {
+            if (SUPERTYPES.contains(className)) {
+                supertypesSeenLoading.add(className);
+            }
+            return null;
+        }
+        String name = className.substring(HookPoints.PACKAGE.length());
+        List<HookPoint> inClass = hookPoints.get(name);
         if (inClass == null) {
             return null;
         }
@@ -84,7 +146,7 @@ public final class JdkRewriter implements ClassFileTransformer {
             outcomes.put(name, "");
             return rewritten;
         } catch (RuntimeException e) {
-            // The JVM would swallow it.
+            // The JVM ignores a transformer's exception, so it is recorded here.
             outcomes.put(name, e.getMessage() == null ? e.toString() : e.getMessage());
             return null;
         }

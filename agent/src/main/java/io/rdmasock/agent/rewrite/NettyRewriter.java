@@ -28,13 +28,14 @@ public final class NettyRewriter implements ClassFileTransformer {
     private static final String STATIC_INITIALIZER = "<clinit>";
 
     @Override
+    @SuppressWarnings("ReferenceEquality")
     public byte @Nullable [] transform(
             @Nullable ClassLoader loader,
             @Nullable String className,
             @Nullable Class<?> redefined,
             @Nullable ProtectionDomain domain,
             byte[] classFile) {
-        if (className == null || !className.contains("/channel/")) {
+        if (className == null || loader == NettyRewriter.class.getClassLoader()) {
             return null;
         }
         boolean probe = endsWithAny(className, PROBES);

@@ -45,7 +45,7 @@ class HostChecksTest {
     }
 
     private List<String> complaints(String rules) throws ConfigException {
-        return HostChecks.of(new Machine(root), Config.of(rules).rules().all(), port -> mtu).stream()
+        return HostChecks.of(new HostInfo(root), Config.of(rules).rules().all(), port -> mtu).stream()
                 .filter(finding ->
                         finding.level() != Finding.Level.OK && !finding.remedy().isEmpty())
                 .map(finding -> finding.level() + " " + finding.text().replace(root.toString(), ""))
@@ -88,7 +88,7 @@ class HostChecksTest {
         write("proc/self/mounts", "a / ext4 rw 0 0\nb /scratch tmpfs rw,noexec 0 0\nc /scratch/own tmpfs rw 0 0");
         assertThat(Stream.of("/scratch/x", "/scratch/own", "/scratchy")
                         .map(Path::of)
-                        .map(new Machine(root)::isNoexec))
+                        .map(new HostInfo(root)::isNoexec))
                 .containsExactly(true, false, false);
     }
 
@@ -98,7 +98,10 @@ class HostChecksTest {
         assertThat(here.differencesFrom(here)).isEmpty();
         assertThat(here.differencesFrom(new Conditions("powersave", "mlx5_0:1", 1024, 100)))
                 .hasSize(2);
-        assertThat(here.doubtsAbout(12e9)).isEmpty();
-        assertThat(here.doubtsAbout(13e9)).singleElement().asString().contains("104.0 Gb/s is more than the line rate");
+        assertThat(here.lineRateWarnings(12e9)).isEmpty();
+        assertThat(here.lineRateWarnings(13e9))
+                .singleElement()
+                .asString()
+                .contains("104.0 Gb/s is more than the line rate");
     }
 }

@@ -14,11 +14,11 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ClassRewriteTest {
-    private static final Map<String, List<Site>> SITES =
-            Sites.forJdk(Runtime.version().feature());
+    private static final Map<String, List<HookPoint>> SITES =
+            HookPoints.forJdk(Runtime.version().feature());
 
     private static byte[] jdkClass(String name) throws IOException {
-        try (InputStream in = Object.class.getModule().getResourceAsStream(Sites.PACKAGE + name + ".class")) {
+        try (InputStream in = Object.class.getModule().getResourceAsStream(HookPoints.PACKAGE + name + ".class")) {
             return in.readAllBytes();
         }
     }
@@ -37,7 +37,8 @@ class ClassRewriteTest {
 
     @Test
     void aMissingSiteIsNamed() {
-        assertThatThrownBy(() -> ClassRewrite.apply(jdkClass("SelChImpl"), List.of(Site.replace("Net.gone")), bridge()))
+        assertThatThrownBy(() ->
+                        ClassRewrite.apply(jdkClass("SelChImpl"), List.of(HookPoint.replace("Net.gone")), bridge()))
                 .hasMessage("it has no Net.gone");
     }
 

@@ -7,7 +7,7 @@ import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the user has configured.
+ * The rules and settings that the user has configured.
  *
  * @param file the rule file, or null if there is none
  */
@@ -15,10 +15,14 @@ public record Config(@Nullable String file, Rules rules, Settings settings) {
     private static final String PROPERTY_PREFIX = "rdmasock.";
     private static final String SYSTEM_FILE = "/etc/rdma-sock.conf";
 
-    /** RDMA bypasses the host's packet filters, so it takes a rule. */
+    /**
+     * The rules when there is no file. RDMA bypasses the host's packet filters, so only an explicit rule enables it.
+     */
     private static final String WITHOUT_FILE = "connect * * via=shm\nbind * * via=shm";
 
-    /** Finds and reads the rule file; {@code argument} is what followed the jar's name in the {@code -javaagent} flag. */
+    /**
+     * Finds and reads the rule file; {@code argument} is what followed the jar's name in the {@code -javaagent} flag.
+     */
     public static Config load(@Nullable String argument, Properties properties, Map<String, String> environment)
             throws ConfigException {
         String file = firstGiven(
@@ -32,13 +36,13 @@ public record Config(@Nullable String file, Rules rules, Settings settings) {
         return config;
     }
 
-    /** A file as the JVM that runs {@code program}, a main class or a jar, would read it. */
+    /** Reads a rule file for a JVM that runs {@code program}, which is a main class or a jar. */
     public static Config inFile(String file, String program) throws ConfigException {
         Settings settings = new Settings();
         return new Config(file, RuleParser.parse(file, read(file), settings, namesOf(program)), settings);
     }
 
-    /** Rules that come from no file. */
+    /** Parses rules that are given as text. */
     public static Config of(String text) throws ConfigException {
         Settings settings = new Settings();
         return new Config(null, RuleParser.parse("rules", text, settings, namesOf("")), settings);
@@ -51,7 +55,7 @@ public record Config(@Nullable String file, Rules rules, Settings settings) {
         return new File(space < 0 ? command : command.substring(0, space)).getName();
     }
 
-    /** To libsdp every JVM is "java"; the other names let a file tell them apart. */
+    /** The names that a libsdp rule can match. libsdp calls every JVM "java"; the other names tell JVMs apart. */
     private static List<String> namesOf(String program) {
         return List.of(
                 "java", program, program.endsWith(".jar") ? program : program.substring(program.lastIndexOf('.') + 1));

@@ -6,8 +6,8 @@ public final class ConfigException extends Exception {
         super(message, null, false, false);
     }
 
-    /** The same mistake, with the place where it was made in front. */
-    ConfigException at(String place) {
-        return new ConfigException(place + ": " + getMessage());
+    /** Returns a copy whose message starts with where the mistake is, such as {@code FILE:LINE}. */
+    ConfigException at(String location) {
+        return new ConfigException(location + ": " + getMessage());
     }
 }

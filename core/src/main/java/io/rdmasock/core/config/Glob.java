@@ -1,17 +1,19 @@
 package io.rdmasock.core.config;
 
-/** The shell's patterns. The JDK's are part of java.nio.file, which must not start this early; see {@link IpLiteral}. */
+/**
+ * Matches shell patterns. The JDK's matcher is in java.nio.file, which start-up must not load; see {@link IpLiteral}.
+ */
 final class Glob {
     private Glob() {}
 
     static boolean matches(String pattern, String name) {
         int at = 0;
         int afterStar = -1;
-        int starTook = 0;
+        int starMatchEnd = 0;
         for (int i = 0; i < name.length(); ) {
             if (pattern.startsWith("*", at)) {
                 afterStar = ++at;
-                starTook = i;
+                starMatchEnd = i;
                 continue;
             }
             at = afterMatch(pattern, at, name.charAt(i++));
@@ -20,13 +22,13 @@ final class Glob {
                     return false;
                 }
                 at = afterStar;
-                i = ++starTook;
+                i = ++starMatchEnd;
             }
         }
         return pattern.substring(at).replace("*", "").isEmpty();
     }
 
-    /** Where the pattern goes on if its element at {@code at} matches the letter, or -1. */
+    /** Returns the index after the pattern's element at {@code at}, or -1 if that element does not match the letter. */
     private static int afterMatch(String pattern, int at, char letter) {
         if (at == pattern.length()) {
             return -1;

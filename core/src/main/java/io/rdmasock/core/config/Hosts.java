@@ -1,6 +1,6 @@
 package io.rdmasock.core.config;
 
-import io.rdmasock.core.stats.Log;
+import io.rdmasock.core.common.Log;
 import java.net.InetAddress;
 import java.security.AccessController;
 import java.security.PrivilegedActionException;
@@ -12,42 +12,48 @@ import org.jspecify.annotations.Nullable;
 /** The addresses of a rule. */
 public interface Hosts {
     Hosts ALL = new All();
-    /** Takes the 4 or 16 bytes of an address. */
+
+    /** Whether this contains the address, which is given as 4 or 16 bytes. May block to look up a name. */
     boolean contains(byte[] address);
 
-    /** Takes {@code *}, a name, or an address with or without brackets and a prefix length. */
-    static Hosts parse(String word, String place) throws ConfigException {
+    /** Looks up every host name on the calling thread, so that {@link #contains} never blocks afterwards. */
+    void resolveNames();
+
+    /** Parses {@code *}, a name, or an address with or without brackets and a prefix length. */
+    static Hosts parse(String word, String location) throws ConfigException {
         if (word.equals("*")) {
             return ALL;
         }
         int slash = word.indexOf('/');
         String host = slash < 0 ? word : word.substring(0, slash);
-        byte[] address = IpLiteral.parse(bare(host));
+        byte[] address = IpLiteral.parse(withoutBracketsAndZone(host));
         if (address != null) {
             return Subnet.of(address, slash < 0 ? null : word.substring(slash + 1));
         }
         if (slash >= 0 || !host.matches("[\\w.-]+") || host.matches("[0-9.-]+")) {
             throw new ConfigException(Words.quote(word) + " is not *, a host name, an IP address or ADDRESS/PREFIX");
         }
-        return new Named(host, place);
+        return new Named(host, location);
     }
 
-    /** Drops an IPv6 address's brackets and zone. */
-    private static String bare(String host) {
+    private static String withoutBracketsAndZone(String host) {
         String inner = host.startsWith("[") && host.endsWith("]") ? host.substring(1, host.length() - 1) : host;
         int zone = inner.indexOf('%');
         return zone > 0 && inner.indexOf(':') >= 0 ? inner.substring(0, zone) : inner;
     }
 
-    /** The wildcard. */
+    /** The wildcard, which contains every address. */
     final class All implements Hosts {
         @Override
         public boolean contains(byte[] address) {
             return true;
         }
+
+        @Override
+        public void resolveNames() {}
     }
 
-    /** A list. */
+    /** The union of several addresses, subnets and names. */
     record Several(List<Hosts> each) implements Hosts {
         @Override
         public boolean contains(byte[] address) {
@@ -58,9 +64,16 @@ public interface Hosts {
             }
             return false;
         }
+
+        @Override
+        public void resolveNames() {
+            for (Hosts hosts : each) {
+                hosts.resolveNames();
+            }
+        }
     }
 
-    /** The addresses that share their first bits with one. */
+    /** The addresses whose first bits equal those of a base address. */
     final class Subnet implements Hosts {
         private static final byte[] MAPPED = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1};
         private static final int MAPPED_BITS = MAPPED.length * Byte.SIZE;
@@ -94,29 +107,30 @@ public interface Hosts {
                     && Arrays.equals(address, 0, whole, base, 0, whole)
                     && (rest == 0 || ((address[whole] ^ base[whole]) & 0xFF) >> (Byte.SIZE - rest) == 0);
         }
+
+        @Override
+        public void resolveNames() {}
     }
 
-    /** A name's addresses, looked up when a connection first reaches its rule; {@link IpLiteral} says why no sooner. */
+    /**
+     * The addresses of a host name. The name is looked up once, at first use. {@link IpLiteral} says why not at
+     * start-up.
+     */
     final class Named implements Hosts {
         private final String name;
-        private final String place;
+        private final String location;
 
-        /** Threads that race here each look the name up, which does no harm. */
+        /** Null until the first look-up ends. Threads that race may each look the name up, which does no harm. */
         private volatile @Nullable List<InetAddress> resolved;
 
-        Named(String name, String place) {
+        Named(String name, String location) {
             this.name = name;
-            this.place = place;
+            this.location = location;
         }
 
         @Override
         public boolean contains(byte[] address) {
-            List<InetAddress> candidates = resolved;
-            if (candidates == null) {
-                candidates = resolve();
-                resolved = candidates;
-            }
-            for (InetAddress candidate : candidates) {
+            for (InetAddress candidate : addresses()) {
                 if (Arrays.equals(candidate.getAddress(), address)) {
                     return true;
                 }
@@ -124,14 +138,29 @@ public interface Hosts {
             return false;
         }
 
-        /** Privileged, since the application's thread may not be allowed to look this name up. */
+        @Override
+        public void resolveNames() {
+            addresses();
+        }
+
+        private List<InetAddress> addresses() {
+            List<InetAddress> addresses = resolved;
+            if (addresses == null) {
+                addresses = lookUp();
+                resolved = addresses;
+            }
+            return addresses;
+        }
+
+        /** Runs privileged, since the application's thread may not be allowed to look this name up. */
         @SuppressWarnings("removal")
-        private List<InetAddress> resolve() {
+        private List<InetAddress> lookUp() {
             try {
                 return List.of(AccessController.doPrivileged(
                         (PrivilegedExceptionAction<InetAddress[]>) () -> InetAddress.getAllByName(name)));
             } catch (PrivilegedActionException unknownHost) {
-                Log.line(place + ": the name " + Words.quote(name) + " does not resolve, so its rule matches nothing");
+                Log.line(location + ": the name " + Words.quote(name)
+                        + " does not resolve, so its rule matches nothing");
                 return List.of();
             }
         }

@@ -3,7 +3,7 @@ package io.rdmasock.core.config;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The {@code rdma} lines of IBM JSOR's file. */
+/** Parses the {@code rdma} lines of IBM JSOR's file. */
 final class JsorLines {
     private enum Action {
         CONNECT,
@@ -24,15 +24,15 @@ final class JsorLines {
                 action == Action.CONNECT ? Rule.Side.CONNECT : Rule.Side.BIND,
                 words.get(2),
                 words.get(3),
-                action == Action.ACCEPT ? clients(words.subList(4, words.size()), line.place()) : Hosts.ALL,
+                action == Action.ACCEPT ? clients(words.subList(4, words.size()), line.location()) : Hosts.ALL,
                 new Policy(Via.AUTO, null, false));
     }
 
-    private static Hosts clients(List<String> words, String place) throws ConfigException {
+    private static Hosts clients(List<String> words, String location) throws ConfigException {
         List<Hosts> each = new ArrayList<>();
         for (String word : String.join(",", words).split(",+", -1)) {
             boolean anyone = word.equalsIgnoreCase("any") || word.equalsIgnoreCase("all");
-            each.add(Hosts.parse(anyone ? "*" : word, place));
+            each.add(Hosts.parse(anyone ? "*" : word, location));
         }
         return each.contains(Hosts.ALL) ? Hosts.ALL : new Hosts.Several(each);
     }

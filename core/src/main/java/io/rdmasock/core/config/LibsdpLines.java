@@ -3,7 +3,7 @@ package io.rdmasock.core.config;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code use} lines of libsdp.conf. */
+/** Parses the {@code use} lines of libsdp.conf. */
 final class LibsdpLines {
     private enum Family {
         SDP,

@@ -31,8 +31,8 @@ public final class Ports {
         return new Ports(bounds);
     }
 
-    private static int port(String word, int open) throws ConfigException {
-        long port = word.isEmpty() || word.equals("*") ? open : Words.number(word);
+    private static int port(String word, int ifOpenEnded) throws ConfigException {
+        long port = word.isEmpty() || word.equals("*") ? ifOpenEnded : Words.number(word);
         if (port < 0 || port > MAX_PORT) {
             throw new ConfigException(Words.quote(word) + " is not a port; ports run from 0 to " + MAX_PORT);
         }

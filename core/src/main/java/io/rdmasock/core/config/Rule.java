@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * One line that selects connections.
  *
  * @param text the line as it was written, without its comment
- * @param clients the peers for which a bind rule holds
+ * @param clients the peers to which a bind rule applies
  */
 public record Rule(int line, String text, Side side, Hosts hosts, Ports ports, Hosts clients, Policy policy) {
     /** Both kinds of rule match the server's address and port. */
@@ -17,7 +17,7 @@ public record Rule(int line, String text, Side side, Hosts hosts, Ports ports, H
         BIND
     }
 
-    /** An unknown client matches only a rule that takes all. */
+    /** A null client is unknown, and matches only a rule that takes all clients. */
     boolean matches(InetSocketAddress server, @Nullable InetAddress client) {
         return ports.contains(server.getPort())
                 && hosts.contains(server.getAddress().getAddress())
@@ -28,9 +28,9 @@ public record Rule(int line, String text, Side side, Hosts hosts, Ports ports, H
         return clients instanceof Hosts.All;
     }
 
-    /** Looks its names up now, which warns of those that do not resolve. */
+    /** Looks up the rule's host names on the calling thread, and logs a warning for each that does not resolve. */
     public void resolve() {
-        hosts.contains(new byte[0]);
-        clients.contains(new byte[0]);
+        hosts.resolveNames();
+        clients.resolveNames();
     }
 }

@@ -1,6 +1,6 @@
 package io.rdmasock.core.config;
 
-import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.common.LinkKind;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -48,7 +48,7 @@ final class RuleParser {
                     parser.parseLine(line);
                 }
             } catch (ConfigException e) {
-                throw e.at(line.place());
+                throw e.at(line.location());
             }
         }
         return new Rules(parser.rules);
@@ -78,7 +78,7 @@ final class RuleParser {
                 }
             }
             case LOG -> {
-                // libsdp's own logging.
+                // These lines configure libsdp's logging, and are ignored.
             }
         }
     }

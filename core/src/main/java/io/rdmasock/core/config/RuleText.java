@@ -11,14 +11,19 @@ import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 
-/** Reads a rule file as editors save it. */
+/**
+ * Reads a rule file in UTF-8, UTF-16 or Latin-1.
+ *
+ * <p>No charset detector is used. The small ones can't read UTF-16 without a byte-order mark, and statistical ones
+ * mistake a short Latin-1 file for another charset, which would change a file name silently.
+ */
 final class RuleText {
     static final int MAX_BYTES = 1 << 20;
 
     private RuleText() {}
 
     static String read(String file) throws ConfigException {
-        // Not java.nio.file, which would load the network library; see IpLiteral.
+        // java.nio.file would load the network library, which start-up must not do; see IpLiteral.
         try (InputStream in = new FileInputStream(file)) {
             byte[] bytes = new BufferedInputStream(in).readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
@@ -35,16 +40,18 @@ final class RuleText {
     }
 
     static String decode(byte[] bytes) {
-        String text = new String(bytes, wideCharset(bytes));
-        if (text.indexOf('\uFFFD') >= 0 && wideCharset(bytes).equals(UTF_8)) {
+        Charset charset = unicodeCharset(bytes);
+        String text = new String(bytes, charset);
+        if (charset.equals(UTF_8) && text.indexOf('\uFFFD') >= 0) {
+            // What is not valid UTF-8 is Latin-1. An editor may have left UTF-8's byte-order mark in it.
             text = new String(bytes, ISO_8859_1).replace("\u00EF\u00BB\u00BF", "");
         }
         // Joined files have byte-order marks in the middle, and text from a web page has no-break spaces.
         return text.replace("\uFEFF", "").replace('\u00A0', ' ');
     }
 
-    /** A rule file starts with an ASCII character or a byte-order mark, and either gives UTF-16 away. */
-    private static Charset wideCharset(byte[] bytes) {
+    /** A rule file starts with an ASCII character or a byte-order mark, so its first two bytes identify UTF-16. */
+    private static Charset unicodeCharset(byte[] bytes) {
         int start = bytes.length < 2 ? -1 : ByteBuffer.wrap(bytes).getChar();
         if (start == 0xFEFF || start >> Byte.SIZE == 0) {
             return StandardCharsets.UTF_16BE;

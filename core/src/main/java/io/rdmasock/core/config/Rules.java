@@ -1,6 +1,6 @@
 package io.rdmasock.core.config;
 
-import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.common.LinkKind;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -39,7 +39,23 @@ public final class Rules {
         return null;
     }
 
-    /** Whether a connection that this listener accepts could be allowed such a link. */
+    /**
+     * Looks up, on the calling thread, the host names of the bind rules that could decide about this port. Afterwards
+     * {@link #forAccepted} and {@link #mayAccept} never block for that port, so the reactor can call them.
+     */
+    public void resolveNamesFor(int listenerPort) {
+        for (Rule rule : all) {
+            if (rule.side() == Rule.Side.BIND && rule.ports().contains(listenerPort)) {
+                if (rule.hosts() instanceof Hosts.All && rule.takesAllClients()) {
+                    // This rule matches every connection to the port, so no later rule is ever reached.
+                    return;
+                }
+                rule.resolve();
+            }
+        }
+    }
+
+    /** Whether the rules could allow this kind of link for any connection that the listener accepts. */
     public boolean mayAccept(InetSocketAddress listener, LinkKind kind) {
         boolean wildcard = listener.getAddress().isAnyLocalAddress();
         for (Rule rule : all) {

@@ -19,10 +19,10 @@ public final class Settings {
     }
 
     public @Nullable String text(Setting setting) {
-        return values.getOrDefault(setting, setting.preset);
+        return values.getOrDefault(setting, setting.defaultValue);
     }
 
-    /** A count, bytes or nanoseconds, for a setting with a fixed default. */
+    /** Returns a count, bytes or nanoseconds. The setting must be set or have a fixed default. */
     public long number(Setting setting) {
         return setting.unit.parse(requireNonNull(text(setting)));
     }

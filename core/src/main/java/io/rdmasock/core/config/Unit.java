@@ -37,7 +37,7 @@ public enum Unit {
         long number = Words.number(lower.substring(0, digits));
         String suffix = lower.substring(digits).strip();
         long factor = suffix.isEmpty() && (this != TIME || number == 0) ? 1 : factor(suffix);
-        // The headroom lets a time be added to a clock reading.
+        // The upper bound lets a time be added to a clock reading without overflow.
         return number < 0 || factor < 0 || number > Long.MAX_VALUE / 4 / factor ? -1 : number * factor;
     }
 

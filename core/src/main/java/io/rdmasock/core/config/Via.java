@@ -1,6 +1,6 @@
 package io.rdmasock.core.config;
 
-import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.common.LinkKind;
 import org.jspecify.annotations.Nullable;
 
 /** Which link a rule asks for. */
@@ -10,7 +10,7 @@ public enum Via {
     SHM,
     TCP;
 
-    /** Null for plain TCP. */
+    /** Returns the kind of link that a client offers, or null if the connection stays on TCP. */
     public @Nullable LinkKind linkFor(boolean onOneHost) {
         return switch (this) {
             case AUTO -> onOneHost ? LinkKind.SHM : LinkKind.RDMA;
@@ -20,7 +20,7 @@ public enum Via {
         };
     }
 
-    /** Whether a listener takes such a link. Under {@code auto} it leaves the choice to the connector. */
+    /** Whether a listener accepts this kind of link. With {@code auto}, the client chooses the kind. */
     public boolean allows(LinkKind kind) {
         return this == AUTO || this == (kind == LinkKind.SHM ? SHM : RDMA);
     }

@@ -48,7 +48,7 @@ final class Words {
         return word.isEmpty() || word.length() > 18 ? -1 : Long.parseLong(word);
     }
 
-    /** How many letters have to be added, dropped or changed. */
+    /** The Levenshtein distance: how many letters have to be added, dropped or changed. */
     private static int distance(String from, String to) {
         int[] row = new int[to.length() + 1];
         for (int j = 0; j < row.length; j++) {

@@ -1,604 +1,339 @@
 package io.rdmasock.core.connection;
 
-import static io.rdmasock.bindings.LibcConstants.POLLOUT;
-import static java.util.Objects.requireNonNull;
-
-import io.rdmasock.core.config.Policy;
-import io.rdmasock.core.handshake.Ends;
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.Link;
-import io.rdmasock.core.stats.Cause;
-import io.rdmasock.core.stats.LinkKind;
-import io.rdmasock.core.stats.Reason;
-import io.rdmasock.core.stats.Standing;
-import io.rdmasock.core.stats.Traffic;
-import io.rdmasock.core.stream.Cruise;
-import io.rdmasock.core.stream.Signals;
-import io.rdmasock.core.stream.Stream;
-import io.rdmasock.core.stream.Terms;
-import java.net.ConnectException;
-import java.net.InetSocketAddress;
+import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.protocol.FastPath;
+import io.rdmasock.core.protocol.StreamFlags;
+import io.rdmasock.core.protocol.StreamProtocol;
+import io.rdmasock.core.wait.Waitable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A TCP connection that a rule has selected. It puts a lock around the {@link Stream}, holds its link, and after each
- * call tells whoever waits what has changed. A read or a write tries the short way here, and else goes to {@link Calls}.
+ * A TCP connection that a rule has selected. It owns the lock that guards the {@link StreamProtocol} and all other
+ * parts of the connection, and no other class takes that lock.
+ *
+ * <p>There are two ways in. The fast path, in this class, serves most reads and writes on a link. Everything else is a
+ * {@link Step} that goes through {@link #run}: the application's calls by {@link SocketOperations}, those of link
+ * set-up by {@link LinkControl}, the reactor's by {@link BackgroundProgress}, and the close by
+ * {@link ConnectionTeardown}.
+ *
+ * <p>Any unexpected throwable under the lock resets the connection. The handlers only write fields, because after a
+ * stack overflow any call may throw again. The next step then does the reset before anything else.
  */
-public final class Connection {
-    public static final int DETOUR = Cruise.DETOUR;
+public final class Connection implements Waitable {
+    public static final int SLOW_PATH = FastPath.SLOW_PATH;
 
-    static final int GATE_SHUT = 1 << 30;
+    /** How soon a thread that polls the TCP socket is interrupted again. */
+    private static final long INTERRUPT_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-    private enum Phase {
-        /** Under {@code mode=require}, the connect has not completed for the application. */
-        GATED,
-        OPEN,
-        /** The application has closed, and the agent may be lingering. */
-        CLOSED,
-        GONE
-    }
+    private static final Step<Connection, Step.None> NOTHING = (self, none, unused) -> 0;
+    private static final Step<Connection, Step.None> POLL_LINK = (self, none, unused) -> self.pollLink();
 
-    public final Calls calls;
-    final Pacer pacer = new Pacer();
-    final InetSocketAddress server;
-    final Policy policy;
+    public final SocketOperations operations;
+    public final LinkControl linkControl;
 
-    // Guarded by the lock, like all that follows.
-    final Stream stream;
+    // The parts, all guarded by the lock.
+    final Lifecycle lifecycle = new Lifecycle();
     final KernelTcp tcp;
-    final Attendant attendant;
-    final History history;
-    final Custody custody;
+    final StreamProtocol stream;
+    final SocketTakeover takeover;
+    final ConnectGate gate;
+    final LinkAttachment attachment;
+    final BackgroundProgress background;
+    final Readiness readiness;
+    final LingeringClose closing;
+    final ConnectionMetrics metrics;
+    final ConnectionTeardown teardown;
 
-    private final Engine engine;
+    final ReadCoalescer coalescer = new ReadCoalescer();
+
+    /**
+     * The unexpected throwable for which the connection is, or has to be, reset. A handler that may be out of stack
+     * sets this instead of calling {@link #fail}. The next call, or the link monitor, then does the reset.
+     */
+    public volatile @Nullable Throwable failure;
+
+    private final SpinParkLock lock = new SpinParkLock();
+    private final ConnectionContext context;
     private final PlainSocket socket;
-    private final BriefLock lock = new BriefLock();
+    private final ConnectionListener listener;
+    private final boolean isRequired;
 
-    private final Watches watches = new Watches();
-    // A connection has one of these two, by which side it is.
-    private final @Nullable Offerer offerer;
-    private final @Nullable Endpoint endpoint;
-
-    /** A connector's are looked up when first needed, which for most short connections is never. */
-    private @Nullable Ends ends;
-
-    /** Also read without the lock, as a hint. */
-    private Phase phase;
-
-    private @Nullable Cause connectFailure;
-    private @Nullable Farewell farewell;
-    /** A link that waits for calls to come back from the kernel. */
-    private PendingLinks.@Nullable Waiting awaited;
-
-    private int streamSignals = Signals.PLAIN;
-    /** Set while the connection is open and its stream calm. Also read without the lock, as a hint. */
-    private @Nullable Cruise cruise;
-
-    // Written under the lock, and read without it.
-    private final AtomicInteger signals = new AtomicInteger();
-    private volatile @Nullable Link link;
-    private volatile boolean linkIsRequired;
-
-    Connection(
-            Engine engine,
+    public Connection(
+            ConnectionContext context,
             PlainSocket socket,
-            @Nullable Ends ends,
-            InetSocketAddress server,
-            Policy policy,
-            @Nullable Endpoint endpoint) {
-        boolean connector = endpoint == null;
-        this.endpoint = endpoint;
-        this.engine = engine;
+            ConnectionAddresses addresses,
+            boolean isRequired,
+            ConnectionListener listener) {
+        this.context = context;
         this.socket = socket;
-        this.ends = ends;
-        this.server = server;
-        this.policy = policy;
-        tcp = new KernelTcp(socket.fd());
-        stream = new Stream(tcp, engine.host, engine.tuning, this::linkEnded);
-        attendant = new Attendant(this, tcp, engine.reactor);
-        history = new History(server, connector, engine.totals);
-        custody = new Custody(socket);
-        calls = new Calls(this, engine, socket);
-        offerer = connector ? new Offerer(this, engine) : null;
-        phase = policy.required() ? Phase.GATED : Phase.OPEN;
-        signals.set(shown(streamSignals));
-    }
+        this.listener = listener;
+        this.isRequired = isRequired;
+        tcp = new KernelTcp(socket);
+        stream = new StreamProtocol(tcp, context.environment(), context.config(), this::linkEnded);
+        takeover = new SocketTakeover(socket);
+        gate = new ConnectGate(isRequired);
+        metrics = new ConnectionMetrics(addresses, context.totals(), listener);
+        attachment = new LinkAttachment(stream, takeover, gate, metrics, listener);
+        background = new BackgroundProgress(this, tcp, context.reactor());
+        readiness = new Readiness(stream, lifecycle, gate, attachment, background);
+        closing = new LingeringClose(stream, tcp, background);
 
-    /** The first call for a connector has to hold the lock, with the socket open. */
-    Ends ends() {
-        if (ends == null) {
-            ends = new Ends(socket.localAddress(), server);
-        }
-        return ends;
-    }
-
-    /** The kind that its rule asks for. Null if there is none, or the connection has closed. */
-    @Nullable
-    LinkKind linkKind() {
-        lock();
-        try {
-            return isClosed() ? null : policy.via().linkFor(ends().onOneHost());
-        } finally {
-            unlock();
-        }
+        teardown = new ConnectionTeardown(this, context.live(), listener);
+        operations = new SocketOperations(this, socket, listener, context);
+        linkControl = new LinkControl(this, addresses, listener);
     }
 
     /** To be called once the socket's calls come here. */
     public void start() {
-        if (policy.required() || !socket.canCutShort()) {
-            update(custody::seize);
+        if (isRequired || !socket.canInterrupt()) {
+            linkControl.takeOverSocket();
         }
-        if (endpoint != null) {
-            engine.reception.add(this, endpoint);
-        } else if (policy.required()) {
-            update(() -> requireNonNull(offerer).offerAt(0));
-        }
-    }
-
-    /** Needs no lock, and may be out of date. If false, the short way is not worth trying. */
-    public boolean seemsCalm() {
-        return cruise != null;
-    }
-
-    /** The same for a write of this length. */
-    public boolean seemsCalmFor(long length) {
-        Cruise current = cruise;
-        return current != null && current.fitsOneFrame(length);
-    }
-
-    /** Returns what {@link Calls#read} would, or {@link #DETOUR} if it takes that. */
-    public long readCalmly(Incoming into) {
-        pacer.beforeRead();
-        lock.lockOnce();
-        try {
-            long result = cruise == null ? DETOUR : cruised(cruise, cruise.read(into));
-            if (result > 0 && (streamSignals & Signals.READABLE) == 0) {
-                pacer.emptied();
-            }
-            return result;
-        } finally {
-            lock.unlockOnce();
-        }
-    }
-
-    /** Takes all of a small write at once, or returns {@link #DETOUR} and leaves it to {@link Calls#write}. */
-    public long writeCalmly(Outgoing from) {
-        lock.lockOnce();
-        try {
-            pacer.wrote();
-            return cruise == null ? DETOUR : cruised(cruise, cruise.write(from));
-        } finally {
-            lock.unlockOnce();
-        }
-    }
-
-    /**
-     * The same for a caller that does not hold the JDK's {@code writeLock}. Whoever takes that lock from now on needs
-     * the connection's too before it writes a byte, so it is enough that nobody has it. Returns whether it wrote.
-     */
-    public boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
-        lock.lockOnce();
-        try {
-            Cruise current = cruise;
-            return current != null
-                    && !writeLock.isLocked()
-                    && wroteAtOnce(current, current.write(bytes, offset, length));
-        } finally {
-            lock.unlockOnce();
-        }
-    }
-
-    public boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
-        lock.lockOnce();
-        try {
-            Cruise current = cruise;
-            return current != null && !writeLock.isLocked() && wroteAtOnce(current, current.write(buffer));
-        } finally {
-            lock.unlockOnce();
-        }
-    }
-
-    private boolean wroteAtOnce(Cruise current, boolean taken) {
-        pacer.wrote();
-        cruised(current, 0);
-        return taken;
-    }
-
-    /** Follows the one signal that can change on the short way. */
-    private long cruised(Cruise current, long result) {
-        if (current.isReadable() != ((streamSignals & Signals.READABLE) != 0)) {
-            streamSignals ^= Signals.READABLE;
-            signals.setRelease(streamSignals);
-            watches.wakeThoseReady(streamSignals);
-        }
-        return result;
-    }
-
-    void willSendPlainly(long bytes) {
-        if (offerer != null) {
-            offerer.willSend(bytes);
-        }
-    }
-
-    /** Returns its argument. */
-    long carriedPlainly(long plainResult) {
-        if (offerer != null && plainResult > 0 && !isClosed()) {
-            offerer.carried(plainResult);
-        }
-        return plainResult;
-    }
-
-    /** Such a connection is left to the JDK's calls, since the agent's native code may not be loaded. */
-    boolean isUntouched() {
-        return streamSignals == Signals.PLAIN && !isClosed();
+        listener.started(this);
     }
 
     /** Whether the connect is to complete only with a link. */
     public boolean isRequired() {
-        return policy.required();
+        return isRequired;
     }
 
-    /** Whether the application may see its connect complete. Throws if it needed a link and can't have one. */
-    public boolean mayFinishConnect() throws ConnectException {
-        lock();
+    /** Whether the application has closed. Needs no lock, and may be late to say so. */
+    public boolean isClosed() {
+        return lifecycle.isClosed();
+    }
+
+    /** Whether both directions use the TCP socket, or the agent's native code is not loaded. Needs no lock. */
+    public boolean isPlainTcp() {
+        return (readiness.flags() & ~StreamFlags.READY) == StreamFlags.PLAIN
+                || !context.reactor().hasNatives();
+    }
+
+    /** If false, the fast path is not worth trying. Needs no lock, and may be out of date. */
+    public boolean mayUseFastPath() {
+        return readiness.fastPath() != null;
+    }
+
+    /** If false, the fast path is not worth trying for a write of this length. */
+    public boolean mayUseFastPathFor(long length) {
+        FastPath path = readiness.fastPath();
+        return path != null && path.fitsOneFrame(length);
+    }
+
+    private @Nullable FastPath openFastPath() {
+        return failure == null ? readiness.fastPath() : null;
+    }
+
+    /** Returns what {@link SocketOperations#read} would, or {@link #SLOW_PATH} if the caller has to use that. */
+    public long readFast(ReadTarget into) {
+        coalescer.beforeRead();
+        lock.lock();
         try {
-            if (connectFailure != null) {
-                throw new ConnectException("rdma-sock: no link to " + Ends.text(server)
-                        + ", and its rule has mode=require: " + connectFailure.describe());
+            FastPath path = openFastPath();
+            long result = path == null ? SLOW_PATH : path.read(into);
+            if (path != null && !readiness.publishReadable(path) && result > 0) {
+                coalescer.emptied();
             }
-            return phase != Phase.GATED;
-        } finally {
-            unlock();
+            lock.unlock();
+            return result;
+        } catch (Throwable error) {
+            failure = error;
+            lock.held = 0;
+            return SLOW_PATH;
         }
     }
 
-    /** To be called before the JDK closes or replaces the descriptor. Later calls do nothing. */
-    public void close() {
-        Farewell started = null;
-        lock();
+    /** Takes all of a small write, or returns {@link #SLOW_PATH} and leaves it to {@link SocketOperations#write}. */
+    public long writeFast(WriteSource from) {
+        lock.lock();
         try {
-            if (isClosed()) {
-                return;
-            }
-            boolean untouched = isUntouched();
-            phase = Phase.CLOSED;
-            cruise = null;
-            signals.set(shown(streamSignals));
-            watches.close();
-            if (untouched) {
-                finish();
-            } else {
-                started = new Farewell(this, engine.reactor);
-                farewell = started;
-                started.begin();
-            }
-        } finally {
-            settleAndUnlock();
-        }
-        if (started != null) {
-            started.holdCaller();
+            FastPath path = openFastPath();
+            long result = path == null ? SLOW_PATH : path.write(from);
+            finishFastWrite(path);
+            return result;
+        } catch (Throwable error) {
+            failure = error;
+            lock.held = 0;
+            return SLOW_PATH;
         }
     }
 
-    /** The agent is done with the socket. */
-    void finish() {
-        phase = Phase.GONE;
-        farewell = null;
-        attendant.follow(0, null);
-        tcp.release();
-        stream.discard();
-        history.end(stream);
-        engine.forget(this);
-        if (endpoint != null) {
-            engine.reception.remove(this, endpoint);
-        }
-    }
-
-    void exit() {
-        update(stream::exit);
-    }
-
-    /** The bytes that the peer's kernel does not have yet. */
-    long owedBytes() {
-        return stream.backlogBytes() + tcp.undeliveredBytes();
-    }
-
-    /** Zero once the process may end without harm to the connection. */
-    long owedAtExit() {
-        lock();
+    /**
+     * Tries the fast path for a caller that does not hold the JDK's {@code writeLock}, and returns whether it wrote. It
+     * is enough that nobody holds that lock: whoever takes it from now on needs the connection's lock too before
+     * writing.
+     */
+    public boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
+        lock.lock();
         try {
-            return phase == Phase.GONE || stream.isSafeToClose() ? 0 : Math.max(1, owedBytes());
-        } finally {
-            unlock();
-        }
-    }
-
-    /** Null once the application has closed. */
-    @Nullable
-    Standing standing() {
-        lock();
-        try {
-            return isClosed() ? null : history.standing(ends(), stream, link);
-        } finally {
-            unlock();
-        }
-    }
-
-    void finishExit() {
-        update(() -> {
-            if (stream.finishExit(() -> tcp.lingerSeconds() == 0) == Stream.Ending.RESET) {
-                tcp.setLinger(0);
-            }
-            history.end(stream);
-        });
-    }
-
-    boolean isOpen() {
-        return phase == Phase.OPEN;
-    }
-
-    boolean isClosed() {
-        return phase == Phase.CLOSED || phase == Phase.GONE;
-    }
-
-    boolean isGone() {
-        lock();
-        try {
-            return phase == Phase.GONE;
-        } finally {
-            unlock();
-        }
-    }
-
-    /** Whether a required link has yet to wait for TCP's own handshake. */
-    boolean isConnecting() {
-        lock();
-        try {
-            return isGated() && tcp.poll(POLLOUT) == 0;
-        } finally {
-            unlock();
-        }
-    }
-
-    boolean isGated() {
-        return phase == Phase.GATED && connectFailure == null;
-    }
-
-    /** Lets a required connect complete, or fail with {@code failure}. */
-    void openGate(@Nullable Cause failure) {
-        if (isGated()) {
-            connectFailure = failure;
-            phase = failure == null ? Phase.OPEN : Phase.GATED;
-            refollow();
-        }
-    }
-
-    boolean hasRequiredLink() {
-        return linkIsRequired;
-    }
-
-    void leaveLink(Cause why) {
-        update(() -> stream.leave(why));
-    }
-
-    /** Why the connection can't take a link now, if it can't. */
-    @Nullable
-    Reason whyNoLink() {
-        lock();
-        try {
-            if (isClosed()) {
-                return Reason.CLOSED;
-            }
-            return stream.mayLink() && awaited == null
-                    ? null
-                    : Objects.requireNonNullElse(stream.barred(), Reason.ALREADY_LINKED);
-        } finally {
-            unlock();
-        }
-    }
-
-    /** Takes over a new link, and its share of the budget. */
-    void attach(Link opened, Terms terms) {
-        lock();
-        try {
-            Reason obstacle = engine.links.suspended();
-            obstacle = obstacle == null ? whyNoLink() : obstacle;
-            if (obstacle != null) {
-                history.note(Cause.of(obstacle));
-                engine.links.dismiss(opened, obstacle);
-                openGate(null);
-                return;
-            }
-            custody.seize();
-            if (custody.hasCallsUnderWay()) {
-                awaited = new PendingLinks.Waiting(opened, terms);
-                return;
-            }
-            linkIsRequired = terms.required();
-            link = opened;
-            opened.onFailure(this::serve);
-            engine.links.sweeper.add(this);
-            stream.attach(opened, terms);
-            openGate(null);
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    void attachAwaitedLink() {
-        PendingLinks.Waiting waiting = awaited;
-        if (waiting != null && !custody.hasCallsUnderWay()) {
-            awaited = null;
-            attach(waiting.link(), waiting.terms());
-        }
-    }
-
-    private void linkEnded(Link ended, Cause why, Traffic traffic, boolean proven) {
-        link = null;
-        cruise = null;
-        // Nobody may be left watching its descriptor, whose number is about to be free.
-        attendant.follow(streamSignals, null);
-        watches.follow(signals.get() & ~Signals.READY, null);
-        engine.links.sweeper.remove(this);
-        engine.links.close(ended);
-        history.linkEnded(ended.kind(), why, proven ? traffic : null);
-        if (offerer != null) {
-            offerer.linkEnded(why);
-        }
-    }
-
-    /** Runs {@code action} under the lock, and acts on what it changed; unless the agent is done with the socket. */
-    void update(Runnable action) {
-        lock();
-        try {
-            if (phase != Phase.GONE) {
-                action.run();
-            }
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    /** For the agent's thread, when the TCP socket may be ready or a time has come. */
-    void serve() {
-        update(() -> {
-            stream.serve();
-            if (farewell != null) {
-                farewell.advance();
-            }
-        });
-    }
-
-    /** Returns which of the events hold, after a look at the link if none does. */
-    int pollReady(int events) {
-        Link current = link;
-        if ((signals.get() & events) != events && current != null && current.mayHaveFrames()) {
-            lock();
-            try {
-                if (link != null && (cruise == null || cruised(cruise, cruise.poll()) == Cruise.DETOUR)) {
-                    stream.poll();
-                    settle();
-                }
-            } finally {
-                unlock();
-            }
-        }
-        return signals.get() & events;
-    }
-
-    /** Whoever takes the link's wake-up has to ask for the next on behalf of all who still sleep. */
-    void onLinkWake() {
-        lock();
-        try {
-            Link current = link;
-            if (current != null) {
-                current.clearWake();
-                stream.poll();
-                settle();
-                if (attendant.watchesLink() || watches.anySleepsOnLink(signals.get())) {
-                    armLink();
-                }
-            }
-        } finally {
-            unlock();
-        }
-    }
-
-    void armLink() {
-        Link current = link;
-        if (current != null) {
-            current.arm();
-            stream.poll();
-            settle();
-        }
-    }
-
-    /** Returns false unless the TCP socket alone says when {@code event} holds, now and until the thread is back. */
-    boolean enterKernelWait(int event) {
-        lock();
-        try {
-            boolean alone = streamSignals == Signals.PLAIN && phase != Phase.GATED;
-            if (alone) {
-                stream.waitingInKernel(event, true);
-            }
-            return alone;
-        } finally {
-            unlock();
-        }
-    }
-
-    void leaveKernelWait(int event) {
-        lock();
-        try {
-            stream.waitingInKernel(event, false);
-            if (link != null) {
-                stream.poll();
-            }
-        } finally {
-            settleAndUnlock();
-        }
-    }
-
-    /** Returns false if the application has closed. */
-    boolean add(Watch watch) {
-        if (isClosed()) {
+            FastPath path = openFastPath();
+            boolean wrote = path != null && !writeLock.isLocked() && path.write(bytes, offset, length);
+            finishFastWrite(path);
+            return wrote;
+        } catch (Throwable error) {
+            failure = error;
+            lock.held = 0;
             return false;
         }
-        watches.add(watch);
-        return true;
     }
 
-    void remove(Watch watch) {
-        watches.remove(watch);
-    }
-
-    /** The stream's {@link Signals}, as the application is to see them. */
-    int signals() {
-        return signals.get();
-    }
-
-    @Nullable
-    Link link() {
-        return link;
-    }
-
-    private int shown(int ofStream) {
-        return switch (phase) {
-            case OPEN -> ofStream;
-            case GATED -> connectFailure == null ? GATE_SHUT : Signals.READY;
-            case CLOSED, GONE -> Signals.READY;
-        };
-    }
-
-    private void settle() {
-        if (phase == Phase.GONE) {
-            return;
+    public boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
+        lock.lock();
+        try {
+            FastPath path = openFastPath();
+            boolean wrote = path != null && !writeLock.isLocked() && path.write(buffer);
+            finishFastWrite(path);
+            return wrote;
+        } catch (Throwable error) {
+            failure = error;
+            lock.held = 0;
+            return false;
         }
-        if (stream.signals() != streamSignals) {
-            refollow();
-        }
-        attendant.serveBy(stream.deadline());
     }
 
-    /** Brings all who wait into line with the stream. */
-    void refollow() {
-        if (phase == Phase.GONE) {
-            return;
+    private void finishFastWrite(@Nullable FastPath path) {
+        if (path != null) {
+            coalescer.wrote();
+            readiness.publishReadable(path);
         }
-        int before = signals.get();
-        streamSignals = stream.signals();
-        int now = shown(streamSignals);
-        cruise = (now & Signals.CALM) == 0 ? null : stream.cruise();
-        signals.setRelease(now);
-        Link current = link;
-        watches.follow(now, current);
-        boolean rerouted = ((before ^ now) & (Signals.PLAIN | Signals.LINKED)) != 0;
-        if (attendant.follow(streamSignals, current) || (rerouted && watches.anySleepsOnLink(now))) {
-            armLink();
+        lock.unlock();
+    }
+
+    @Override
+    public int flags() {
+        return readiness.flags();
+    }
+
+    @Override
+    public int pollReady(int events) {
+        if ((readiness.flags() & events) != events && attachment.mayHaveFrames() && !pollFast()) {
+            update(POLL_LINK, this, Step.None.NONE, 0);
         }
+        return readiness.flags() & events;
+    }
+
+    /** Returns false if the link has to be polled on the slow path. */
+    private boolean pollFast() {
+        lock.lock();
+        try {
+            FastPath path = openFastPath();
+            boolean isDone = path != null && path.poll() != SLOW_PATH;
+            if (path != null) {
+                readiness.publishReadable(path);
+            }
+            lock.unlock();
+            return isDone;
+        } catch (Throwable error) {
+            failure = error;
+            lock.held = 0;
+            return false;
+        }
+    }
+
+    /**
+     * The slow path. It takes the lock, runs the step, and publishes what has changed.
+     *
+     * <p>If anything but the step's own IOException is thrown, the connection is reset and the step runs once more. It
+     * then finds the connection reset, and answers accordingly without touching the stream.
+     */
+    @NotInlined
+    <T, A> long run(Step<T, A> step, T target, A argument, long number) throws IOException {
+        while (true) {
+            long result = 0;
+            IOException expected = null;
+            lock.lock();
+            Throwable earlier = failure;
+            try {
+                if (earlier != null) {
+                    teardown.reset(earlier);
+                }
+                try {
+                    result = step.run(target, argument, number);
+                } catch (IOException e) {
+                    expected = e;
+                }
+                publishState();
+                lock.unlock();
+            } catch (Throwable error) {
+                failure = earlier == null ? error : earlier;
+                lock.held = 0;
+                if (earlier == null) {
+                    continue;
+                }
+                throw error;
+            }
+            if (expected != null) {
+                throw expected;
+            }
+            return result;
+        }
+    }
+
+    /** Runs a step that throws no IOException. */
+    <T, A> long update(Step<T, A> step, T target, A argument, long number) {
+        try {
+            return run(step, target, argument, number);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public <A> long update(Step<State, A> step, A argument, long number) {
+        return update(step, readiness, argument, number);
+    }
+
+    private void publishState() {
+        readiness.publish();
+        if (lifecycle.hasStream()) {
+            background.serveBy(Math.min(stream.deadline(), Math.min(gate.deadline(), closing.deadline())));
+            if (lifecycle.isOpen() && takeover.interruptPollsFor(readiness.flags() & StreamFlags.READY)) {
+                background.serveBy(Clock.now() + INTERRUPT_RETRY_NANOS);
+            }
+        }
+    }
+
+    /** Resets the connection for an error outside the lock that may have left the application with a wrong count. */
+    public void fail(Throwable error) {
+        if (failure == null) {
+            failure = error;
+        }
+        update(NOTHING, this, Step.None.NONE, 0);
+    }
+
+    private void linkEnded(Link link, FallbackCause why, Traffic traffic, boolean proven) {
+        readiness.stopWatchingLink();
+        metrics.linkEnded(link.kind(), why, proven ? traffic : null);
+        listener.linkCarried(why, traffic);
+        attachment.release(why);
+    }
+
+    private long pollLink() {
+        if (lifecycle.hasStream()) {
+            stream.poll();
+        }
+        return 0;
+    }
+
+    /** The first part of {@link #close}: under SO_LINGER, it waits for the peer's application to read. */
+    public void lingerOnLink() {
+        teardown.lingerOnLink();
+    }
+
+    /**
+     * To be called before the JDK closes or replaces the descriptor. Later calls do nothing. If this throws, the agent
+     * may still use the descriptor.
+     */
+    public void close() {
+        teardown.close();
     }
 
     @Override
@@ -610,21 +345,5 @@ public final class Connection {
     @Override
     public int hashCode() {
         return socket.fd();
-    }
-
-    void lock() {
-        lock.lock();
-    }
-
-    void unlock() {
-        lock.unlock();
-    }
-
-    void settleAndUnlock() {
-        try {
-            settle();
-        } finally {
-            lock.unlock();
-        }
     }
 }

@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 /** The JDK's own calls on a connection's TCP socket, which need none of the agent's native code. */
 public interface PlainSocket {
     /** From {@link #currentThread}, for a virtual thread. */
-    long BEYOND_SIGNALS = -1;
+    long NOT_INTERRUPTIBLE = -1;
 
     int fd();
 
@@ -14,16 +14,17 @@ public interface PlainSocket {
 
     void configureBlocking(boolean blocking) throws IOException;
 
-    /** The same, where a failure is left for the application's next call to meet. */
+    /** If this fails, the application's next call meets the error. */
     void makeNonBlocking();
 
-    /** Whether a thread that blocks in the kernel can be fetched out with the next two. */
-    boolean canCutShort();
+    /** Whether a thread that blocks in the kernel can be interrupted with {@link #interrupt}. */
+    boolean canInterrupt();
 
+    /** The native thread. Only if {@link #canInterrupt}. */
     long currentThread();
 
-    /** The thread must be alive, and not {@link #BEYOND_SIGNALS}. */
-    void cutShort(long thread);
+    /** Ends the thread's blocking system call. The thread must be alive, and not {@link #NOT_INTERRUPTIBLE}. */
+    void interrupt(long thread);
 
     void poll(int events, long timeoutMillis) throws IOException;
 
@@ -32,6 +33,9 @@ public interface PlainSocket {
     void shutdownInput() throws IOException;
 
     void shutdownOutput() throws IOException;
+
+    /** Shuts input down, and makes the coming close reset the connection. */
+    void resetOnClose();
 
     /** What the JDK throws when a read or a write fails with this errno. */
     IOException failure(int errno, boolean reading);

@@ -1,12 +1,13 @@
 package io.rdmasock.core.control;
 
-import static io.rdmasock.bindings.LibcConstants.POLLIN;
+import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rdmasock.bindings.MemoryFile;
-import io.rdmasock.bindings.PollSet;
-import io.rdmasock.bindings.UnixConnection;
+import io.rdmasock.bindings.libc.MemoryFile;
+import io.rdmasock.bindings.libc.PollSet;
+import io.rdmasock.bindings.libc.UnixClient;
+import io.rdmasock.bindings.libc.UnixConnection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +35,7 @@ public final class ControlClient {
         Matcher names = NAME.matcher(Files.readString(Path.of("/proc/self/net/unix"), ISO_8859_1));
         for (String name :
                 names.results().map(found -> found.group(1)).distinct().toList()) {
-            try (UnixConnection connection = UnixConnection.connect(name)) {
+            try (UnixConnection connection = UnixClient.connect(name)) {
                 // A process that this one can't see has the id 0.
                 if (connection != null && connection.peerPid() != 0) {
                     agents.put((long) connection.peerPid(), name);
@@ -46,7 +47,7 @@ public final class ControlClient {
 
     /** Returns at least one row. */
     public static List<Map<String, Object>> ask(long pid, String socket, Request request) throws IOException {
-        try (UnixConnection connection = UnixConnection.connect(socket);
+        try (UnixConnection connection = UnixClient.connect(socket);
                 PollSet poll = new PollSet(1)) {
             if (connection == null || connection.peerPid() != pid) {
                 throw new IOException("it has ended");

@@ -4,7 +4,7 @@ package io.rdmasock.core.control;
 public enum Request {
     /** One row of totals. */
     SUMMARY,
-    /** That row, and one for each connection. */
+    /** The row of totals, and a row for each connection. */
     STAT,
     OFF,
     ON;

@@ -2,7 +2,7 @@ package io.rdmasock.core.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rdmasock.core.stats.Log;
+import io.rdmasock.core.common.Log;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

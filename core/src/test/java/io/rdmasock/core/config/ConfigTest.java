@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.common.LinkKind;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -106,11 +106,22 @@ class ConfigTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"UTF-8,false", "UTF-8,true", "UTF-16LE,true", "UTF-16BE,true", "UTF-16LE,false", "ISO-8859-1,false"})
+    @CsvSource({
+        "UTF-8,false",
+        "UTF-8,true",
+        "UTF-16LE,true",
+        "UTF-16BE,true",
+        "UTF-16LE,false",
+        "UTF-16BE,false",
+        "ISO-8859-1,false"
+    })
     void filesLoadAsEditorsSaveThem(String charset, boolean marked) throws Exception {
-        String text = (marked ? "\uFEFF" : "") + "# caf\u00e9\r\nbind\t*\t80 # web\r\nconnect * 81";
-        Rules rules = load(text.getBytes(charset)).rules();
+        String text = (marked ? "\uFEFF" : "")
+                + "# caf\u00e9\r\nbind\t*\t80 # web\r\nconnect * 81\r\nset report m\u00fcller.json";
+        Config config = load(text.getBytes(charset));
+        Rules rules = config.rules();
 
+        assertThat(config.settings().text(Setting.REPORT)).isEqualTo("m\u00fcller.json");
         assertThat(rules.forAccepted(end("::1", 80), CLIENT).via()).isEqualTo(Via.AUTO);
         assertThat(rules.forConnect(end("::1", 81)).via()).isEqualTo(Via.AUTO);
     }

@@ -3,7 +3,7 @@ package io.rdmasock.core.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmasock.core.stats.LinkKind;
+import io.rdmasock.core.common.LinkKind;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -46,10 +46,10 @@ class RuleFilePropertiesTest {
     }
 
     @Property(seed = SEED)
-    void validLinesWithSlipsOfThePen(@ForAll Random random) {
+    void validLinesWithTypos(@ForAll Random random) {
         StringBuilder text = new StringBuilder(LINES.get(random.nextInt(LINES.size())));
         String keys = " \t\r\n#*-,:./[]%=\"!?0159afmx\u00a0\u0663";
-        for (int slips = random.nextInt(5); slips > 0 && !text.isEmpty(); slips--) {
+        for (int typos = random.nextInt(5); typos > 0 && !text.isEmpty(); typos--) {
             int at = random.nextInt(text.length());
             text.replace(
                     at,

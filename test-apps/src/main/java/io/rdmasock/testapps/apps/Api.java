@@ -7,10 +7,10 @@ import java.net.Socket;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 
-/** The ways in which a program can do TCP with the JDK. */
+/** The JDK's APIs for TCP. */
 public enum Api {
     SOCKET,
-    /** The Socket that a channel hands out. */
+    /** The Socket that {@link SocketChannel#socket} returns. */
     ADAPTOR,
     CHANNEL,
     SELECTOR,

@@ -2,31 +2,65 @@ package io.rdmasock.testapps.apps;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
-/** Measures one stream of writes of one size, from the client to the server. */
+/** Measures one stream of writes of one size, from the client to the server. With {@code resting=N}, N other connections carry some of those writes first, and stay open. */
 public final class Bandwidth {
-    /** About this much is moved between two looks at the clock. */
+    /** About this many bytes are transferred between two readings of the clock. */
     private static final int BATCH_BYTES = 64 << 10;
+
+    private static final int RESTING_WRITES = 256;
 
     private Bandwidth() {}
 
     public static void main(String[] arguments) throws IOException {
         Options options = new Options(arguments);
         int size = options.count("size", 1 << 20);
-        try (Duplex duplex = options.open()) {
+        List<Duplex> resting = new ArrayList<>();
+        try (Duplex duplex = options.isClient() ? connect(options, size, resting) : accept(options, size, resting)) {
             if (options.isClient()) {
                 ByteBuffer piece = options.buffer(size);
                 new Window(options).measure(() -> writeBatch(duplex, piece));
-                // The server's window began a little later, and must not end in silence.
+                // The server's window began a little later, so the client keeps sending until that has ended too.
                 Window.repeat(
                         () -> writeBatch(duplex, piece),
                         System.nanoTime() + options.number("tailMillis", 200) * 1_000_000);
                 duplex.shutdownOutput();
             } else {
-                ByteBuffer room = options.buffer(Math.max(size, BATCH_BYTES));
-                new Window(options).measure(() -> readBatch(duplex, room));
-                while (duplex.read(room.clear()) >= 0) {}
+                ByteBuffer buffer = options.buffer(Math.max(size, BATCH_BYTES));
+                new Window(options).measure(() -> readBatch(duplex, buffer));
+                while (duplex.read(buffer.clear()) >= 0) {}
             }
+        }
+        for (Duplex other : resting) {
+            other.close();
+        }
+    }
+
+    private static Duplex connect(Options options, int size, List<Duplex> resting) throws IOException {
+        while (resting.size() < options.count("resting", 0)) {
+            Duplex other = options.connect();
+            resting.add(other);
+            ByteBuffer piece = options.buffer(size);
+            for (int i = 0; i < RESTING_WRITES; i++) {
+                other.write(piece.clear());
+            }
+        }
+        return options.connect();
+    }
+
+    private static Duplex accept(Options options, int size, List<Duplex> resting) throws IOException {
+        try (Duplex.Listener listener = options.listen()) {
+            while (resting.size() < options.count("resting", 0)) {
+                Duplex other = listener.accept();
+                resting.add(other);
+                ByteBuffer piece = options.buffer(size);
+                for (int i = 0; i < RESTING_WRITES; i++) {
+                    other.readFully(piece.clear());
+                }
+            }
+            return listener.accept();
         }
     }
 
@@ -39,10 +73,10 @@ public final class Bandwidth {
         return written;
     }
 
-    private static long readBatch(Duplex duplex, ByteBuffer room) throws IOException {
+    private static long readBatch(Duplex duplex, ByteBuffer buffer) throws IOException {
         long total = 0;
         while (total < BATCH_BYTES) {
-            int count = duplex.read(room.clear());
+            int count = duplex.read(buffer.clear());
             if (count < 0) {
                 break;
             }

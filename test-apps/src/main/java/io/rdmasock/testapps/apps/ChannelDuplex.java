@@ -48,7 +48,7 @@ final class ChannelDuplex implements Duplex {
 
     @Override
     public void write(ByteBuffer from) throws IOException {
-        // On TCP, too, only a virtual thread or a failure makes this go round again.
+        // As on TCP, this loop repeats only on a virtual thread or after a failure.
         while (from.hasRemaining()) {
             channel.write(from);
         }

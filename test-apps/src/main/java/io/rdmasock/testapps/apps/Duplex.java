@@ -5,12 +5,12 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** One end of a TCP connection, behind whichever JDK API. One thread may read while another writes. */
+/** One end of a TCP connection, through any of the JDK's APIs. One thread may read while another writes. */
 public interface Duplex extends Closeable {
     /** Waits for at least one byte, and returns -1 at the end of the stream. */
     int read(ByteBuffer into) throws IOException;
 
-    /** Writes all that remains. */
+    /** Writes all of the buffer's remaining bytes. */
     void write(ByteBuffer from) throws IOException;
 
     void shutdownOutput() throws IOException;
@@ -23,7 +23,7 @@ public interface Duplex extends Closeable {
         }
     }
 
-    /** Where connections of one API arrive. */
+    /** A listening socket of one API. */
     interface Listener extends Closeable {
         int port() throws IOException;
 

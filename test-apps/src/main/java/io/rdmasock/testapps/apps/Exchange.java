@@ -5,11 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 
 /**
- * A client or a server that first plays ping-pong for a while, and then sends and checks seeded bytes, both ways at
- * once. With {@code linked} the client plays until loopback TCP no longer carries the game.
+ * A client or a server that first makes small round trips, and then sends and checks seeded bytes in both directions at
+ * once. With {@code linked}, the round trips go on until loopback TCP no longer carries them.
  */
 public final class Exchange {
     private static final byte[] GREETING = "220 ready\r\n".getBytes(UTF_8);
@@ -35,9 +34,9 @@ public final class Exchange {
             duplex.write(ByteBuffer.wrap(GREETING));
             return;
         }
-        ByteBuffer heard = ByteBuffer.allocate(GREETING.length);
-        duplex.readFully(heard);
-        if (!heard.flip().equals(ByteBuffer.wrap(GREETING))) {
+        ByteBuffer received = ByteBuffer.allocate(GREETING.length);
+        duplex.readFully(received);
+        if (!received.flip().equals(ByteBuffer.wrap(GREETING))) {
             throw new IllegalStateException("the greeting is wrong");
         }
     }
@@ -50,7 +49,7 @@ public final class Exchange {
             return;
         }
         if (options.has("linked")) {
-            playUntilOffTcp(pingPong);
+            pingPong.runUntilOffTcp();
         }
         pingPong.runFor(options.number("warmMillis", options.has("linked") ? 0 : 1500));
         Gate.pass(options, "warm");
@@ -62,20 +61,6 @@ public final class Exchange {
         System.out.println("roundTripNanos " + (System.nanoTime() - start) / rounds);
         Gate.pass(options, "played");
         pingPong.finish();
-    }
-
-    private static void playUntilOffTcp(PingPong pingPong) throws IOException {
-        long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(1);
-        long before;
-        do {
-            if (System.nanoTime() > deadline) {
-                throw new IllegalStateException("the bytes took TCP");
-            }
-            before = Loopback.bytes("self");
-            for (int i = 0; i < 200; i++) {
-                pingPong.roundTrip();
-            }
-        } while (Loopback.bytes("self") - before > 200 * 64 / 2);
     }
 
     private static void exchange(Duplex duplex, SeededBytes bytes, Options options) throws IOException {

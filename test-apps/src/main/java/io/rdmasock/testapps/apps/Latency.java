@@ -4,9 +4,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
-/** Measures round trips on one connection. With {@code idle=N}, N more wait in the server's selector. */
+/** Measures round trips on one connection. With {@code idle=N}, N idle connections are in the server's selector too. With {@code workMicros=N}, the server computes before each answer. */
 public final class Latency {
     private static final int IDLE_ROUNDS = 20;
     private static final int BATCH = 16;
@@ -22,7 +23,12 @@ public final class Latency {
             EchoServer.serve(options, size);
         } else {
             try (Duplex duplex = options.open()) {
-                new PingPong(duplex, options.buffer(size)).answer();
+                PingPong pingPong = new PingPong(duplex, options.buffer(size));
+                if (options.has("workMicros")) {
+                    pingPong.answerAfterWork(TimeUnit.MICROSECONDS.toNanos(options.number("workMicros", 0)));
+                } else {
+                    pingPong.answer();
+                }
             }
         }
     }
@@ -33,8 +39,7 @@ public final class Latency {
             List<Duplex> idle = openIdle(options, pingPong);
             Window window = new Window(options);
             window.measure(() -> record(pingPong, window.times));
-            System.out.println("medianNanos " + window.times.getValueAtPercentile(50));
-            System.out.println("p99Nanos " + window.times.getValueAtPercentile(99));
+
             pingPong.finish();
             for (Duplex resting : idle) {
                 resting.close();
@@ -42,7 +47,7 @@ public final class Latency {
         }
     }
 
-    /** They are used first, so that they are links at rest and not merely sockets. */
+    /** The idle connections carry some bytes first, so that they have links. */
     private static List<Duplex> openIdle(Options options, PingPong main) throws IOException {
         List<Duplex> idle = new ArrayList<>();
         for (int i = 0; i < options.count("idle", 0); i++) {

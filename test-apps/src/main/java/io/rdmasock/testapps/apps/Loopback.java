@@ -12,7 +12,7 @@ public final class Loopback {
 
     private Loopback() {}
 
-    /** In the network namespace of a process, named as in /proc. */
+    /** Reads the count in the network namespace of a process, which is a process id or "self". */
     public static long bytes(String process) throws IOException {
         Matcher line = LINE.matcher(Files.readString(Path.of("/proc", process, "net/dev")));
         if (!line.find()) {

@@ -7,14 +7,15 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A client of {@link EchoServer}. It uses {@code open=N} connections, rests, and uses them again; or, in each of two
- * rounds, opens, uses and closes {@code churn=N}. With {@code hosts=A,B} they go to those addresses in turn.
+ * A client of {@link EchoServer}. With {@code open=N} it uses N connections, leaves them idle, and uses them again.
+ * With {@code churn=N} it opens, uses and closes N connections in each of two rounds. With {@code hosts=A,B} the
+ * connections go to those addresses in turn.
  */
 public final class Many {
     private final Options options;
     private final String[] hosts;
     private final SeededBytes bytes = new SeededBytes(9);
-    private final ByteBuffer room = ByteBuffer.allocate(64);
+    private final ByteBuffer readBuffer = ByteBuffer.allocate(64);
     private int opened;
     private long position;
 
@@ -30,7 +31,7 @@ public final class Many {
             return;
         }
         Many many = new Many(options);
-        // The server ends when this one does.
+        // The server exits when this first connection closes.
         try (Duplex first = many.open()) {
             if (options.has("churn")) {
                 many.churn(options.count("churn", 0) / 5);
@@ -52,10 +53,10 @@ public final class Many {
     }
 
     private void use(Duplex duplex) throws IOException {
-        for (int i = 0; i < options.count("rounds", 12); i++, position += room.capacity()) {
-            duplex.write(bytes.piece(position, room.capacity(), false));
-            duplex.readFully(room.clear());
-            bytes.check(position, room.flip());
+        for (int i = 0; i < options.count("rounds", 12); i++, position += readBuffer.capacity()) {
+            duplex.write(bytes.piece(position, readBuffer.capacity(), false));
+            duplex.readFully(readBuffer.clear());
+            bytes.check(position, readBuffer.flip());
         }
     }
 

@@ -54,7 +54,7 @@ public final class Options {
         return new InetSocketAddress(text("host", "127.0.0.1"), count("port", 0));
     }
 
-    /** Listens, and says where. */
+    /** Listens, and prints the port. */
     public Duplex.Listener listen() throws IOException {
         Duplex.Listener listener = has("unix")
                 ? ChannelDuplex.listener(
@@ -69,11 +69,11 @@ public final class Options {
     }
 
     private UnixDomainSocketAddress unixAddress() {
-        // Beside the folders of both ends, and relative since the length of such a name is limited.
+        // The socket lies beside both ends' folders. Its path is relative, because Unix socket paths must be short.
         return UnixDomainSocketAddress.of("../" + text("unix", ""));
     }
 
-    /** The one connection of a client or a server. */
+    /** Connects or accepts the program's only connection. */
     public Duplex open() throws IOException {
         if (isClient()) {
             return connect();

@@ -22,7 +22,7 @@ public final class SeededBytes {
         direct = ByteBuffer.allocateDirect(heap.capacity()).put(heap.flip());
     }
 
-    /** From 1 to {@code max}, with every order of magnitude as likely as any other. */
+    /** Returns a size from 1 to {@code max}. Every order of magnitude is equally likely. */
     public static int anySize(SplittableRandom random, int max) {
         return (int) Math.min(max, Math.round(Math.pow(1.2 * max, random.nextDouble())));
     }
@@ -47,18 +47,18 @@ public final class SeededBytes {
         }
     }
 
-    /** Checks all up to the end of the stream, and returns how many bytes that was. */
+    /** Reads and checks bytes until the end of the stream, and returns their number. */
     public long receive(Duplex from, boolean mayBeDirect, long seed) throws IOException {
         SplittableRandom random = new SplittableRandom(~seed);
-        ByteBuffer[] rooms = {ByteBuffer.allocate(MAX_PIECE), ByteBuffer.allocateDirect(MAX_PIECE)};
+        ByteBuffer[] readBuffers = {ByteBuffer.allocate(MAX_PIECE), ByteBuffer.allocateDirect(MAX_PIECE)};
         long received = 0;
         while (true) {
-            ByteBuffer room = rooms[mayBeDirect ? random.nextInt(rooms.length) : 0];
-            int count = from.read(room.clear().limit(anySize(random, MAX_PIECE)));
+            ByteBuffer readBuffer = readBuffers[mayBeDirect ? random.nextInt(readBuffers.length) : 0];
+            int count = from.read(readBuffer.clear().limit(anySize(random, MAX_PIECE)));
             if (count < 0) {
                 return received;
             }
-            check(received, room.flip());
+            check(received, readBuffer.flip());
             received += count;
         }
     }

@@ -28,7 +28,7 @@ final class SelectorDuplex implements Duplex {
     static Duplex connect(InetSocketAddress server) throws IOException {
         SelectorDuplex duplex = new SelectorDuplex(SocketChannel.open());
         SelectionKey key = duplex.channel.keyFor(duplex.writable).interestOps(SelectionKey.OP_CONNECT);
-        // As some frameworks do, this puts the channel in the kernel's set before it has a peer.
+        // This puts the channel in the kernel's epoll set before it is connected, as some frameworks do.
         duplex.readable.selectNow(SelectorDuplex::ignore);
         for (boolean done = duplex.channel.connect(server); !done; done = duplex.channel.finishConnect()) {
             duplex.writable.select(SelectorDuplex::ignore);

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Sends and checks seeded bytes both ways until the gate "stop" opens, and prints its progress. With {@code forks} it
- * starts processes all the while, and prints what descriptors they inherit.
+ * keeps starting processes, and prints which descriptors they inherit.
  */
 public final class Steady {
     private static final int MAX_PIECE = 256 << 10;
@@ -77,12 +77,12 @@ public final class Steady {
     }
 
     private long receive(Duplex duplex) throws IOException {
-        ByteBuffer room = ByteBuffer.allocate(MAX_PIECE);
+        ByteBuffer buffer = ByteBuffer.allocate(MAX_PIECE);
         long received = 0;
         long reportAt = System.nanoTime();
-        while (duplex.read(room.clear()) >= 0) {
-            bytes.check(received, room.flip());
-            received += room.limit();
+        while (duplex.read(buffer.clear()) >= 0) {
+            bytes.check(received, buffer.flip());
+            received += buffer.limit();
             if (System.nanoTime() > reportAt) {
                 reportAt = System.nanoTime() + REPORT_NANOS;
                 System.out.println("progress " + received);

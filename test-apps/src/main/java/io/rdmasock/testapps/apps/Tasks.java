@@ -19,7 +19,7 @@ public final class Tasks {
 
     private Tasks() {}
 
-    /** By reflection, since this is compiled for Java 17. */
+    /** Virtual threads are reached by reflection, because this class is compiled for Java 17. */
     private static ThreadFactory virtualThreads() {
         try {
             Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
@@ -44,7 +44,7 @@ public final class Tasks {
         });
     }
 
-    /** For work that nobody waits for: a failure goes to standard error. */
+    /** Starts work that nobody waits for. A failure is printed on standard error. */
     public static Thread spawn(Work work) {
         return start(() -> {
             try {

@@ -51,7 +51,7 @@ public final class Window {
         openedAt = System.nanoTime();
     }
 
-    /** To be called by the thread that opened it; {@code count} is how much work was done. */
+    /** Ends the window. The thread that opened the window must call this; {@code count} is how much work was done. */
     void close(long count) {
         long nanos = System.nanoTime() - openedAt;
         long allocated = THREADS.getCurrentThreadAllocatedBytes() - allocatedBytes;
@@ -62,7 +62,7 @@ public final class Window {
                 Locale.ROOT, "count %d%nnanos %d%ncpuNanos %d%nallocatedBytes %d%n", count, nanos, cpu, allocated);
     }
 
-    /** This thread's count of one kind, or 0 on a kernel that keeps none. */
+    /** Returns one of the kernel's counters for this thread, or 0 if the kernel does not keep it. */
     private static long systemCalls(String kind) {
         try {
             return Long.parseLong(Files.readString(Path.of("/proc/thread-self/io"))
@@ -94,7 +94,7 @@ public final class Window {
         }
     }
 
-    /** So that the compiler has seen the loop end before a window opens. */
+    /** Lets the JIT compiler see the loop's exit before a window opens. */
     private static long inSlices(Step step, long nanos) throws IOException {
         long count = 0;
         long now = System.nanoTime();
@@ -106,7 +106,7 @@ public final class Window {
         return count;
     }
 
-    /** The same for work that other threads count. */
+    /** Measures work that other threads do and count, through the warm-up and the window. */
     public void watch(LongAdder done) throws IOException {
         measure(() -> {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Draws the contests that have three peers or more, or all if none has, as groups of bars. */
+/** Draws each comparison that has three or more rivals as a group of bars. If there is none, it draws them all. */
 final class Chart {
     private static final int WIDTH = 720;
     private static final int BARS_AT = 250;
@@ -20,8 +20,8 @@ final class Chart {
     private Chart() {}
 
     static String svg(List<Result> results) {
-        Map<Contest, List<Result>> groups = results.stream()
-                .collect(Collectors.groupingBy(Result::contest, LinkedHashMap::new, Collectors.toList()));
+        Map<Comparison, List<Result>> groups = results.stream()
+                .collect(Collectors.groupingBy(Result::comparison, LinkedHashMap::new, Collectors.toList()));
         if (groups.values().stream().anyMatch(group -> group.size() >= MIN_PEERS)) {
             groups.values().removeIf(group -> group.size() < MIN_PEERS);
         }
@@ -34,9 +34,9 @@ final class Chart {
                 """.formatted(WIDTH, chart.y + LINE / 2, chart.body);
     }
 
-    private void draw(Contest contest, List<Result> results) {
+    private void draw(Comparison comparison, List<Result> results) {
         Map<String, Double> bars = new LinkedHashMap<>();
-        bars.put(contest.ours().name(), results.get(0).ours().value());
+        bars.put(comparison.ours().name(), results.get(0).ours().value());
         results.forEach(
                 result -> bars.put(result.rival().peer().name(), result.theirs().value()));
         double longest = Collections.max(bars.values());
@@ -44,15 +44,15 @@ final class Chart {
         text(
                 10,
                 "font-weight=\"bold\"",
-                contest.work() + (contest.unit().moreIsBetter ? " (more is better)" : " (less is better)"));
+                comparison.work() + (comparison.unit().moreIsBetter ? " (more is better)" : " (less is better)"));
         bars.forEach((name, value) -> {
             y += LINE;
             int length = (int) Math.max(2, LONGEST_BAR * value / longest);
-            String colour = name.equals(contest.ours().name()) ? "#1f6feb" : "#9aa4af";
+            String colour = name.equals(comparison.ours().name()) ? "#1f6feb" : "#9aa4af";
             text(BARS_AT - 8, "text-anchor=\"end\"", name);
             body.append("<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"16\" fill=\"%s\"/>\n"
                     .formatted(BARS_AT, y - 13, length, colour));
-            text(BARS_AT + length + 6, "", Tables.number(value) + " " + contest.unit().symbol);
+            text(BARS_AT + length + 6, "", Tables.number(value) + " " + comparison.unit().symbol);
         });
     }
 

@@ -1,35 +1,39 @@
 package io.rdmasock.testapps.bench;
 
-import io.rdmasock.testapps.e2e.Child;
-import io.rdmasock.testapps.e2e.Place;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Measures the C tools that the agent is held against. */
+/** Measures the C tools that the agent is compared with. */
 final class NativePeers {
     private static final double MIB = 1 << 20;
     private static final AtomicInteger PORTS = new AtomicInteger(13_400);
 
     private NativePeers() {}
 
-    /** Returns the client's output. A perftest client now and then crashes as it connects, and strands its server. */
-    private static String run(Place serving, Place calling, String server, String client) throws IOException {
+    /** Returns the client's output. Tries twice, because a perftest client sometimes crashes as it connects. */
+    private static String run(TestHost serverHost, TestHost clientHost, String server, String client)
+            throws IOException {
         try {
-            return runOnce(serving, calling, server, client);
+            return runOnce(serverHost, clientHost, server, client);
         } catch (IOException first) {
             System.err.println("trying again after: " + first.getMessage());
-            return runOnce(serving, calling, server, client);
+            return runOnce(serverHost, clientHost, server, client);
         }
     }
 
-    /** The tools do not say when they listen, so the client tries until one does. */
-    private static String runOnce(Place serving, Place calling, String server, String client) throws IOException {
+    /** The tools do not say when they listen, so the client retries until it connects. */
+    private static String runOnce(TestHost serverHost, TestHost clientHost, String server, String client)
+            throws IOException {
         int port = PORTS.incrementAndGet();
-        Child listening = serving.start("bash", "-c", "exec env " + server + " -p " + port);
+        Child listening = serverHost.start("bash", "-c", "exec env " + server + " -p " + port);
         try {
-            String out = calling.shell("timeout 90 bash -c 'for try in $(seq 20); do sleep 0.3; " + client + " -p "
+            String out = clientHost.shell("timeout 90 bash -c 'for try in $(seq 20); do sleep 0.3; " + client + " -p "
                     + port + " >result && exec cat result; done; false'");
             listening.succeed();
             return out;
@@ -46,45 +50,58 @@ final class NativePeers {
         return Double.parseDouble(line.group().strip().split("\\s+", -1)[index]);
     }
 
-    /** Its last line has: iterations, median, average and overall time one way, average and overall MiB/s. */
-    private static double ucx(Place host, String test, int size, long iterations, int index) throws IOException {
+    /**
+     * Returns a column of ucx_perftest's last line: iterations; median, average and overall one-way time; average and
+     * overall MiB/s.
+     */
+    private static double ucx(TestHost host, String test, int size, long iterations, int index) throws IOException {
         String tool = "UCX_TLS=sm,self ucx_perftest";
         String client =
                 tool + " 127.0.0.1 -f -t " + test + " -s " + size + " -n " + iterations + " -w " + iterations / 10;
         return column(run(host, host, tool, client), "(Final:\\s+)?" + iterations + "\\s", index);
     }
 
-    static Contender ucxLatency(Place host, int size) {
-        return Contender.afresh("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", size, 500_000, 1)));
+    static Candidate ucxLatency(TestHost host, int size) {
+        return Candidate.perSample("UCX stream_lat", () -> Sample.of(2 * ucx(host, "stream_lat", size, 500_000, 1)));
     }
 
-    static Contender ucxBandwidth(Place host, String test, int size) {
+    /** Each of UCX's two tests is a rival, because either can be the faster. */
+    static List<Rival> ucxBandwidths(TestHost host, int size, double target) {
+        List<Rival> rivals = new ArrayList<>();
+        for (String test : List.of("stream_bw", "tag_bw")) {
+            rivals.add(new Rival(ucxBandwidth(host, test, size), target));
+        }
+        return rivals;
+    }
+
+    private static Candidate ucxBandwidth(TestHost host, String test, int size) {
         long iterations = Math.min(4_000_000, (4L << 30) / size);
-        return Contender.afresh("UCX " + test, () -> Sample.of(ucx(host, test, size, iterations, 5) * MIB / 1e9));
+        return Candidate.perSample("UCX " + test, () -> Sample.of(ucx(host, test, size, iterations, 5) * MIB / 1e9));
     }
 
-    private static String perftest(Place serving, Place calling, String tool) throws IOException {
-        return run(serving, calling, tool + " -R -F", tool + " -R -F " + serving.address());
+    private static String perftest(TestHost serverHost, TestHost clientHost, String tool) throws IOException {
+        return run(serverHost, clientHost, tool + " -R -F", tool + " -R -F " + serverHost.address());
     }
 
-    static Contender ibWriteBw(Place serving, Place calling, int iterations) {
+    static Candidate ibWriteBw(TestHost serverHost, TestHost clientHost, int iterations) {
         String tool = "ib_write_bw -s 1048576 -t 4 -n " + iterations;
-        return Contender.afresh(
-                "ib_write_bw", () -> Sample.of(column(perftest(serving, calling, tool), "1048576\\s", 3) * MIB / 1e6));
+        return Candidate.perSample(
+                "ib_write_bw",
+                () -> Sample.of(column(perftest(serverHost, clientHost, tool), "1048576\\s", 3) * MIB / 1e6));
     }
 
-    /** It prints the typical time one way. */
-    static Contender ibSendLat(Place serving, Place calling) {
-        return Contender.afresh(
+    /** ib_send_lat prints the typical one-way time, which is doubled here. */
+    static Candidate ibSendLat(TestHost serverHost, TestHost clientHost) {
+        return Candidate.perSample(
                 "ib_send_lat",
-                () -> Sample.of(2 * column(perftest(serving, calling, "ib_send_lat -s 64 -n 3000"), "64\\s", 4)));
+                () -> Sample.of(2 * column(perftest(serverHost, clientHost, "ib_send_lat -s 64 -n 3000"), "64\\s", 4)));
     }
 
-    /** It sends a batch each way in turn, and prints gigabits a second. */
-    static Contender rstream(Place serving, Place calling, int transfers) {
+    /** rstream sends a batch each way in turn, and prints gigabits a second. */
+    static Candidate rstream(TestHost serverHost, TestHost clientHost, int transfers) {
         String tool = "rstream -S 1048576 -I 1 -C " + transfers;
-        return Contender.afresh("rstream", () -> {
-            String[] words = run(serving, calling, tool, tool + " -s " + serving.address())
+        return Candidate.perSample("rstream", () -> {
+            String[] words = run(serverHost, clientHost, tool, tool + " -s " + serverHost.address())
                     .strip()
                     .split("\\s+", -1);
             // The rate has too few digits under emulation; the time for one transfer is exact.

@@ -1,11 +1,12 @@
 package io.rdmasock.testapps.bench;
 
-import io.rdmasock.testapps.e2e.Child;
-import io.rdmasock.testapps.e2e.Gates;
-import io.rdmasock.testapps.e2e.Host;
-import io.rdmasock.testapps.e2e.Pair;
-import io.rdmasock.testapps.e2e.Place;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.LocalHost;
+import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -14,12 +15,13 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
- * A pair of programs that is warmed up once and then runs only during its turns; between them it is stopped by a
- * signal. So contenders can follow each other within a second, which is about as long as this machine stays the same.
+ * A pair of programs that is warmed up once and then runs only during its turns. Between turns it is stopped with
+ * SIGSTOP. This lets candidates follow each other within a second, before the speed of a shared machine drifts.
  */
-final class Turns implements Contender.Meter {
+final class Turns implements Candidate.Meter {
     private static final Pattern WINDOW = Pattern.compile("(?m)^window (\\d+) (\\d+) (\\d+) (\\d+)\n");
-    /** The first has the pause in it, and the second the refilling of the caches. */
+
+    /** A turn's first window includes the pause, and its second includes refilling the CPU's caches. */
     private static final int SKIPPED_WINDOWS = 2;
 
     private static final int MEASURED_WINDOWS = 2;
@@ -34,18 +36,40 @@ final class Turns implements Contender.Meter {
     private final Function<Turn, Sample> figure;
     private long warmMillisLeft;
 
-    /** What the measured windows of one turn held. The times are those of the last. */
-    record Turn(double perSecond, long medianNanos, long p99Nanos, double busyCores) {}
+    /** The figures of one turn. The median and p99 come from its last window only. */
+    record Turn(double perSecond, long medianNanos, long p99Nanos, double busyCores) {
+        double cpuMicrosEach() {
+            return 1e6 * busyCores / perSecond;
+        }
 
-    /** A program, and the payload of each thing that it counts. */
-    record Work(Class<?> main, int bytesPerCount) {}
+        /** For a program that counts bytes. */
+        double cpuSecondsPerGib() {
+            return busyCores / (perSecond / (1 << 30));
+        }
+
+        /** Returns NaN for a program that does not time its operations. */
+        double p99Micros() {
+            return p99Nanos == 0 ? Double.NaN : p99Nanos / 1e3;
+        }
+    }
+
+    /**
+     * A program, and the payload bytes of each operation that it counts.
+     *
+     * @param busyProcesses how many other processes compute all through each turn
+     */
+    record Work(Class<?> main, int bytesPerCount, int busyProcesses) {
+        Work(Class<?> main, int bytesPerCount) {
+            this(main, bytesPerCount, 0);
+        }
+    }
 
     Turns(Programs programs, Work work, Function<Pair, Child> counter, Function<Turn, Sample> figure)
             throws IOException {
         this.work = work;
         this.programs = programs;
         this.figure = figure;
-        gates = new Gates(programs.serving());
+        gates = new Gates(programs.serverHost());
         pair = programs.with("series", "millis=" + programs.pace().windowMillis(), gates.argument())
                 .start(work.main());
         counting = counter.apply(pair);
@@ -69,12 +93,26 @@ final class Turns implements Contender.Meter {
 
     @Override
     public Sample take() throws IOException {
+        List<Child> busy = new ArrayList<>();
+        try {
+            while (busy.size() < work.busyProcesses()) {
+                busy.add(programs.serverHost().start("bash", "-c", "while :; do :; done"));
+            }
+            return figure.apply(takeTurn());
+        } finally {
+            for (Child process : busy) {
+                process.kill();
+            }
+        }
+    }
+
+    private Turn takeTurn() throws IOException {
         int first = windows().size() + SKIPPED_WINDOWS;
         long cpuBefore = cpuNanos();
         long tcpBefore = tcpBytes();
         signal("CONT");
         long start = System.nanoTime();
-        // Asleep for most of it, since looking at the output takes a core from the programs.
+        // Sleeps for most of the turn, because polling the output would take a core from the programs.
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(
                 (SKIPPED_WINDOWS + MEASURED_WINDOWS - 1) * programs.pace().windowMillis()));
         counting.awaitThat("ended its turn", () -> windows().size() >= first + MEASURED_WINDOWS);
@@ -89,7 +127,7 @@ final class Turns implements Contender.Meter {
                     + pair.client().folder());
         }
         MatchResult last = measured.get(MEASURED_WINDOWS - 1);
-        return figure.apply(new Turn(count * 1e9 / nanos, field(last, 3), field(last, 4), busyCores));
+        return new Turn(count * 1e9 / nanos, field(last, 3), field(last, 4), busyCores);
     }
 
     private List<MatchResult> windows() throws IOException {
@@ -100,25 +138,27 @@ final class Turns implements Contender.Meter {
         return Long.parseLong(window.group(group));
     }
 
-    /** Where the kernel has no count of these programs alone, the agents' reports are the only proof. */
+    /**
+     * Returns 0 if the kernel does not count these programs' bytes separately. Then only the reports prove the link.
+     */
     private long tcpBytes() throws IOException {
-        return programs.serving() instanceof Host host && host.isIsolated() ? host.loopbackBytes() : 0;
+        return programs.serverHost() instanceof LocalHost host && host.isIsolated() ? host.loopbackBytes() : 0;
     }
 
     private long cpuNanos() throws IOException {
-        return cpuNanos(programs.serving(), pair.server()) + cpuNanos(programs.calling(), pair.client());
+        return cpuNanos(programs.serverHost(), pair.server()) + cpuNanos(programs.clientHost(), pair.client());
     }
 
-    private static long cpuNanos(Place place, Child end) throws IOException {
-        return place.shell("cut -d' ' -f1 /proc/" + end.pid() + "/task/*/schedstat")
+    private static long cpuNanos(TestHost testHost, Child end) throws IOException {
+        return testHost.shell("cut -d' ' -f1 /proc/" + end.pid() + "/task/*/schedstat")
                 .lines()
                 .mapToLong(Long::parseLong)
                 .sum();
     }
 
     private void signal(String name) throws IOException {
-        if (programs.serving().equals(programs.calling())) {
-            programs.serving()
+        if (programs.serverHost().equals(programs.clientHost())) {
+            programs.serverHost()
                     .shell("kill -" + name + " " + pair.server().pid() + " "
                             + pair.client().pid());
         } else {

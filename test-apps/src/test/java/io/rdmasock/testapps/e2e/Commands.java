@@ -3,18 +3,22 @@ package io.rdmasock.testapps.e2e;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Project;
+import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /** Runs the jar's commands. */
-record Commands(Place place, Jdk jdk) {
+record Commands(TestHost testHost, Jdk jdk) {
     Child start(String... arguments) throws IOException {
         List<String> words = new ArrayList<>(
                 List.of(jdk.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", Project.AGENT.toString()));
         Collections.addAll(words, arguments);
-        return place.start(words.toArray(String[]::new));
+        return testHost.start(words.toArray(String[]::new));
     }
 
     /** Starts the server's side of a measurement, and waits until it listens. */

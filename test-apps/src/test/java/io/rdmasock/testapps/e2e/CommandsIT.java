@@ -3,6 +3,10 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -59,7 +63,10 @@ class CommandsIT extends OnHost {
     void doctorChecksTheHooksAndNativeCode() throws IOException {
         Child child = jar().start("doctor");
         child.status();
-        assertThat(child.out()).containsPattern("ok +jdk ").containsPattern("ok +native-code ");
+        assertThat(child.out())
+                .containsPattern("ok +jdk ")
+                .containsPattern("ok +hooks ")
+                .containsPattern("ok +native-code ");
         assertThat(child.err()).isEmpty();
         Child broken = host.start(
                 Jdk.CURRENT.java(), "-Djffi.extract.dir=/proc/nowhere", "-jar", Project.AGENT.toString(), "doctor");
@@ -129,7 +136,8 @@ class CommandsIT extends OnHost {
         String pid = "" + flow.pair().server().pid();
         assertThat(jar().start("stat").succeed().out())
                 .containsPattern(pid + " .* on .*Steady")
-                .contains("" + flow.pair().client().pid());
+                .contains("" + flow.pair().client().pid())
+                .doesNotContain("INTERNAL-ERRORS");
         JsonObject watched = onlyConnection("stat", pid, "--json", "--watch", "-n", "1");
         assertThat(watched.get("link").getAsString()).isEqualTo("shm");
         assertThat(watched.get("rendezvousPerSecond").getAsLong()).isPositive();
@@ -145,6 +153,16 @@ class CommandsIT extends OnHost {
         flow.goesOnBySharedMemory(host);
         assertThat(onlyConnection("stat", pid, "--json").get("moves").getAsInt())
                 .isGreaterThan(1);
+        flow.endsIntact();
+    }
+
+    @Test
+    void statListsAJvmWhoseTrafficNoRuleSelects() throws IOException {
+        Flow flow = Flow.start(host, Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1"));
+        Child server = flow.pair().server();
+        server.awaitThat("was listed", () -> jar().start("stat").succeed().out().contains(server.pid() + " "));
+        assertThat(Commands.list(Commands.json(jar().start("stat", "" + server.pid(), "--json")), "connections"))
+                .isEmpty();
         flow.endsIntact();
     }
 

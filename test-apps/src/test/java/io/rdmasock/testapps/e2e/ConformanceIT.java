@@ -3,6 +3,10 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.LocalHost;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -21,8 +25,8 @@ class ConformanceIT extends OnHost {
     @MethodSource("jdks")
     void everyPairingShowsWhatTcpShows(Jdk jdk) throws IOException {
         // The scenarios mostly wait, so they run side by side; each has a loopback of its own to count.
-        try (Host first = new Host();
-                Host second = new Host()) {
+        try (LocalHost first = new LocalHost();
+                LocalHost second = new LocalHost()) {
             Child onTcp = Transcripts.start(host, Jvm.plain(jdk), SEQUENCES);
             Child oneSided = Transcripts.start(host, Jvm.withAgent(jdk, "connect * *"), SEQUENCES);
             Child otherSided = Transcripts.start(host, Jvm.withAgent(jdk, "bind * *"), SEQUENCES);
@@ -45,12 +49,27 @@ class ConformanceIT extends OnHost {
         }
     }
 
+    @ParameterizedTest
+    @MethodSource("jdks")
+    void timedCallsKeepTheirTimeoutsWhateverTheSpin(Jdk jdk) throws IOException {
+        for (String virtual : jdk.hasVirtualThreads() ? List.of("false", "true") : List.of("false")) {
+            String flag = "-Dvirtual=" + virtual;
+            Child onTcp = Transcripts.start(host, Jvm.plain(jdk).flags(flag), "only=^timed")
+                    .succeed();
+            Jvm spinning = Jvm.withAgent(jdk, Jvm.REQUIRED + "set spin 60s\n").flags(flag);
+            Child linked = Transcripts.start(host, spinning, "only=^timed", "linked", "required");
+
+            Transcripts.assertSame(linked, onTcp);
+            assertThat(linked.report().count("connections.shm")).isGreaterThanOrEqualTo(8);
+        }
+    }
+
     @Test
     void virtualThreadsSeeWhatTheySeeOnTcp() throws IOException {
         Jdk jdk = Jdk.newest();
         assumeTrue(jdk.hasVirtualThreads(), "TEST_JDKS names no JDK with virtual threads");
         // On TCP, a virtual thread's blocking write to a channel is short once the socket is full, by no fixed amount.
-        String only = "only=^(?!aBlockingWriteIsNeverShort|filesFollow|callsThatBlockOnANew)";
+        String only = "only=^(?!aBlockingWriteIsNeverShort|filesFollow|transferTo|callsThatBlockOnANew)";
         Child onTcp = Transcripts.start(host, Jvm.plain(jdk).flags("-Dvirtual=true"), only)
                 .succeed();
         Child linked = Transcripts.start(

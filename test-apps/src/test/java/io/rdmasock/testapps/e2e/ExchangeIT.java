@@ -5,6 +5,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Exchange;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,7 +36,7 @@ class ExchangeIT extends OnHost {
     @EnumSource(names = {"SOCKET", "CHANNEL", "SELECTOR"})
     void virtualThreadsUseTheLinkToo(Api api) throws IOException {
         assumeTrue(Jdk.newest().hasVirtualThreads(), "TEST_JDKS names no JDK with virtual threads");
-        // With one carrier, a wait that pinned it would stop the other direction for good. JDK 21's own select does.
+        // With one carrier thread, a wait that pinned it would block the other direction. JDK 21's own select pins it.
         int carriers = api == Api.SELECTOR && Jdk.newest().feature() < 25 ? 4 : 1;
         assertCarriedByShm(
                 Jvm.withAgent(Jdk.newest(), Jvm.EVERYTHING)

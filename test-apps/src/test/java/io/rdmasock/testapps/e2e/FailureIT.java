@@ -3,15 +3,21 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Api;
-import io.rdmasock.testapps.apps.Crowd;
+import io.rdmasock.testapps.apps.ConcurrentPingPong;
 import io.rdmasock.testapps.apps.Many;
-import io.rdmasock.testapps.apps.Parting;
+import io.rdmasock.testapps.apps.WriteThenExit;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Footprint;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Peers that die, pause, fork and leave. */
+/** Peers that die, pause, start processes and exit. */
 class FailureIT extends OnHost {
     private static final Jvm REQUIRED = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
 
@@ -31,18 +37,22 @@ class FailureIT extends OnHost {
         Pair steady = Pair.start(host, REQUIRED, Many.class, gates.argument());
         steady.client().value("resting");
         Footprint before = Footprint.of(steady.server());
-        Child crowd = REQUIRED.start(
-                host, Crowd.class, "port=" + steady.server().value("port"), "connections=200", "millis=600000");
-        crowd.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() == before.mappings() + 200);
+        Child busyClient = REQUIRED.start(
+                host,
+                ConcurrentPingPong.class,
+                "port=" + steady.server().value("port"),
+                "connections=200",
+                "millis=600000");
+        busyClient.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() == before.mappings() + 200);
         Commands jar = new Commands(host, Jdk.CURRENT);
         String pid = "" + steady.server().pid();
-        crowd.awaitThat(
+        busyClient.awaitThat(
                 "moved",
                 () -> Commands.json(jar.start("stat", "--json", pid))
                                 .get("openLinks")
                                 .getAsInt()
                         == before.mappings() + 200);
-        crowd.kill();
+        busyClient.kill();
         steady.server().awaitThat("freed the links", () -> {
             Footprint now = Footprint.of(steady.server());
             return now.mappings() == before.mappings() && now.descriptors() <= before.descriptors();
@@ -74,17 +84,17 @@ class FailureIT extends OnHost {
 
     @ParameterizedTest
     @CsvSource({"close,SOCKET", "close,SELECTOR", "exit,SOCKET", "exit,CHANNEL"})
-    void bytesWrittenBeforeLeavingReachASlowReader(String ending, Api api) throws IOException {
-        Pair pair = Pair.start(host, REQUIRED, Parting.class, "ending=" + ending, "api=" + api)
+    void bytesWrittenBeforeCloseOrExitReachASlowReader(String ending, Api api) throws IOException {
+        Pair pair = Pair.start(host, REQUIRED, WriteThenExit.class, "ending=" + ending, "api=" + api)
                 .succeed();
         assertThat(pair.server().value("end")).isEqualTo("clean after " + (64 << 20));
         assertThat(pair.server().report().share("shm")).isGreaterThan(0.8);
     }
 
     @Test
-    void aStreamThatHaltCutsShortEndsInAReset() throws IOException {
+    void aStreamThatHaltTruncatesEndsInAReset() throws IOException {
         Gates gates = new Gates(host).open("write");
-        Pair pair = Pair.start(host, REQUIRED, Parting.class, "ending=halt", "bytes=3000000", gates.argument());
+        Pair pair = Pair.start(host, REQUIRED, WriteThenExit.class, "ending=halt", "bytes=3000000", gates.argument());
         pair.client().succeed();
         gates.open("read");
         assertThat(pair.server().value("end")).isEqualTo("Connection reset");
@@ -93,7 +103,7 @@ class FailureIT extends OnHost {
     @Test
     void closeReturnsWhileThePeerIsStoppedAndLosesNothing() throws IOException {
         Gates gates = new Gates(host).open("read");
-        Pair pair = Pair.start(host, REQUIRED, Parting.class, "bytes=1000000", gates.argument());
+        Pair pair = Pair.start(host, REQUIRED, WriteThenExit.class, "bytes=1000000", gates.argument());
         pair.client().value("write");
         pair.server().signal("STOP");
         gates.open("write");

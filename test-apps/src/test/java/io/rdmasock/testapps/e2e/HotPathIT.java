@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.apps.conformance.Conformance;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -13,13 +16,17 @@ import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Counts, not times. It runs alone, since an end that has no core is not busy, and its peer rightly sleeps. */
+/**
+ * Counts allocations and system calls. It runs alone, because an end that waits for a core makes its peer sleep in the
+ * kernel.
+ */
 @Isolated
 class HotPathIT extends OnHost {
     @ParameterizedTest
     @EnumSource(names = {"SOCKET", "CHANNEL", "SELECTOR"})
     void aBusyConnectionNeitherAllocatesNorCallsTheKernel(Api api) throws IOException {
-        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
+        // Under strace a sleep costs ten times as much, and this setting is how the agent knows what one costs.
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.spin=1ms");
         Child client = start(jvm, traced(jvm), Latency.class, "api=" + api, "warmMillis=4000", "millis=3000")
                 .succeed()
                 .client();
@@ -41,7 +48,7 @@ class HotPathIT extends OnHost {
     }
 
     @Test
-    void withSuchAPeerAFileGoesBySendfile() throws IOException {
+    void withAPeerThatHasNoAgentAFileGoesBySendfile() throws IOException {
         Child both = traced(Jvm.withAgent(Jdk.CURRENT, "connect * *"))
                 .start(host, Conformance.class, "only=filesFollow")
                 .succeed();

@@ -2,6 +2,10 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Lab;
 import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -10,7 +14,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
-/** Tests of real verbs. They all share one boot of the guests, and fail if there is none to be had. */
+/** Tests of real verbs. They share one boot of the guests, and fail if the guests do not start. */
 @Tag("lab")
 @ResourceLock("lab")
 @ExtendWith(InLab.Boot.class)
@@ -28,16 +32,20 @@ abstract class InLab {
         }
     }
 
-    /** The quick compiler alone: under emulation the other takes longer than the tests. */
+    /** Uses only the C1 compiler, because under emulation C2 takes longer than the tests. */
     static Jvm jvm(Jdk jdk, String rules) {
         return Jvm.withAgent(jdk, rules).flags("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
     }
 
     @AfterEach
-    void noReceiverWasEverUnready() throws IOException {
+    void endProgramsAndCheckForErrors() throws IOException {
+        try {
+            lab.first.endChildren();
+        } finally {
+            lab.second.endChildren();
+        }
         for (Guest guest : lab.both()) {
-            guest.endChildren();
-            assertThat(guest.notReadyCount()).isZero();
+            assertThat(guest.notReadyCount()).as("receiver-not-ready errors").isZero();
         }
     }
 }

@@ -2,9 +2,16 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.apps.Bandwidth;
 import io.rdmasock.testapps.apps.Exchange;
 import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Footprint;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -22,7 +29,7 @@ class LimitsIT extends OnHost {
 
     @Test
     void tenThousandMovedConnectionsLeaveNothingBehind() throws IOException {
-        // A heap that is all there from the start and one quick compiler, so that growth can only be a leak.
+        // The heap is fully touched at the start and only C1 compiles, so any growth is a leak.
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED)
                 .flags(
                         "-Xms96m",
@@ -34,13 +41,13 @@ class LimitsIT extends OnHost {
         Gates gates = new Gates(host);
         Pair pair = Pair.start(host, jvm, Many.class, "churn=10000", "rounds=3", gates.argument());
         pair.client().value("warm");
-        List<Footprint> before = List.of(atRest(pair.server()), atRest(pair.client()));
+        List<Footprint> before = List.of(whenIdle(pair.server()), whenIdle(pair.client()));
         gates.open("warm");
         pair.client().value("churned");
         for (int i = 0; i < 2; i++) {
             Child end = pair.both().get(i);
             Footprint start = before.get(i);
-            Footprint now = atRest(end);
+            Footprint now = whenIdle(end);
             // A few descriptors are kept for the next thread that sleeps, and a few addresses for the next link.
             assertThat(now.descriptors()).isLessThanOrEqualTo(start.descriptors() + 2);
             assertThat(now.addressBytes()).isLessThan(start.addressBytes() + (256 << 20));
@@ -51,23 +58,23 @@ class LimitsIT extends OnHost {
         assertThat(pair.succeed().client().report().count("connections.shm")).isGreaterThan(10_000);
     }
 
-    private static Footprint atRest(Child end) throws IOException {
+    private static Footprint whenIdle(Child end) throws IOException {
         end.awaitThat("closed all links but the first", () -> Footprint.of(end).mappings() == 1);
         return Footprint.of(end);
     }
 
     @Test
-    void restingLinksGiveWayToBusyOnes() throws IOException {
+    void idleLinksAreEvictedForBusyConnections() throws IOException {
         Gates gates = new Gates(host);
         Jvm tight = AGENT.flags("-Drdmasock.max-links=2");
-        Pair resting = Pair.start(host, tight, Many.class, "rounds=100000", gates.argument());
-        resting.client().value("resting");
-        assertThat(Footprint.of(resting.server()).mappings()).isEqualTo(2);
-        Child busy = AGENT.start(host, Latency.class, "port=" + resting.server().value("port"), "millis=600000");
+        Pair idle = Pair.start(host, tight, Many.class, "rounds=100000", gates.argument());
+        idle.client().value("resting");
+        assertThat(Footprint.of(idle.server()).mappings()).isEqualTo(2);
+        Child busy = AGENT.start(host, Latency.class, "port=" + idle.server().value("port"), "millis=600000");
         busy.awaitThat("got a link", () -> Footprint.of(busy).mappings() == 1);
         busy.kill();
         gates.open("resting");
-        assertThat(resting.succeed().server().report().count("movedBack.idle.count"))
+        assertThat(idle.succeed().server().report().count("movedBack.idle.count"))
                 .isPositive();
     }
 
@@ -82,9 +89,19 @@ class LimitsIT extends OnHost {
     }
 
     @Test
-    void withoutRoomForLargeWritesTheyGoInSmallPieces() throws IOException {
+    void withoutRoomForLargeWritesAStreamGoesBackToTcp() throws IOException {
         Child client = Pair.start(
-                        host, AGENT.flags("-Drdmasock.max-pinned=0"), Exchange.class, "linked", "bytes=20000000")
+                        host, AGENT.flags("-Drdmasock.max-pinned=0"), Bandwidth.class, "warmMillis=0", "millis=4000")
+                .succeed()
+                .client();
+        assertThat(client.report().count("bytes.shm.eager.sent")).isPositive();
+        assertThat(client.report().count("movedBack.max-pinned.count")).isPositive();
+    }
+
+    @Test
+    void withoutRoomForLargeWritesARequiredLinkCarriesThemInFrames() throws IOException {
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.max-pinned=0");
+        Child client = Pair.start(host, jvm, Exchange.class, "linked", "bytes=20000000")
                 .succeed()
                 .client();
         assertThat(client.report().count("bytes.shm.rendezvous.sent")).isZero();
@@ -93,7 +110,7 @@ class LimitsIT extends OnHost {
 
     @Test
     void whenSharedMemoryCannotBeMadeTheConnectionStaysOnTcpAndLeaksNothing() throws IOException {
-        // Large enough for the native library that is unpacked, and too small for a link.
+        // The file size limit allows the unpacked native library, but not a link's shared memory.
         Flow flow =
                 Flow.start(new Pair.Side(host, AGENT.under("prlimit", "--fsize=1000000")), new Pair.Side(host, AGENT));
         Child server = flow.pair().server();

@@ -2,24 +2,29 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.LocalHost;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Gives each test a host of its own. */
+/** Gives each test its own {@link LocalHost}. An internal error in any agent fails the test when that host closes. */
 abstract class OnHost {
     static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
     static final Jvm AGENT = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING);
 
-    /** Without namespaces the tests share one loopback, and have to take turns. */
+    /** Without namespaces the tests share one loopback, and have to run one at a time. */
     private static final Semaphore LOOPBACK = new Semaphore(1);
 
-    Host host;
+    LocalHost host;
 
     @BeforeEach
     void openHost() throws IOException {
-        host = new Host();
+        host = new LocalHost();
         if (!host.isIsolated()) {
             LOOPBACK.acquireUninterruptibly();
         }
@@ -40,7 +45,7 @@ abstract class OnHost {
         return Pair.start(new Pair.Side(host, server), new Pair.Side(host, client), main, arguments);
     }
 
-    /** Neither the JVM nor the agent may say anything beyond the start-up line. */
+    /** Asserts that standard error holds only the agent's start-up line. */
     static void assertQuiet(Child child) throws IOException {
         assertThat(child.err().lines()).singleElement().asString().startsWith("rdma-sock: version ");
     }

@@ -2,6 +2,9 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -25,6 +28,15 @@ class ProductsIT extends OnHost {
         assertThat(pair.client().report().bytes("shm")).isGreaterThan(payload);
         assertThat(host.loopbackBytes() - before)
                 .isLessThan(pair.client().report().bytes("shm") * 15 / 100);
+    }
+
+    @Test
+    void anEventLoopMakesNoBlockingCallWhileItsConnectionMoves() throws IOException, ClassNotFoundException {
+        Child server = AGENT.flags("-XX:+AllowRedefinitionToAddDeleteMethods").start(host, product("GuardedLoop"));
+        AGENT.start(host, Latency.class, "port=" + server.value("port"), "warmMillis=0", "millis=5000")
+                .succeed();
+        assertThat(server.succeed().value("guarded")).isEqualTo("yes");
+        assertThat(server.report().share("shm")).isGreaterThan(0.5);
     }
 
     @Test

@@ -6,15 +6,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Exchange;
 import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.jar.JarFile;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,8 +65,15 @@ class StartupIT extends OnHost {
                     UTF_8);
             Pattern library = Pattern.compile(
                     "impl/(?:org/objectweb/|com/kenai/|(?!io/rdmasock|bridge))(jnr/\\w+|\\w+)/.*\\.class");
-            assertThat(jar.stream()
-                            .map(entry -> library.matcher(entry.getName()))
+            List<String> names =
+                    new ArrayList<>(jar.stream().map(ZipEntry::getName).toList());
+            try (ZipInputStream nested = new ZipInputStream(jar.getInputStream(jar.getEntry("impl/libraries.jar")))) {
+                for (ZipEntry entry = nested.getNextEntry(); entry != null; entry = nested.getNextEntry()) {
+                    names.add(entry.getName());
+                }
+            }
+            assertThat(names.stream()
+                            .map(library::matcher)
                             .filter(Matcher::matches)
                             .map(name -> name.group(1).replace('/', '-'))
                             .distinct())
@@ -72,7 +88,7 @@ class StartupIT extends OnHost {
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
         Pair earlier = Pair.start(host, jvm, Many.class, gates.argument());
         earlier.client().value("resting");
-        // The agent's thread makes this call as it loads, which now takes longer than the time-out.
+        // The reactor makes this call as it loads, which now takes longer than the time-out.
         Jvm slow = jvm.flags("-DconnectMillis=3000")
                 .under(
                         "strace",

@@ -4,6 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 import io.rdmasock.testapps.apps.conformance.Conformance;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.LocalHost;
+import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +16,12 @@ import java.util.List;
 
 /** Runs the conformance scenarios, and compares what they saw. */
 final class Transcripts {
+    /**
+     * The connections that scenarios fill and leave unread for a while. On a slow machine that while can last a second,
+     * after which both ends rightly go back to TCP.
+     */
+    private static final int FILLED_CONNECTIONS = 10;
+
     private static final String PASSWORD = "conformance";
 
     private static Path keyStore;
@@ -18,10 +29,10 @@ final class Transcripts {
     private Transcripts() {}
 
     /** One self-signed key serves as the server's key and the client's trust. */
-    private static synchronized Path keyStore(Place place) throws IOException {
-        Path file = place.newFolder("key").resolve("key.p12");
+    private static synchronized Path keyStore(TestHost testHost) throws IOException {
+        Path file = testHost.newFolder("key").resolve("key.p12");
         if (keyStore == null) {
-            try (Host host = new Host()) {
+            try (LocalHost host = new LocalHost()) {
                 host.shell("'%s/bin/keytool' -genkeypair -keyalg EC -dname CN=test -storepass %s -keystore '%s'"
                         .formatted(Jdk.CURRENT.home(), PASSWORD, file));
             }
@@ -31,13 +42,13 @@ final class Transcripts {
         return Files.copy(keyStore, file);
     }
 
-    static Child start(Place place, Jvm jvm, String... arguments) throws IOException {
-        Path key = keyStore(place);
+    static Child start(TestHost testHost, Jvm jvm, String... arguments) throws IOException {
+        Path key = keyStore(testHost);
         for (String store : List.of("keyStore", "trustStore")) {
             jvm = jvm.flags(
                     "-Djavax.net.ssl." + store + "=" + key, "-Djavax.net.ssl." + store + "Password=" + PASSWORD);
         }
-        return jvm.start(place, Conformance.class, arguments);
+        return jvm.start(testHost, Conformance.class, arguments);
     }
 
     static void assertSame(Child actual, Child onTcp) throws IOException {
@@ -51,10 +62,11 @@ final class Transcripts {
         });
     }
 
-    /** Each scenario has checked that its connection moved; none may have gone back but for its own doing. */
+    /** Each scenario has checked that its connection moved; only the scenario's own actions may have moved it back. */
     static void assertStayedOn(String link, Child child) throws IOException {
         assertThat(child.report().count("connections." + link)).isGreaterThan(100);
         assertThat(child.report().json().getAsJsonObject("movedBack").keySet())
-                .isSubsetOf("closed", "exited", "urgent-data", "link-failed");
+                .isSubsetOf("closed", "exited", "urgent-data", "link-failed", "slow-reader");
+        assertThat(child.report().count("movedBack.slow-reader.count")).isLessThanOrEqualTo(2 * FILLED_CONNECTIONS);
     }
 }

@@ -4,6 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;

@@ -1,5 +1,9 @@
 package io.rdmasock.testapps.e2e;
 
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;

@@ -4,6 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.Exchange;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;

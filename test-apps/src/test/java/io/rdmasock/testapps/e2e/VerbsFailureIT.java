@@ -2,6 +2,11 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 

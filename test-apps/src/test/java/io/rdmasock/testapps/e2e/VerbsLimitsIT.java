@@ -3,12 +3,20 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Many;
-import io.rdmasock.testapps.apps.Parting;
+import io.rdmasock.testapps.apps.Reconnect;
+import io.rdmasock.testapps.apps.WriteThenExit;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Tight limits and unusual networks. */
 class VerbsLimitsIT extends InLab {
+    private static final int RECONNECTS = 40;
+
     private static Jvm withMemlock(long bytes) {
         // Root ignores the limit while it has this capability.
         return jvm(Jdk.CURRENT, Jvm.EVERYTHING)
@@ -38,7 +46,7 @@ class VerbsLimitsIT extends InLab {
         Pair pair = Pair.start(
                 new Pair.Side(lab.first, jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
                 new Pair.Side(lab.second, withMemlock(8 << 20).flags("-Drdmasock.stall-timeout=1m")),
-                Parting.class,
+                WriteThenExit.class,
                 "connections=30",
                 "pauseMillis=500",
                 "bytes=300000",
@@ -50,6 +58,36 @@ class VerbsLimitsIT extends InLab {
                 .hasSize(30);
         assertThat(pair.client().report().count("connections.rdma")).isGreaterThan(5);
         assertThat(pair.client().err()).containsOnlyOnce("the memlock limit is 8192 KiB");
+    }
+
+    /** The client may pin the 264 KiB of one link, so each connect needs the memory of the link that just closed. */
+    @Test
+    void requiredConnectsTakeThePinnedMemoryOfClosedLinks() throws IOException {
+        Child client = reconnect(264, "rounds=2", "bytes=64");
+        assertThat(client.report().count("connections.rdma")).isEqualTo(RECONNECTS);
+        assertThat(client.err()).doesNotContain("locked memory", "internal error");
+    }
+
+    /** The client may pin two links but only one rendezvous buffer, which the link that just closed still holds. */
+    @Test
+    void largeWritesTakeThePinnedMemoryOfClosedLinks() throws IOException {
+        Child client = reconnect(2 * 264 + 1024, "rounds=3", "bytes=65536");
+        assertThat(client.report().count("connections.rdma")).isEqualTo(RECONNECTS);
+        assertThat(client.report().count("bytes.rdma.rendezvous.sent")).isGreaterThan(RECONNECTS * 65536L / 2);
+        assertThat(client.err()).doesNotContain("locked memory", "internal error");
+    }
+
+    private static Child reconnect(int clientPinnedKib, String rounds, String bytes) throws IOException {
+        Jvm jvm = jvm(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.stall-timeout=1m");
+        return Pair.start(
+                        new Pair.Side(lab.first, jvm),
+                        new Pair.Side(lab.second, jvm.flags("-Drdmasock.max-pinned=" + (clientPinnedKib << 10))),
+                        Reconnect.class,
+                        "connections=" + RECONNECTS,
+                        rounds,
+                        bytes)
+                .succeed()
+                .client();
     }
 
     @Test

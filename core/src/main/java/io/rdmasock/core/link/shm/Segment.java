@@ -1,26 +1,27 @@
 package io.rdmasock.core.link.shm;
 
-import static io.rdmasock.bindings.LibcConstants.F_ADD_SEALS;
-import static io.rdmasock.bindings.LibcConstants.F_GET_SEALS;
-import static io.rdmasock.bindings.LibcConstants.F_SEAL_GROW;
-import static io.rdmasock.bindings.LibcConstants.F_SEAL_SEAL;
-import static io.rdmasock.bindings.LibcConstants.F_SEAL_SHRINK;
-import static io.rdmasock.bindings.LibcConstants.MFD_ALLOW_SEALING;
-import static io.rdmasock.bindings.LibcConstants.MFD_CLOEXEC;
-import static io.rdmasock.bindings.LibcConstants.SEEK_END;
+import static io.rdmasock.bindings.libc.LibcConstants.F_ADD_SEALS;
+import static io.rdmasock.bindings.libc.LibcConstants.F_GET_SEALS;
+import static io.rdmasock.bindings.libc.LibcConstants.F_SEAL_GROW;
+import static io.rdmasock.bindings.libc.LibcConstants.F_SEAL_SEAL;
+import static io.rdmasock.bindings.libc.LibcConstants.F_SEAL_SHRINK;
+import static io.rdmasock.bindings.libc.LibcConstants.MFD_ALLOW_SEALING;
+import static io.rdmasock.bindings.libc.LibcConstants.MFD_CLOEXEC;
+import static io.rdmasock.bindings.libc.LibcConstants.SEEK_END;
 
-import io.rdmasock.bindings.Errno;
-import io.rdmasock.bindings.LibC;
-import io.rdmasock.bindings.Memory;
-import io.rdmasock.bindings.NativeException;
-import io.rdmasock.core.handshake.Refusal;
-import io.rdmasock.core.link.Geometry;
-import io.rdmasock.core.stats.Log;
-import io.rdmasock.core.stats.Reason;
+import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.libc.MemoryFile;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The memory that the two ends of a link share: a sealed memfd, so that neither can shrink it under the other. Each
@@ -32,24 +33,30 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * </pre>
  */
 final class Segment {
-    static final Geometry GEOMETRY = Geometry.SHM;
+    static final LinkLayout LAYOUT = LinkLayout.SHM;
 
     private static final int SLOTS = 4096;
-    private static final int BULK = SLOTS + GEOMETRY.slotAreaBytes();
-    private static final int HALF = BULK + GEOMETRY.bulkBytes();
+    private static final int RENDEZVOUS = SLOTS + LAYOUT.slotAreaBytes();
+    private static final int HALF = RENDEZVOUS + LAYOUT.rendezvousBytes();
     private static final int BYTES = 2 * HALF;
     private static final int SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 
     /**
-     * The addresses of closed segments. Threads look at a link without its lock, so these must stay readable; they
-     * hold no memory, and later segments take them over.
+     * The top of a stack of closed segments. Threads look at a link without its lock, so the addresses of a closed
+     * segment must stay readable. They hold no memory, and a later segment takes them over. Guarded by the class.
      */
-    private static final Queue<ByteBuffer> VACANT = new ConcurrentLinkedQueue<>();
+    private static @Nullable Segment vacant;
 
     private final ByteBuffer memory;
 
+    /** Guarded by the class. */
+    private @Nullable Segment nextVacant;
+
+    /** Guarded by the connection's lock. */
+    private boolean isClosed;
+
     /** One end's half. */
-    record Half(ByteBuffer armed, ByteBuffer slots, ByteBuffer bulk) {}
+    record Half(ByteBuffer armed, ByteBuffer slots, ByteBuffer rendezvous) {}
 
     private Segment(ByteBuffer memory) {
         this.memory = memory;
@@ -57,39 +64,70 @@ final class Segment {
 
     /** Returns the descriptor of a new, zeroed file. */
     static int createFile() throws NativeException {
-        int fd = Errno.check("memfd_create", LibC.C.memfd_create("rdma-sock", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+        int fd = MemoryFile.create(MFD_CLOEXEC | MFD_ALLOW_SEALING);
         try {
             Errno.check("ftruncate", LibC.C.ftruncate(fd, BYTES));
             Errno.check("fcntl", LibC.C.fcntl(fd, F_ADD_SEALS, SEALS));
             return fd;
-        } catch (NativeException e) {
+        } catch (Throwable error) {
             LibC.C.close(fd);
-            throw e;
+            throw error;
         }
     }
 
-    static Segment map(int fd) throws NativeException, Refusal {
+    static Segment map(int fd) throws NativeException, LinkRefusedException {
         int seals = LibC.C.fcntl(fd, F_GET_SEALS, 0);
         if (seals < 0 || (seals & SEALS) != SEALS || LibC.C.lseek(fd, 0, SEEK_END) != BYTES) {
-            throw new Refusal(Reason.PROTOCOL_ERROR, "its shared memory is unsealed or has the wrong size");
+            throw new LinkRefusedException(
+                    Reason.PROTOCOL_ERROR, "its shared memory is unsealed or has the wrong size");
         }
-        return new Segment(Memory.mapShared(fd, BYTES, VACANT.poll()));
+        // Java allocates the object before it evaluates the argument, so a full heap can't leak the mapping.
+        return new Segment(Memory.mapShared(fd, BYTES, popVacant()));
     }
 
-    Half half(boolean connectors) {
-        int start = connectors ? 0 : HALF;
-        return new Half(part(start, SLOTS), part(start + SLOTS, BULK - SLOTS), part(start + BULK, HALF - BULK));
+    Half half(boolean ofConnector) {
+        int start = ofConnector ? 0 : HALF;
+        return new Half(
+                part(start, SLOTS),
+                part(start + SLOTS, RENDEZVOUS - SLOTS),
+                part(start + RENDEZVOUS, HALF - RENDEZVOUS));
     }
 
     private ByteBuffer part(int start, int length) {
         return memory.slice(start, length).order(ByteOrder.LITTLE_ENDIAN);
     }
 
+    /** Allocates nothing. A second call does nothing. */
     void close() {
-        try {
-            VACANT.add(Memory.vacate(memory));
-        } catch (NativeException e) {
-            Log.once("vacate", "can't give back a link's shared memory: " + e.getMessage());
+        if (isClosed) {
+            return;
         }
+        // Set first: once another link has taken these addresses over, a second vacate would wipe its memory.
+        isClosed = true;
+        int errno = Memory.vacate(memory);
+        if (errno == 0) {
+            pushVacant(this);
+            return;
+        }
+        try {
+            Log.once("vacate", "can't give back a link's shared memory: mmap: " + Errno.describe(errno));
+        } catch (OutOfMemoryError error) {
+            InternalErrors.record(error);
+        }
+    }
+
+    private static synchronized void pushVacant(Segment segment) {
+        segment.nextVacant = vacant;
+        vacant = segment;
+    }
+
+    private static synchronized @Nullable ByteBuffer popVacant() {
+        Segment top = vacant;
+        if (top == null) {
+            return null;
+        }
+        vacant = top.nextVacant;
+        top.nextVacant = null;
+        return top.memory;
     }
 }

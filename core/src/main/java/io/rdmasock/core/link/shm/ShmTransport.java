@@ -1,18 +1,23 @@
 package io.rdmasock.core.link.shm;
 
-import io.rdmasock.bindings.TcpOwners;
-import io.rdmasock.bindings.UnixConnection;
-import io.rdmasock.bindings.UnixListener;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.bindings.libc.TcpOwners;
+import io.rdmasock.bindings.libc.UnixConnection;
+import io.rdmasock.bindings.libc.UnixListener;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Quota;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Device;
-import io.rdmasock.core.handshake.Answer;
-import io.rdmasock.core.handshake.Ends;
-import io.rdmasock.core.handshake.Offer;
-import io.rdmasock.core.handshake.Refusal;
-import io.rdmasock.core.link.Quota;
-import io.rdmasock.core.link.Reactor;
+import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.link.Transport;
-import io.rdmasock.core.stats.Cause;
-import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.loop.PendingHandshake;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.UnixAcceptor;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.LinkRefusedException;
+import io.rdmasock.core.wire.Offer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -20,20 +25,24 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Opens links between processes that share a network namespace. They meet on an abstract Unix socket. */
+/** Opens links between processes that share a network namespace. The handshake runs on an abstract Unix socket. */
 public final class ShmTransport implements Transport {
     private static final String WILDCARD = "*";
 
     private final Reactor reactor;
-    private final Quota bulkQuota;
+    private final Quota rendezvousQuota;
+    private final SetupErrors errors = new SetupErrors();
 
-    /** @param bulkQuota the bytes of rendezvous buffer that this process grants to its peers */
-    public ShmTransport(Reactor reactor, Quota bulkQuota) {
+    /** Owned by the reactor. */
+    private boolean isWarmedUp;
+
+    /** @param rendezvousQuota the bytes of rendezvous buffer that this process grants to its peers */
+    public ShmTransport(Reactor reactor, Quota rendezvousQuota) {
         this.reactor = reactor;
-        this.bulkQuota = bulkQuota;
+        this.rendezvousQuota = rendezvousQuota;
     }
 
-    /** Part of the protocol: agents of every release meet here. */
+    /** The name of the Unix socket for a TCP listener. It is part of the protocol, so no release may change it. */
     static String name(InetAddress address, int port) {
         String host = address.getHostAddress();
         int zone = host.indexOf('%');
@@ -45,77 +54,75 @@ public final class ShmTransport implements Transport {
     }
 
     @Override
-    public Runnable listen(InetSocketAddress listener, Consumer<Call> calls) throws Refusal {
+    public Runnable listen(InetSocketAddress listener, Consumer<LinkRequest> requests) throws LinkRefusedException {
+        UnixListener socket = null;
         try {
-            // Shows that the quick look-up works, before any caller can name a socket that only the slow one would rule
-            // out.
+            warmUpOnce();
+            // Finds out now that sock_diag works. Until that is known, an offer for a socket that does not exist costs
+            // a slow search of /proc/net/tcp.
             TcpOwners.ofListener(listener);
-            UnixListener socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
-            return Door.open(reactor, socket, caller -> new ShmCaller(caller, bulkQuota, calls));
-        } catch (IOException e) {
-            throw new Refusal(Cause.of(Reason.SETUP_FAILED, e));
+            socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
+            return UnixAcceptor.open(
+                    reactor, socket, accepted -> new ShmAcceptHandler(accepted, rendezvousQuota, errors, requests));
+        } catch (Throwable error) {
+            if (socket != null) {
+                reactor.unwatch(socket.fd());
+                socket.close();
+            }
+            throw errors.refusalFor(error);
         }
     }
 
     @Override
-    public void dial(Offer offer, @Nullable Device device, Outcome outcome) throws Refusal {
-        UnixConnection connection = connect(offer.ends().server());
+    public void dial(Offer offer, @Nullable Device device, LinkCallback callback) throws LinkRefusedException {
+        UnixConnection socket = null;
         try {
-            checkListener(connection.peerUid(), offer.ends());
-            connection.send(offer.encode(), UnixConnection.NO_FD);
-        } catch (IOException e) {
-            connection.close();
-            throw new Refusal(Cause.of(Reason.SETUP_FAILED, e));
-        } catch (Refusal refusal) {
-            connection.close();
-            throw refusal;
+            socket = connect(offer.addresses().server());
+            checkListener(socket.peerUid(), offer.addresses());
+            warmUpOnce();
+            socket.send(offer.encode(), UnixConnection.NO_FD);
+            PendingHandshake.await(reactor, socket, new ShmDialHandler(socket, rendezvousQuota, errors, callback));
+        } catch (Throwable error) {
+            if (socket != null) {
+                reactor.unwatch(socket.fd());
+                socket.close();
+            }
+            throw errors.refusalFor(error);
         }
-        Meeting.await(reactor, connection, new Meeting.Step() {
-            @Override
-            public void received(UnixConnection.Message message) throws IOException, Refusal {
-                Answer answer = Answer.decode(message.bytes());
-                if (message.passedFd() == UnixConnection.NO_FD) {
-                    throw new Refusal(Reason.SETUP_FAILED, "no shared memory arrived; check \"ulimit -n\"");
-                }
-                outcome.linked(new ShmLink(Segment.map(message.passedFd()), true, connection, bulkQuota), answer);
-            }
-
-            @Override
-            public void failed(Cause why) {
-                outcome.failed(why);
-            }
-        });
     }
 
-    private static UnixConnection connect(InetSocketAddress server) throws Refusal {
-        try {
-            for (String name : List.of(name(server.getAddress(), server.getPort()), name(WILDCARD, server.getPort()))) {
-                UnixConnection connection = UnixConnection.connect(name);
-                if (connection != null) {
-                    return connection;
-                }
-            }
-        } catch (IOException e) {
-            throw new Refusal(Cause.of(Reason.SETUP_FAILED, e));
+    private void warmUpOnce() throws NativeException {
+        if (!isWarmedUp) {
+            ShmWarmUp.runDataPath();
+            isWarmedUp = true;
         }
-        throw new Refusal(Cause.of(Reason.NO_AGENT));
+    }
+
+    private static UnixConnection connect(InetSocketAddress server) throws IOException, LinkRefusedException {
+        for (String name : List.of(name(server.getAddress(), server.getPort()), name(WILDCARD, server.getPort()))) {
+            UnixConnection socket = UnixConnection.connect(name);
+            if (socket != null) {
+                return socket;
+            }
+        }
+        throw new LinkRefusedException(FallbackCause.of(Reason.NO_AGENT));
     }
 
     /** Anyone can take an abstract name, so its holder has to be the user who holds the server's end. */
-    private static void checkListener(int uid, Ends ends) throws IOException, Refusal {
-        int owner = TcpOwners.ofConnection(ends.server(), ends.client());
+    private static void checkListener(int uid, AddressPair addresses) throws IOException, LinkRefusedException {
+        int owner = TcpOwners.ofConnection(addresses.server(), addresses.client());
         if (owner == TcpOwners.NOBODY) {
-            owner = TcpOwners.ofListener(ends.server());
+            owner = TcpOwners.ofListener(addresses.server());
         }
         checkOwner(uid, owner);
     }
 
-    static void checkOwner(int uid, int owner) throws Refusal {
+    static void checkOwner(int uid, int owner) throws LinkRefusedException {
         if (owner == TcpOwners.NOBODY) {
-            throw new Refusal(Cause.of(Reason.UNKNOWN_CONNECTION));
+            throw new LinkRefusedException(FallbackCause.of(Reason.UNKNOWN_CONNECTION));
         }
         if (owner != uid) {
-            throw new Refusal(Reason.WRONG_OWNER, "user " + uid + " speaks for a socket of user " + owner);
+            throw new LinkRefusedException(Reason.WRONG_OWNER, "user " + uid + " speaks for a socket of user " + owner);
         }
     }
 }

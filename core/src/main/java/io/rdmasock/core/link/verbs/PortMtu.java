@@ -1,11 +1,11 @@
 package io.rdmasock.core.link.verbs;
 
-import io.rdmasock.bindings.Errno;
-import io.rdmasock.bindings.LibIbverbs;
-import io.rdmasock.bindings.Memory;
-import io.rdmasock.bindings.NativeException;
-import io.rdmasock.bindings.Scratch;
-import io.rdmasock.bindings.VerbsStructs.IbvPortAttr;
+import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.libc.NativeBuffer;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.bindings.verbs.LibIbverbs;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvPortAttr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -17,7 +17,7 @@ public record PortMtu(int active, int max) {
     /** Throws {@link LinkageError} if native code can't be loaded. */
     public static PortMtu of(String device, int port) throws IOException {
         LibIbverbs ibv = LibIbverbs.load();
-        try (Scratch out = new Scratch(ATTRIBUTE_BYTES)) {
+        try (NativeBuffer out = new NativeBuffer(ATTRIBUTE_BYTES)) {
             long list = Errno.checkPointer("ibv_get_device_list", ibv.ibv_get_device_list(out.address()));
             try {
                 ByteBuffer pointers = Memory.view(list, out.bytes().getInt(0) * Long.BYTES);
@@ -34,7 +34,7 @@ public record PortMtu(int active, int max) {
         }
     }
 
-    private static PortMtu query(LibIbverbs ibv, long device, int port, Scratch out) throws NativeException {
+    private static PortMtu query(LibIbverbs ibv, long device, int port, NativeBuffer out) throws NativeException {
         long context = Errno.checkPointer("ibv_open_device", ibv.ibv_open_device(device));
         int errno = ibv.ibv_query_port(context, (byte) port, out.address());
         ibv.ibv_close_device(context);
@@ -45,7 +45,7 @@ public record PortMtu(int active, int max) {
     }
 
     /** IBV_MTU_256 is 1, and each next value doubles it. */
-    private static int bytes(Scratch attributes, int field) {
+    private static int bytes(NativeBuffer attributes, int field) {
         return 128 << attributes.bytes().getInt(field);
     }
 }

@@ -2,8 +2,8 @@ package io.rdmasock.core.link.verbs;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.rdmasock.core.handshake.Refusal;
-import io.rdmasock.core.stats.Reason;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -20,13 +20,13 @@ public final class RdmaHost {
     private RdmaHost() {}
 
     /** The names of the devices; never none. */
-    public static List<String> devices() throws Refusal {
+    public static List<String> devices() throws LinkRefusedException {
         String[] names = new File("/sys/class/infiniband").list();
         if (names == null || names.length == 0) {
-            throw new Refusal(Reason.NO_RDMA, "no device in /sys/class/infiniband");
+            throw new LinkRefusedException(Reason.NO_RDMA, "no device in /sys/class/infiniband");
         }
         if (!new File(CONNECTION_MANAGER).canWrite()) {
-            throw new Refusal(
+            throw new LinkRefusedException(
                     Reason.NO_RDMA, CONNECTION_MANAGER + " is missing or not writable; load rdma_ucm, or pass it in");
         }
         Arrays.sort(names);

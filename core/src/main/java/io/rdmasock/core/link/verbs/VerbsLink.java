@@ -1,73 +1,72 @@
 package io.rdmasock.core.link.verbs;
 
-import static io.rdmasock.bindings.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
-import static io.rdmasock.bindings.VerbsConstants.IBV_ACCESS_REMOTE_WRITE;
-import static java.util.Objects.requireNonNull;
-
-import io.rdmasock.core.handshake.Refusal;
-import io.rdmasock.core.link.Geometry;
-import io.rdmasock.core.link.Grant;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Link;
-import io.rdmasock.core.stats.Cause;
-import io.rdmasock.core.stats.LinkKind;
-import io.rdmasock.core.stats.Log;
-import io.rdmasock.core.stats.Reason;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import io.rdmasock.core.link.LinkInfo;
+import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.wire.LinkRefusedException;
 
-/** A link on a reliable-connected queue pair: a frame is a SEND, and a rendezvous write is an RDMA_WRITE. */
-final class VerbsLink implements Link {
-    /** Lets the last frames leave before the queue pair goes. They are hints, so nothing is lost if they don't. */
-    private static final long CLOSE_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
-
-    private static final Geometry GEOMETRY = Queues.GEOMETRY;
-
+/** A link on a reliable-connected queue pair. The reactor opens it, and destroys it shortly after it is closed. */
+final class VerbsLink extends ClosingLinks.Entry implements Link {
     private final CmId id;
-    private final Queues queues;
+    private final String port;
+    private final QueuePairResources queues;
     private final WorkRequests requests;
-    private final ByteBuffer receiveSlots;
-    private final ByteBuffer sendSlots;
-    private final long receiveAddress;
-    private final long sendAddress;
-    private final int wakeFd;
-    private final String device;
+    private final VerbsFrameQueue frames;
+    private final VerbsRendezvousWriter rendezvous;
+    private final VerbsNotifier notifier;
 
-    /** This end's copy of the peer's rendezvous buffer, from which the device reads. */
-    private @Nullable Region mirror;
-
-    private long peersAddress;
-    private int peersKey;
-
-    // Written by the agent's thread.
-    private volatile @Nullable Cause disconnected;
-    private Runnable onFailure = () -> {};
-
-    /** Posts every receive, as must happen before the connect or accept: data can overtake the handshake's end. */
-    VerbsLink(CmId id) throws Refusal {
-        this.id = id;
-        device = id.device().toString();
-        queues = Queues.create(id);
-        requests = new WorkRequests(queues);
-        Region slots = queues.slots();
-        int area = GEOMETRY.slotAreaBytes();
-        receiveSlots = slots.memory.slice(0, area).order(ByteOrder.LITTLE_ENDIAN);
-        sendSlots = slots.memory.slice(area, area).order(ByteOrder.LITTLE_ENDIAN);
-        receiveAddress = slots.address;
-        sendAddress = slots.address + area;
-        wakeFd = queues.channelFd();
-        for (int slot = 0; slot < GEOMETRY.slots(); slot++) {
-            release(slot);
+    /** If this throws, it has released all that it took. The id stays the caller's until {@link #takeOverId}. */
+    static VerbsLink open(CmId id) throws LinkRefusedException {
+        QueuePairResources queues = null;
+        WorkRequests requests = null;
+        VerbsLink link = null;
+        try {
+            queues = new QueuePairResources(id);
+            requests = new WorkRequests(queues);
+            link = new VerbsLink(id, queues, requests);
+            return link;
+        } catch (NativeException e) {
+            throw Verbs.refusal(e);
+        } finally {
+            if (link == null && queues != null) {
+                queues.destroy();
+                if (requests != null) {
+                    requests.free();
+                }
+            }
         }
     }
 
-    /** From here on the link owns its id, and any event on that means its end. */
-    void established() {
-        id.handler = event -> {
-            disconnected = new Cause(Reason.LINK_FAILED, event.describe(id.verbs.cm()));
-            onFailure.run();
-        };
+    private VerbsLink(CmId id, QueuePairResources queues, WorkRequests requests)
+            throws NativeException, LinkRefusedException {
+        this.id = id;
+        this.queues = queues;
+        this.requests = requests;
+        port = id.port().toString();
+        frames = new VerbsFrameQueue(queues.slots, requests);
+        rendezvous = new VerbsRendezvousWriter(queues.pool, id.verbs.closingLinks(), requests);
+        notifier = new VerbsNotifier(queues, requests);
+        warmUp();
+        queues.device.add(notifier);
+    }
+
+    /**
+     * Makes the data path's native calls once, because the JVM allocates when it first links one. Posting a send takes
+     * the route that posting the receives has taken. Arming costs one needless wake-up at most.
+     */
+    private void warmUp() {
+        notifier.arm();
+        notifier.clear();
+        id.verbs.ibv().ibv_ack_cq_events(queues.cq, 0);
+    }
+
+    /** From here on the link gets its id's events, and destroys the id after {@link #close}. */
+    void takeOverId() {
+        id.onEvent(notifier);
     }
 
     @Override
@@ -76,121 +75,47 @@ final class VerbsLink implements Link {
     }
 
     @Override
-    public String device() {
-        return device;
+    public FrameQueue frames() {
+        return frames;
     }
 
     @Override
-    public long pinnedBytes() {
-        return queues.registeredBytes();
+    public RendezvousWriter rendezvous() {
+        return rendezvous;
     }
 
     @Override
-    public Geometry geometry() {
-        return GEOMETRY;
+    public Notifier notifier() {
+        return notifier;
     }
 
     @Override
-    public ByteBuffer sendSlots() {
-        return sendSlots;
-    }
-
-    @Override
-    public ByteBuffer receiveSlots() {
-        return receiveSlots;
-    }
-
-    @Override
-    public boolean canSend() {
-        return requests.hasRoomForTwo();
-    }
-
-    @Override
-    public void send(int slot, int frameBytes) {
-        requests.postSend(sendAddress + GEOMETRY.frameIndex(slot), frameBytes);
-    }
-
-    @Override
-    public int poll() {
-        return requests.takeReceive();
-    }
-
-    @Override
-    public void release(int slot) {
-        requests.postReceive(receiveAddress + GEOMETRY.frameIndex(slot));
-    }
-
-    @Override
-    public @Nullable Grant grant() {
-        Region region = registerBulk(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
-        return region == null ? null : new Grant(region.memory, region.address, region.remoteKey);
-    }
-
-    @Override
-    public @Nullable ByteBuffer useGrant(long address, int key) {
-        peersAddress = address;
-        peersKey = key;
-        mirror = registerBulk(0);
-        return mirror == null ? null : mirror.memory;
-    }
-
-    private @Nullable Region registerBulk(int access) {
-        try {
-            return queues.register(GEOMETRY.bulkBytes(), access);
-        } catch (Refusal refusal) {
-            Log.once(
-                    refusal.why().reason().code(),
-                    "large writes on a link go in small pieces: " + refusal.getMessage());
-            return null;
-        }
-    }
-
-    @Override
-    public void write(int offset, int length) {
-        requests.prepareWrite(requireNonNull(mirror), offset, length, peersAddress, peersKey);
-    }
-
-    @Override
-    public boolean mayHaveFrames() {
-        return true;
-    }
-
-    @Override
-    public int wakeFd() {
-        return wakeFd;
-    }
-
-    @Override
-    public void arm() {
-        requests.requestNotification();
-    }
-
-    @Override
-    public void clearWake() {
-        requests.takeNotification();
-    }
-
-    @Override
-    public @Nullable Cause failure() {
-        String failure = requests.failure();
-        return failure == null ? disconnected : new Cause(Reason.LINK_FAILED, failure);
-    }
-
-    @Override
-    public void onFailure(Runnable action) {
-        onFailure = action;
+    public LinkInfo info() {
+        return new LinkInfo(port, queues.pool.leasedBytes());
     }
 
     @Override
     public void close() {
-        id.verbs.reactor().after(CLOSE_DELAY_NANOS, () -> {
-            id.verbs.cm().rdma_disconnect(id.pointer);
-            destroyQueues();
-            id.destroy();
-        });
+        id.verbs.closingLinks().add(this);
     }
 
+    @Override
+    boolean freeBuffers() {
+        return queues.pool.giveBackAll();
+    }
+
+    @Override
+    void destroy() {
+        if (queues.qp != 0) {
+            id.verbs.cm().rdma_disconnect(id.pointer);
+        }
+        destroyQueues();
+        id.destroy();
+    }
+
+    /** Releases everything but the id. A second call does nothing. */
     void destroyQueues() {
+        queues.device.remove(notifier);
         queues.destroy();
         requests.free();
     }

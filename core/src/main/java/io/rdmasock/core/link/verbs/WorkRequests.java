@@ -1,23 +1,25 @@
 package io.rdmasock.core.link.verbs;
 
-import static io.rdmasock.bindings.VerbsConstants.IBV_SEND_INLINE;
-import static io.rdmasock.bindings.VerbsConstants.IBV_SEND_SIGNALED;
-import static io.rdmasock.bindings.VerbsConstants.IBV_WC_SUCCESS;
-import static io.rdmasock.bindings.VerbsConstants.IBV_WR_RDMA_WRITE;
-import static io.rdmasock.bindings.VerbsConstants.IBV_WR_SEND;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_SEND_INLINE;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_SEND_SIGNALED;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WC_SUCCESS;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WR_RDMA_WRITE;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WR_SEND;
 
-import io.rdmasock.bindings.Errno;
-import io.rdmasock.bindings.Scratch;
-import io.rdmasock.bindings.VerbsStructs.IbvRecvWr;
-import io.rdmasock.bindings.VerbsStructs.IbvSendWr;
-import io.rdmasock.bindings.VerbsStructs.IbvSge;
-import io.rdmasock.bindings.VerbsStructs.IbvWc;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.NativeBuffer;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvRecvWr;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvSendWr;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvSge;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvWc;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.FrameQueue;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Posts work requests and reaps their completions, through structs that are built once. Guarded like the link.
+ * Posts work requests and reaps their completions, through structs that are built once. Guarded by the connection's lock.
  *
  * <pre>
  * | send wr | write wr | recv wr | send sge | write sge | recv sge | two words for out-parameters | completions |
@@ -39,13 +41,31 @@ final class WorkRequests {
     /** The id of every receive. A send's id is the count of requests posted up to it. */
     private static final long RECEIVE_ID = -1;
 
-    private final Queues queues;
-    private final Scratch scratch = new Scratch(COMPLETIONS + BATCH * IbvWc.SIZE);
-    private final ByteBuffer structs = scratch.bytes();
-    private final long base = scratch.address();
+    private static final FallbackCause FAILED = FallbackCause.of(Reason.LINK_FAILED);
+
+    /** What can fail. Not a string, because the first use of a string constant allocates. */
+    private enum Operation {
+        POST_RECEIVE("ibv_post_recv"),
+        POST_SEND("ibv_post_send"),
+        REQUEST_NOTIFICATION("ibv_req_notify_cq"),
+        POLL("ibv_poll_cq"),
+        COMPLETION("ibv_poll_cq");
+
+        final String function;
+
+        Operation(String function) {
+            this.function = function;
+        }
+    }
+
+    private final QueuePairResources queues;
 
     /** The lengths of the receives that have completed, by slot. */
-    private final int[] lengths = new int[Queues.GEOMETRY.slots()];
+    private final int[] lengths = new int[QueuePairResources.LAYOUT.slots()];
+
+    private final NativeBuffer memory = new NativeBuffer(COMPLETIONS + BATCH * IbvWc.SIZE);
+    private final ByteBuffer structs = memory.bytes();
+    private final long base = memory.address();
 
     private int received;
     private int taken;
@@ -53,11 +73,11 @@ final class WorkRequests {
     private long signalled;
     private long completed;
     private boolean writePrepared;
-    private @Nullable String failure;
+    private @Nullable FallbackCause failure;
 
-    WorkRequests(Queues queues) {
+    WorkRequests(QueuePairResources queues) {
         this.queues = queues;
-        int key = queues.slots().localKey;
+        int key = queues.slots.localKey();
         structs.putLong(SEND + IbvSendWr.SG_LIST, base + SEND_SGE)
                 .putInt(SEND + IbvSendWr.NUM_SGE, 1)
                 .putInt(SEND + IbvSendWr.OPCODE, IBV_WR_SEND)
@@ -69,29 +89,29 @@ final class WorkRequests {
         structs.putLong(RECEIVE + IbvRecvWr.WR_ID, RECEIVE_ID)
                 .putLong(RECEIVE + IbvRecvWr.SG_LIST, base + RECEIVE_SGE)
                 .putInt(RECEIVE + IbvRecvWr.NUM_SGE, 1)
-                .putInt(RECEIVE_SGE + IbvSge.LENGTH, Queues.GEOMETRY.maxFrameBytes())
+                .putInt(RECEIVE_SGE + IbvSge.LENGTH, QueuePairResources.LAYOUT.maxFrameBytes())
                 .putInt(RECEIVE_SGE + IbvSge.LKEY, key);
     }
 
     @Nullable
-    String failure() {
+    FallbackCause failure() {
         return failure;
     }
 
     boolean hasRoomForTwo() {
-        return posted - completed + 2 <= Queues.SEND_DEPTH;
+        return posted - completed + 2 <= QueuePairResources.SEND_DEPTH;
     }
 
     void postReceive(long address) {
         structs.putLong(RECEIVE_SGE + IbvSge.ADDR, address);
-        check("ibv_post_recv", queues.ops.ibv_post_recv(queues.qp, base + RECEIVE, base + OUT));
+        check(Operation.POST_RECEIVE, queues.ops.ibv_post_recv(queues.qp, base + RECEIVE, base + OUT));
     }
 
     /** The write goes out in one post with the next send. */
-    void prepareWrite(Region source, int offset, int length, long remoteAddress, int remoteKey) {
-        structs.putLong(WRITE_SGE + IbvSge.ADDR, source.address + offset)
+    void prepareWrite(RegisteredBuffer source, int offset, int length, long remoteAddress, int remoteKey) {
+        structs.putLong(WRITE_SGE + IbvSge.ADDR, source.address() + offset)
                 .putInt(WRITE_SGE + IbvSge.LENGTH, length)
-                .putInt(WRITE_SGE + IbvSge.LKEY, source.localKey)
+                .putInt(WRITE_SGE + IbvSge.LKEY, source.localKey())
                 .putLong(WRITE + IbvSendWr.WR__RDMA__REMOTE_ADDR, remoteAddress + offset)
                 .putInt(WRITE + IbvSendWr.WR__RDMA__RKEY, remoteKey);
         writePrepared = true;
@@ -112,21 +132,21 @@ final class WorkRequests {
         writePrepared = false;
         // After a post that failed, a later one would leave a gap in the stream.
         if (failure == null) {
-            check("ibv_post_send", queues.ops.ibv_post_send(queues.qp, first, base + OUT));
+            check(Operation.POST_SEND, queues.ops.ibv_post_send(queues.qp, first, base + OUT));
         }
     }
 
-    /** Returns the length of the oldest receive not yet taken, or {@link Link#NO_FRAME}. */
+    /** Returns the length of the oldest receive not yet taken, or {@link FrameQueue#NO_FRAME}. */
     int takeReceive() {
         if (taken == received) {
             reap();
         }
-        return taken == received ? Link.NO_FRAME : lengths[taken++ & (lengths.length - 1)];
+        return taken == received ? FrameQueue.NO_FRAME : lengths[taken++ & (lengths.length - 1)];
     }
 
     /** Completions that are in the queue already raise no notification, so they are reaped here. */
     void requestNotification() {
-        check("ibv_req_notify_cq", queues.ops.ibv_req_notify_cq(queues.cq, 0));
+        check(Operation.REQUEST_NOTIFICATION, queues.ops.ibv_req_notify_cq(queues.cq, 0));
         reap();
     }
 
@@ -138,7 +158,7 @@ final class WorkRequests {
         for (int count = BATCH; count == BATCH && failure == null; ) {
             count = queues.ops.ibv_poll_cq(queues.cq, BATCH, base + COMPLETIONS);
             if (count < 0) {
-                failure = "ibv_poll_cq failed";
+                fail(Operation.POLL, count);
             }
             for (int i = 0; i < count && failure == null; i++) {
                 complete(COMPLETIONS + i * IbvWc.SIZE);
@@ -150,7 +170,7 @@ final class WorkRequests {
         int status = structs.getInt(at + IbvWc.STATUS);
         long id = structs.getLong(at + IbvWc.WR_ID);
         if (status != IBV_WC_SUCCESS) {
-            failure = "a work request ended with: " + queues.verbs.ibv().ibv_wc_status_str(status);
+            fail(Operation.COMPLETION, status);
         } else if (id == RECEIVE_ID) {
             lengths[received++ & (lengths.length - 1)] = structs.getInt(at + IbvWc.BYTE_LEN);
         } else {
@@ -158,13 +178,31 @@ final class WorkRequests {
         }
     }
 
-    private void check(String function, int errno) {
+    private void check(Operation operation, int errno) {
         if (errno != 0 && failure == null) {
-            failure = function + ": " + Errno.describe(Math.abs(errno));
+            fail(operation, errno);
         }
     }
 
+    private void fail(Operation operation, int code) {
+        failure = FAILED;
+        try {
+            failure = new FallbackCause(Reason.LINK_FAILED, describe(operation, code));
+        } catch (OutOfMemoryError noRoomForDetail) {
+            // The failure is reported without its detail.
+        }
+    }
+
+    /** Uses no switch, because a switch on an enum initialises a class, which a full heap would break for good. */
+    private String describe(Operation operation, int code) {
+        if (operation == Operation.COMPLETION) {
+            return "a work request ended with: " + queues.verbs.ibv().ibv_wc_status_str(code);
+        }
+        return operation.function + (operation == Operation.POLL ? " failed" : ": " + Errno.describe(Math.abs(code)));
+    }
+
+    /** A second call does nothing. */
     void free() {
-        scratch.close();
+        memory.close();
     }
 }

@@ -34,7 +34,7 @@ final class End implements Closeable {
         return BYTES.piece(written, length, false);
     }
 
-    /** One call of the JDK's. */
+    /** Writes with a single call of the JDK. */
     int write(int length) throws IOException {
         ByteBuffer piece = next(length);
         int count = length;
@@ -47,7 +47,7 @@ final class End implements Closeable {
         return count;
     }
 
-    /** One call of the JDK's. */
+    /** Reads with a single call of the JDK, and checks the bytes. */
     int read(int length) throws IOException {
         ByteBuffer room = ByteBuffer.allocate(length);
         int count = isChannel() ? channel().read(room) : socket.getInputStream().read(room.array());

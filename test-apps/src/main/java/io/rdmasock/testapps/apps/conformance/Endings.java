@@ -1,11 +1,11 @@
 package io.rdmasock.testapps.apps.conformance;
 
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.CHANNELS;
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.SOCKETS;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.CHANNELS;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.SOCKETS;
 
 import io.rdmasock.testapps.apps.Tasks;
 import io.rdmasock.testapps.apps.conformance.Conformance.Scenario;
-import io.rdmasock.testapps.apps.conformance.Scene.Ends;
+import io.rdmasock.testapps.apps.conformance.ScenarioContext.Ends;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -24,124 +24,124 @@ final class Endings {
     private Endings() {}
 
     @Scenario
-    static void lingerZeroResetsAfterTheBytesBeforeIt(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void lingerZeroResetsAfterTheBytesBeforeIt(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.a().write(100);
-        scene.settle();
+        context.settle();
         ends.a().abort();
-        scene.settle();
-        scene.see("read", () -> ends.b().read(1000));
-        scene.see("available", ends.b()::available);
-        scene.see("read", () -> ends.b().read(1000));
-        scene.see("again", () -> ends.b().read(1000));
-        scene.see("write", () -> ends.b().write(1));
+        context.settle();
+        context.see("read", () -> ends.b().read(1000));
+        context.see("available", ends.b()::available);
+        context.see("read", () -> ends.b().read(1000));
+        context.see("again", () -> ends.b().read(1000));
+        context.see("write", () -> ends.b().write(1));
     }
 
     @Scenario
-    static void aResetSeenByAWriteLeavesReadsToDrain(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void aResetSeenByAWriteLeavesReadsToDrain(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.b().write(100);
-        scene.settle();
+        context.settle();
         ends.b().abort();
-        scene.settle();
-        scene.see("write", () -> ends.a().write(1));
-        scene.see("again", () -> ends.a().write(1));
-        scene.see("read", () -> ends.a().read(1000));
-        scene.see("read", () -> ends.a().read(1000));
+        context.settle();
+        context.see("write", () -> ends.a().write(1));
+        context.see("again", () -> ends.a().write(1));
+        context.see("read", () -> ends.a().read(1000));
+        context.see("read", () -> ends.a().read(1000));
     }
 
     @Scenario
-    static void aResetWakesABlockedReader(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Future<Integer> reading = scene.blocked(() -> ends.b().read(1));
+    static void aResetWakesABlockedReader(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Future<Integer> reading = context.blocked(() -> ends.b().read(1));
         ends.a().abort();
-        scene.seeResult("read", reading);
+        context.seeResult("read", reading);
     }
 
     @Scenario
-    static void closingWithUnreadData(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void closingWithUnreadData(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.b().write(100);
-        scene.settle();
+        context.settle();
         ends.a().close();
-        scene.settle();
-        scene.see("read", () -> ends.b().read(1));
-        scene.see("write", () -> ends.b().write(1));
+        context.settle();
+        context.see("read", () -> ends.b().read(1));
+        context.see("write", () -> ends.b().write(1));
     }
 
     @Scenario
-    static void afterThePeerClosesOneWriteSucceeds(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void afterThePeerClosesOneWriteSucceeds(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.a().close();
         for (int i = 0; i < 3; i++) {
-            scene.settle();
-            scene.see("write", () -> ends.b().write(10));
+            context.settle();
+            context.see("write", () -> ends.b().write(10));
         }
-        scene.see("read", () -> ends.b().read(1));
+        context.see("read", () -> ends.b().read(1));
     }
 
     @Scenario
-    static void megabytesWrittenBeforeCloseStillArrive(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void megabytesWrittenBeforeCloseStillArrive(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.a().write(2 << 20);
         ends.a().close();
-        scene.settle();
-        scene.see("read", ends.b()::readAll);
+        context.settle();
+        context.see("read", ends.b()::readAll);
     }
 
     @Scenario
-    static void aPositiveLingerDeliversEverything(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void aPositiveLingerDeliversEverything(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.a().socket.setSoLinger(true, 60);
         ends.a().write(2 << 20);
         Future<Boolean> closing = Tasks.run(ends.a()::close);
-        Ends other = scene.pair();
-        scene.seeDone("another socket", other.a()::close);
-        scene.see("read", ends.b()::readAll);
-        scene.seeResult("close", closing);
+        Ends other = context.pair();
+        context.seeDone("another socket", other.a()::close);
+        context.see("read", ends.b()::readAll);
+        context.seeResult("close", closing);
     }
 
     @Scenario
-    static void theEndFollowsAllDataAndTheOtherDirectionStaysOpen(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void theEndFollowsAllDataAndTheOtherDirectionStaysOpen(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.a().write(300_000);
         ends.a().socket.shutdownOutput();
-        scene.see("write", () -> ends.a().write(1));
-        scene.see("read", ends.b()::readAll);
-        scene.see("available", ends.b()::available);
-        scene.seeCarried("back", 300_000, () -> ends.a().readUpTo(ends.b().write(300_000)));
+        context.see("write", () -> ends.a().write(1));
+        context.see("read", ends.b()::readAll);
+        context.see("available", ends.b()::available);
+        context.seeCarried("back", 300_000, () -> ends.a().readUpTo(ends.b().write(300_000)));
         ends.b().close();
-        scene.see("end", () -> ends.a().read(1));
+        context.see("end", () -> ends.a().read(1));
     }
 
     @Scenario
-    static void shutdownInputWakesAReaderAndThePeerStillWrites(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Future<Integer> reading = scene.blocked(() -> ends.a().read(1));
+    static void shutdownInputWakesAReaderAndThePeerStillWrites(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Future<Integer> reading = context.blocked(() -> ends.a().read(1));
         ends.a().socket.shutdownInput();
-        scene.seeResult("read", reading);
+        context.seeResult("read", reading);
         for (int i = 0; i < 3; i++) {
-            scene.see("write", () -> ends.b().write(1000));
-            scene.settle();
+            context.see("write", () -> ends.b().write(1000));
+            context.settle();
         }
-        scene.see("available", ends.a()::available);
-        scene.see("other way", () -> ends.b().readUpTo(ends.a().write(10)));
+        context.see("available", ends.a()::available);
+        context.see("other way", () -> ends.b().readUpTo(ends.a().write(10)));
     }
 
     @Scenario(SOCKETS)
-    static void shutdownOutputFailsABlockedWriter(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Future<Boolean> writing = scene.blocked(ends.a()::flood);
+    static void shutdownOutputFailsABlockedWriter(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Future<Boolean> writing = context.blocked(ends.a()::flood);
         ends.a().socket.shutdownOutput();
-        scene.seeResult("write", writing);
-        scene.see("all that was taken", () -> ends.b().readAll() >= ends.a().written - (1 << 20));
+        context.seeResult("write", writing);
+        context.see("all that was taken", () -> ends.b().readAll() >= ends.a().written - (1 << 20));
     }
 
     @Scenario({SOCKETS, CHANNELS})
-    static void closeWakesABlockedReaderAndWriter(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Future<Integer> reading = scene.blocked(() -> ends.a().read(1));
-        Future<Boolean> writing = scene.blocked(() -> {
+    static void closeWakesABlockedReaderAndWriter(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Future<Integer> reading = context.blocked(() -> ends.a().read(1));
+        Future<Boolean> writing = context.blocked(() -> {
             try {
                 return ends.a().flood();
             } catch (ClosedChannelException | SocketException closed) {
@@ -149,52 +149,52 @@ final class Endings {
             }
         });
         ends.a().close();
-        scene.seeResult("read", reading);
-        scene.seeResult("write", writing);
+        context.seeResult("read", reading);
+        context.seeResult("write", writing);
     }
 
     @Scenario(CHANNELS)
-    static void closingARegisteredChannelEndsTheStreamBeforeTheNextSelect(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Selector selector = scene.selector();
+    static void closingARegisteredChannelEndsTheStreamBeforeTheNextSelect(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Selector selector = context.selector();
         ends.a().register(selector, SelectionKey.OP_READ);
         selector.selectNow();
         ends.a().write(10);
         ends.a().close();
-        scene.see("read", ends.b()::readAll);
+        context.see("read", ends.b()::readAll);
     }
 
     @Scenario
-    static void closingAListenerResetsWhatItNeverAccepted(Scene scene) throws IOException {
-        ServerSocket listener = scene.listen();
-        End waiting = scene.connect(listener.getLocalSocketAddress());
+    static void closingAListenerResetsWhatItNeverAccepted(ScenarioContext context) throws IOException {
+        ServerSocket listener = context.listen();
+        End waiting = context.connect(listener.getLocalSocketAddress());
         listener.close();
-        scene.see("read", () -> waiting.read(1));
-        scene.see("connect", () -> scene.connect(listener.getLocalSocketAddress()));
+        context.see("read", () -> waiting.read(1));
+        context.see("connect", () -> context.connect(listener.getLocalSocketAddress()));
     }
 
     @Scenario(SOCKETS)
-    static void aForgottenSocketIsClosedByItsCleaner(Scene scene) throws IOException {
-        End kept = acceptFromForgottenSocket(scene);
+    static void aForgottenSocketIsClosedByItsCleaner(ScenarioContext context) throws IOException {
+        End kept = acceptFromForgottenSocket(context);
         Future<Integer> reading = Tasks.call(() -> kept.read(1));
         for (int i = 0; i < 100 && !reading.isDone(); i++) {
             System.gc();
-            scene.settle();
+            context.settle();
         }
-        scene.seeResult("read", reading);
+        context.seeResult("read", reading);
     }
 
-    private static End acceptFromForgottenSocket(Scene scene) throws IOException {
-        ServerSocket listener = scene.listen();
+    private static End acceptFromForgottenSocket(ScenarioContext context) throws IOException {
+        ServerSocket listener = context.listen();
         End forgotten = new End(new Socket(listener.getInetAddress(), listener.getLocalPort()));
-        return scene.use(new Ends(forgotten, scene.accept(listener))).b();
+        return context.use(new Ends(forgotten, context.accept(listener))).b();
     }
 
     /** Descriptors and mappings are used again at once, so a late access would show as another's wrong bytes. */
     @Scenario({SOCKETS, CHANNELS})
-    static void closeRacesWithTraffic(Scene scene) throws IOException {
-        for (int round = 0; round < scene.options.count("races", 10); round++) {
-            Ends ends = scene.pair();
+    static void closeRacesWithTraffic(ScenarioContext context) throws IOException {
+        for (int round = 0; round < context.options.count("races", 10); round++) {
+            Ends ends = context.pair();
             List<Future<?>> busy = new ArrayList<>();
             for (End end : List.of(ends.a(), ends.b())) {
                 busy.add(Tasks.call(() -> untilItFails(end::flood)));
@@ -207,7 +207,7 @@ final class Endings {
                 Tasks.await(task);
             }
         }
-        scene.see("survived", () -> true);
+        context.see("survived", () -> true);
     }
 
     private static boolean untilItFails(Callable<?> work) throws Exception {

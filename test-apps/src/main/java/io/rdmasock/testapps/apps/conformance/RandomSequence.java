@@ -23,10 +23,10 @@ final class RandomSequence {
         random = new SplittableRandom(seed);
     }
 
-    void play(Scene scene) throws IOException {
-        Scene.Ends pair = scene.pair();
+    void play(ScenarioContext context) throws IOException {
+        ScenarioContext.Ends pair = context.pair();
         List<End> ends = List.of(pair.a(), pair.b());
-        List<Selector> selectors = List.of(scene.selector(), scene.selector());
+        List<Selector> selectors = List.of(context.selector(), context.selector());
         for (int side = 0; side < 2; side++) {
             ends.get(side).register(selectors.get(side), SelectionKey.OP_READ | SelectionKey.OP_WRITE);
         }
@@ -36,7 +36,7 @@ final class RandomSequence {
             int size = SeededBytes.anySize(random, MAX_WRITE);
             if (ends.get(side).channel().isOpen()) {
                 act(
-                        scene,
+                        context,
                         side == 0 ? "a." : "b.",
                         ends.get(side),
                         ends.get(1 - side),
@@ -47,33 +47,34 @@ final class RandomSequence {
         }
     }
 
-    private static void act(Scene scene, String name, End end, End peer, Selector selector, int choice, int size)
+    private static void act(
+            ScenarioContext context, String name, End end, End peer, Selector selector, int choice, int size)
             throws IOException {
         if (choice < 30) {
-            scene.see(name + "write", () -> end.write(size));
-            awaitArrival(scene, end, peer);
+            context.see(name + "write", () -> end.write(size));
+            awaitArrival(context, end, peer);
         } else if (choice < 60) {
-            scene.see(name + "read", () -> end.read(size));
+            context.see(name + "read", () -> end.read(size));
         } else if (choice < 72) {
-            scene.see(name + "available", end::available);
+            context.see(name + "available", end::available);
         } else if (choice < 90) {
-            scene.see(name + "select", () -> Readiness.ready(selector));
+            context.see(name + "select", () -> Readiness.ready(selector));
         } else {
             if (choice < 94) {
-                scene.seeDone(name + "shutdownOutput", end.channel()::shutdownOutput);
+                context.seeDone(name + "shutdownOutput", end.channel()::shutdownOutput);
             } else if (choice < 96) {
-                scene.seeDone(name + "shutdownInput", end.channel()::shutdownInput);
+                context.seeDone(name + "shutdownInput", end.channel()::shutdownInput);
             } else {
                 selector.close();
-                scene.seeDone(name + (choice < 99 ? "close" : "abort"), choice < 99 ? end::close : end::abort);
+                context.seeDone(name + (choice < 99 ? "close" : "abort"), choice < 99 ? end::close : end::abort);
             }
-            scene.settle();
+            context.settle();
         }
     }
 
-    private static void awaitArrival(Scene scene, End from, End to) throws IOException {
+    private static void awaitArrival(ScenarioContext context, End from, End to) throws IOException {
         if (!to.channel().isOpen() || to.socket.isInputShutdown()) {
-            scene.settle();
+            context.settle();
             return;
         }
         long deadline = System.nanoTime() + ARRIVAL_NANOS;

@@ -1,13 +1,13 @@
 package io.rdmasock.testapps.apps.conformance;
 
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.CHANNELS;
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.MIXED;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.CHANNELS;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.MIXED;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
 import io.rdmasock.testapps.apps.Tasks;
 import io.rdmasock.testapps.apps.conformance.Conformance.Scenario;
-import io.rdmasock.testapps.apps.conformance.Scene.Ends;
+import io.rdmasock.testapps.apps.conformance.ScenarioContext.Ends;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.ByteBuffer;
@@ -32,144 +32,149 @@ final class Readiness {
     }
 
     @Scenario({CHANNELS, MIXED})
-    static void selectionRepeatsWhileSomethingIsPending(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Selector selector = scene.selector();
+    static void selectionRepeatsWhileSomethingIsPending(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Selector selector = context.selector();
         ends.b().register(selector, OP_READ);
-        scene.see("idle", () -> ready(selector));
+        context.see("idle", () -> ready(selector));
         ends.a().write(10);
-        scene.see("select", selector::select);
-        scene.see("again", () -> ready(selector));
+        context.see("select", selector::select);
+        context.see("again", () -> ready(selector));
         ends.b().read(4);
-        scene.see("partly read", () -> selector.select(key -> {}, 60_000));
+        context.see("partly read", () -> selector.select(key -> {}, 60_000));
         ends.b().read(100);
-        scene.see("drained", () -> selector.select(key -> {}, 20));
+        context.see("drained", () -> selector.select(key -> {}, 20));
         ends.a().close();
-        scene.see("end", () -> selector.select(key -> {}));
-        scene.see("read", () -> ends.b().read(1));
-        scene.see("end again", () -> ready(selector));
+        context.see("end", () -> selector.select(key -> {}));
+        context.see("read", () -> ends.b().read(1));
+        context.see("end again", () -> ready(selector));
     }
 
     @Scenario(CHANNELS)
-    static void writableWhenIdleAndNotWhenFull(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Selector selector = scene.selector();
+    static void writableWhenIdleAndNotWhenFull(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Selector selector = context.selector();
         ends.a().register(selector, OP_READ | OP_WRITE);
-        scene.see("idle", () -> ready(selector));
+        context.see("idle", () -> ready(selector));
         long start = ends.a().written;
+        // A full stream can still get more room, as a kernel's buffers can grow. A selector must show only real room.
+        Future<Integer> selecting;
+        boolean seemedWritable;
         do {
             while (ends.a().write(1 << 20) > 0) {}
-            scene.settle();
-            scene.settle();
-        } while (ends.a().write(1 << 20) > 0);
-        scene.see("full", () -> ready(selector));
-        Future<Integer> selecting = scene.blocked(selector::select);
+            seemedWritable = ready(selector) != 0;
+            selecting = Tasks.call(() -> selector.select(key -> {}));
+            context.settle();
+            context.settle();
+            seemedWritable |= selecting.isDone();
+        } while (seemedWritable && Tasks.await(selecting) == 1 && ends.a().write(1 << 20) > 0);
+        context.seen.add("writable without room=" + seemedWritable);
         ends.b().readUpTo(ends.a().written - start);
-        scene.seeResult("drained", selecting);
+        context.seeResult("drained", selecting);
     }
 
     @Scenario(CHANNELS)
-    static void aResetWithNoInterestDoesNotSelect(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Selector selector = scene.selector();
+    static void aResetWithNoInterestDoesNotSelect(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Selector selector = context.selector();
         SelectionKey key = ends.b().register(selector, OP_READ);
         selector.selectNow();
         key.interestOps(0);
         ends.a().abort();
         long start = System.nanoTime();
-        scene.see("select", () -> selector.select(100));
-        scene.see("waited", () -> System.nanoTime() - start >= 99_000_000);
+        context.see("select", () -> selector.select(100));
+        context.see("waited", () -> System.nanoTime() - start >= 99_000_000);
         key.interestOps(OP_READ);
-        scene.see("with interest", selector::select);
-        scene.see("read", () -> ends.b().read(1));
+        context.see("with interest", selector::select);
+        context.see("read", () -> ends.b().read(1));
     }
 
     @Scenario(CHANNELS)
-    static void theHandshakeDoesNotShow(Scene scene) throws IOException {
-        ServerSocket listener = scene.listen();
-        End client = scene.connect(listener.getLocalSocketAddress());
-        End server = scene.accept(listener);
-        Selector selector = scene.selector();
+    static void theHandshakeDoesNotShow(ScenarioContext context) throws IOException {
+        ServerSocket listener = context.listen();
+        End client = context.connect(listener.getLocalSocketAddress());
+        End server = context.accept(listener);
+        Selector selector = context.selector();
         client.register(selector, OP_READ);
         int sightings = 0;
         for (int i = 0; i < 40; i++) {
             server.readUpTo(client.write(100));
             sightings += selector.select(2) + client.available() + server.available();
         }
-        scene.seen.add("sightings=" + sightings);
+        context.seen.add("sightings=" + sightings);
         client.channel().keyFor(selector).cancel();
         selector.selectNow();
         client.channel().configureBlocking(true);
-        scene.use(new Ends(client, server));
+        context.use(new Ends(client, server));
     }
 
     @Scenario(CHANNELS)
-    static void wakeupInterruptAndCloseEndASelect(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Selector selector = scene.selector();
+    static void wakeupInterruptAndCloseEndASelect(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Selector selector = context.selector();
         ends.b().register(selector, OP_READ);
         for (int i = 0; i < 50; i++) {
             ends.a().write(1);
             selector.select(key -> {});
             ends.b().read(1);
         }
-        scene.see("woken before", selector.wakeup()::select);
-        Future<Integer> woken = scene.blocked(selector::select);
+        context.see("woken before", selector.wakeup()::select);
+        Future<Integer> woken = context.blocked(selector::select);
         selector.wakeup();
-        scene.seeResult("woken", woken);
+        context.seeResult("woken", woken);
         FutureTask<Integer> interrupted = new FutureTask<>(selector::select);
         Tasks.start(interrupted).interrupt();
-        scene.seeResult("interrupted", interrupted);
-        Future<Integer> closed = scene.blocked(selector::select);
+        context.seeResult("interrupted", interrupted);
+        Future<Integer> closed = context.blocked(selector::select);
         selector.close();
-        scene.seeResult("closed", closed);
+        context.seeResult("closed", closed);
     }
 
     @Scenario(MIXED)
-    static void aChannelMovesBetweenSelectorsAndBackToBlocking(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        List<Selector> selectors = List.of(scene.selector(), scene.selector());
+    static void aChannelMovesBetweenSelectorsAndBackToBlocking(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        List<Selector> selectors = List.of(context.selector(), context.selector());
         List<Future<Integer>> selecting = new ArrayList<>();
         for (Selector selector : selectors) {
             ends.b().register(selector, OP_READ);
-            selecting.add(scene.blocked(selector::select));
+            selecting.add(context.blocked(selector::select));
         }
         ends.a().write(10);
-        selecting.forEach(task -> scene.seeResult("each", task));
+        selecting.forEach(task -> context.seeResult("each", task));
         selectors.get(0).close();
         ends.b().channel().keyFor(selectors.get(1)).cancel();
-        scene.see("cancelled", () -> ready(selectors.get(1)));
+        context.see("cancelled", () -> ready(selectors.get(1)));
         ends.b().channel().configureBlocking(true);
-        Future<Long> reading = scene.blocked(() -> ends.b().readUpTo(20));
+        Future<Long> reading = context.blocked(() -> ends.b().readUpTo(20));
         ends.a().write(10);
-        scene.seeResult("read", reading);
+        context.seeResult("read", reading);
     }
 
     @Scenario(CHANNELS)
-    static void aBusyChannelHidesNoOther(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Selector selector = scene.selector();
+    static void aBusyChannelHidesNoOther(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Selector selector = context.selector();
         ends.b().register(selector, OP_WRITE);
-        ServerSocketChannel listener = scene.listen().getChannel();
+        ServerSocketChannel listener = context.listen().getChannel();
         SelectionKey accepting = listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
         for (int i = 0; i < 1000; i++) {
             selector.selectNow();
         }
-        scene.connect(listener.getLocalAddress());
-        scene.settle();
+        context.connect(listener.getLocalAddress());
+        context.settle();
         selector.selectNow();
-        scene.see("acceptable", () -> selector.selectedKeys().contains(accepting));
+        context.see("acceptable", () -> selector.selectedKeys().contains(accepting));
     }
 
     @Scenario(MIXED)
-    static void asynchronousReadsTimeOutAndEndWithTheChannel(Scene scene) throws Exception {
-        ServerSocket listener = scene.listen();
-        AsynchronousSocketChannel channel = scene.own(AsynchronousSocketChannel.open());
+    static void asynchronousReadsTimeOutAndEndWithTheChannel(ScenarioContext context) throws Exception {
+        ServerSocket listener = context.listen();
+        AsynchronousSocketChannel channel = context.own(AsynchronousSocketChannel.open());
         channel.connect(listener.getLocalSocketAddress()).get();
-        End peer = scene.accept(listener);
-        scene.settle();
+        End peer = context.accept(listener);
+        context.settle();
         ByteBuffer room = ByteBuffer.allocate(1 << 20);
-        scene.seeCarried("read", room.capacity(), () -> {
+        context.seeCarried("read", room.capacity(), () -> {
             peer.write(room.capacity());
             while (room.hasRemaining()) {
                 channel.read(room).get();
@@ -178,10 +183,10 @@ final class Readiness {
             return room.limit();
         });
         Future<Integer> pending = channel.read(room.clear());
-        scene.settle();
-        scene.see("pending", () -> !pending.isDone());
+        context.settle();
+        context.see("pending", () -> !pending.isDone());
         channel.close();
-        scene.seeResult("closed", pending);
-        scene.see("peer", () -> peer.read(1));
+        context.seeResult("closed", pending);
+        context.see("peer", () -> peer.read(1));
     }
 }

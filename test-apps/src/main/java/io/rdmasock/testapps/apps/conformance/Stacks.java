@@ -1,6 +1,6 @@
 package io.rdmasock.testapps.apps.conformance;
 
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.SOCKETS;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.SOCKETS;
 
 import com.sun.net.httpserver.HttpServer;
 import io.rdmasock.testapps.apps.Tasks;
@@ -40,27 +40,27 @@ final class Stacks {
     }
 
     @Scenario(SOCKETS)
-    static void tls(Scene scene) throws IOException {
-        ServerSocket listener = scene.own(SSLServerSocketFactory.getDefault().createServerSocket());
-        listener.bind(scene.options.address());
+    static void tls(ScenarioContext context) throws IOException {
+        ServerSocket listener = context.own(SSLServerSocketFactory.getDefault().createServerSocket());
+        listener.bind(context.options.address());
         Future<End> accepting = Tasks.call(() -> {
             End server = new End(listener.accept());
             server.readUpTo(BYTES);
             return server;
         });
-        Socket socket = scene.own(SSLSocketFactory.getDefault().createSocket());
-        scene.seeCarried("read", BYTES, () -> {
+        Socket socket = context.own(SSLSocketFactory.getDefault().createSocket());
+        context.seeCarried("read", BYTES, () -> {
             socket.connect(listener.getLocalSocketAddress());
             new End(socket).write(BYTES);
             return accepting.get().received;
         });
         socket.shutdownOutput();
-        scene.see("end", () -> scene.own(accepting.get()).read(1));
+        context.see("end", () -> context.own(accepting.get()).read(1));
     }
 
     @Scenario(SOCKETS)
-    static void http(Scene scene) throws IOException {
-        HttpServer server = HttpServer.create(scene.options.address(), 0);
+    static void http(ScenarioContext context) throws IOException {
+        HttpServer server = HttpServer.create(context.options.address(), 0);
         server.createContext("/", exchange -> {
             try (exchange) {
                 byte[] body = exchange.getRequestMethod().equals("GET")
@@ -71,12 +71,12 @@ final class Stacks {
             }
         });
         server.start();
-        URI uri = URI.create("http://" + scene.options.address().getHostString() + ":"
+        URI uri = URI.create("http://" + context.options.address().getHostString() + ":"
                 + server.getAddress().getPort() + "/");
         HttpRequest post = HttpRequest.newBuilder(uri)
                 .POST(HttpRequest.BodyPublishers.ofByteArray(payload()))
                 .build();
-        scene.seeCarried(
+        context.seeCarried(
                 "HttpClient",
                 2 * BYTES,
                 () -> Arrays.equals(
@@ -84,7 +84,7 @@ final class Stacks {
                         HttpClient.newHttpClient()
                                 .send(post, HttpResponse.BodyHandlers.ofByteArray())
                                 .body()));
-        scene.seeCarried("HttpURLConnection", 2 * BYTES, () -> List.of(fetches(uri), fetches(uri.resolve("again"))));
+        context.seeCarried("HttpURLConnection", 2 * BYTES, () -> List.of(fetches(uri), fetches(uri.resolve("again"))));
         server.stop(0);
     }
 
@@ -95,11 +95,11 @@ final class Stacks {
     }
 
     @Scenario(SOCKETS)
-    static void rmi(Scene scene) throws IOException {
-        System.setProperty("java.rmi.server.hostname", scene.options.address().getHostString());
+    static void rmi(ScenarioContext context) throws IOException {
+        System.setProperty("java.rmi.server.hostname", context.options.address().getHostString());
         Echo service = bytes -> bytes;
         Echo stub = (Echo) UnicastRemoteObject.exportObject(service, 0);
-        scene.seeCarried("echo", 4 * BYTES, () -> Arrays.equals(payload(), stub.echo(stub.echo(payload()))));
+        context.seeCarried("echo", 4 * BYTES, () -> Arrays.equals(payload(), stub.echo(stub.echo(payload()))));
         UnicastRemoteObject.unexportObject(service, true);
     }
 }

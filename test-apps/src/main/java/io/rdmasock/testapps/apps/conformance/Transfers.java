@@ -1,14 +1,14 @@
 package io.rdmasock.testapps.apps.conformance;
 
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.CHANNELS;
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.MIXED;
-import static io.rdmasock.testapps.apps.conformance.Scene.Cast.SOCKETS;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.CHANNELS;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.MIXED;
+import static io.rdmasock.testapps.apps.conformance.ScenarioContext.SocketTypes.SOCKETS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmasock.testapps.apps.SeededBytes;
 import io.rdmasock.testapps.apps.Tasks;
 import io.rdmasock.testapps.apps.conformance.Conformance.Scenario;
-import io.rdmasock.testapps.apps.conformance.Scene.Ends;
+import io.rdmasock.testapps.apps.conformance.ScenarioContext.Ends;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.Inet4Address;
@@ -23,8 +23,6 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -37,18 +35,18 @@ final class Transfers {
     private Transfers() {}
 
     @Scenario
-    static void oneThreadConnectsWritesAndShutsDownBeforeItAccepts(Scene scene) throws IOException {
-        ServerSocket listener = scene.listen();
-        End early = scene.connect(listener.getLocalSocketAddress());
+    static void oneThreadConnectsWritesAndShutsDownBeforeItAccepts(ScenarioContext context) throws IOException {
+        ServerSocket listener = context.listen();
+        End early = context.connect(listener.getLocalSocketAddress());
         early.write(2 << 20);
         early.socket.shutdownOutput();
-        scene.see("read", scene.accept(listener)::readAll);
+        context.see("read", context.accept(listener)::readAll);
     }
 
     @Scenario
-    static void bothEndsWriteMegabytesBeforeEitherReads(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        scene.seeCarried("read", 4 << 20, () -> {
+    static void bothEndsWriteMegabytesBeforeEitherReads(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        context.seeCarried("read", 4 << 20, () -> {
             for (int i = 0; i < 256; i++) {
                 ends.a().write(8 << 10);
                 ends.b().write(8 << 10);
@@ -58,35 +56,35 @@ final class Transfers {
     }
 
     @Scenario(MIXED)
-    static void thousandsOfTinyWritesWaitForTheirReader(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void thousandsOfTinyWritesWaitForTheirReader(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         for (int i = 0; i < 3000; i++) {
             ends.a().write(1 + i % 3);
         }
         for (int i = 0; i < 400 && ends.b().available() < 6000; i++) {
-            scene.settle();
+            context.settle();
         }
-        scene.see("available", ends.b()::available);
-        scene.see("read", () -> ends.b().readUpTo(6000));
+        context.see("available", ends.b()::available);
+        context.see("read", () -> ends.b().readUpTo(6000));
     }
 
     @Scenario(CHANNELS)
-    static void aBlockingWriteIsNeverShort(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void aBlockingWriteIsNeverShort(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         int piece = SeededBytes.MAX_PIECE;
         Future<Long> reading = Tasks.call(() -> ends.b().readUpTo(3L * piece));
         long start = ends.a().written;
         ByteBuffer[] two = {
             End.BYTES.piece(start + piece, piece, true), End.BYTES.piece(start + 2L * piece, piece, false)
         };
-        scene.seeCarried("write", piece, () -> ends.a().write(piece));
-        scene.see("gather", () -> ends.a().channel().write(two));
-        scene.seeResult("read", reading);
+        context.seeCarried("write", piece, () -> ends.a().write(piece));
+        context.see("gather", () -> ends.a().channel().write(two));
+        context.seeResult("read", reading);
     }
 
     @Scenario(CHANNELS)
-    static void aNonBlockingWriteIsPartialWithExactPositions(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void aNonBlockingWriteIsPartialWithExactPositions(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         End writer = ends.a();
         writer.channel().configureBlocking(false);
         long start = writer.written;
@@ -101,180 +99,173 @@ final class Transfers {
             writer.written += count;
         } while (count > 0);
         writer.close();
-        scene.seen.add("exact=" + exact);
-        scene.see("all arrived", () -> ends.b().readAll() == writer.written - start);
+        context.seen.add("exact=" + exact);
+        context.see("all arrived", () -> ends.b().readAll() == writer.written - start);
     }
 
     @Scenario(CHANNELS)
-    static void scatteringAndOddBuffers(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void scatteringAndOddBuffers(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         SocketChannel reader = ends.b().channel();
-        scene.see("empty write", () -> ends.a().write(0));
+        context.see("empty write", () -> ends.a().write(0));
         ends.a().write(100);
-        scene.settle();
+        context.settle();
         ByteBuffer[] rooms = {
             ByteBuffer.allocate(5), ByteBuffer.allocate(30), ByteBuffer.allocate(0), ByteBuffer.allocateDirect(99)
         };
-        scene.see("empty read", () -> reader.read(rooms[2]));
-        scene.see("read-only", () -> reader.read(rooms[0].asReadOnlyBuffer()));
-        scene.see("scatter", () -> reader.read(rooms, 1, 3));
+        context.see("empty read", () -> reader.read(rooms[2]));
+        context.see("read-only", () -> reader.read(rooms[0].asReadOnlyBuffer()));
+        context.see("scatter", () -> reader.read(rooms, 1, 3));
         for (ByteBuffer room : rooms) {
-            scene.see("position", room::position);
+            context.see("position", room::position);
             ends.b().took(room.flip());
         }
     }
 
     @Scenario(SOCKETS)
-    static void urgentBytesAreDroppedUnlessInline(Scene scene) throws IOException {
+    static void urgentBytesAreDroppedUnlessInline(ScenarioContext context) throws IOException {
         for (boolean inline : new boolean[] {false, true}) {
-            Ends ends = scene.pair();
+            Ends ends = context.pair();
             ends.b().socket.setOOBInline(inline);
             OutputStream out = ends.a().socket.getOutputStream();
             out.write("before ".getBytes(UTF_8));
             ends.a().socket.sendUrgentData('!');
             out.write(" after".getBytes(UTF_8));
             ends.a().socket.shutdownOutput();
-            scene.see("read", () -> new String(ends.b().socket.getInputStream().readAllBytes(), UTF_8));
+            context.see(
+                    "read", () -> new String(ends.b().socket.getInputStream().readAllBytes(), UTF_8));
         }
     }
 
     @Scenario
-    static void aReadTimeoutLeavesTheSocketUsable(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void aReadTimeoutLeavesTheSocketUsable(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         ends.b().socket.setSoTimeout(30);
         long start = System.nanoTime();
-        scene.see("read", () -> ends.b().socket.getInputStream().read());
-        scene.see("waited", () -> System.nanoTime() - start >= 30_000_000);
+        context.see("read", () -> ends.b().socket.getInputStream().read());
+        context.see("waited", () -> System.nanoTime() - start >= 30_000_000);
         ends.b().socket.setSoTimeout(60_000);
-        scene.see("then", () -> ends.b().readUpTo(ends.a().write(10)));
+        context.see("then", () -> ends.b().readUpTo(ends.a().write(10)));
     }
 
     @Scenario
-    static void readsAndWritesBlockIndependently(Scene scene) throws IOException {
-        Ends ends = scene.pair();
-        Future<Integer> reading = scene.blocked(() -> ends.a().read(10));
-        scene.see("write", () -> ends.b().readUpTo(ends.a().write(100_000)));
+    static void readsAndWritesBlockIndependently(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
+        Future<Integer> reading = context.blocked(() -> ends.a().read(10));
+        context.see("write", () -> ends.b().readUpTo(ends.a().write(100_000)));
         ends.b().write(10);
-        scene.seeResult("read", reading);
+        context.seeResult("read", reading);
     }
 
     @Scenario({SOCKETS, CHANNELS})
-    static void anInterruptClosesOnlyAChannel(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void anInterruptClosesOnlyAChannel(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         FutureTask<Integer> reading = new FutureTask<>(() -> ends.a().read(10));
         Thread reader = Tasks.start(reading);
-        scene.settle();
+        context.settle();
         reader.interrupt();
-        scene.settle();
-        scene.see("closed", ends.a().socket::isClosed);
+        context.settle();
+        context.see("closed", ends.a().socket::isClosed);
         ends.b().write(10);
-        scene.seeResult("read", reading);
+        context.seeResult("read", reading);
 
-        Ends second = scene.pair();
-        scene.seeResult("set beforehand", Tasks.call(() -> {
+        Ends second = context.pair();
+        context.seeResult("set beforehand", Tasks.call(() -> {
             Thread.currentThread().interrupt();
             return second.a().write(10);
         }));
     }
 
     @Scenario(CHANNELS)
-    static void filesFollowAWrittenHeader(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void filesFollowAWrittenHeader(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         End writer = ends.a();
-        FileChannel source = newFile(scene);
-        FileChannel target = newFile(scene);
+        FileChannel source = context.newFile();
+        FileChannel target = context.newFile();
         source.write(End.BYTES.piece(writer.written + 10, FILE_BYTES, false));
         Future<Long> storing = Tasks.call(
                 () -> ends.b().readUpTo(10) + target.transferFrom(ends.b().channel(), 0, FILE_BYTES));
-        scene.seeCarried("sent", FILE_BYTES, () -> {
+        context.seeCarried("sent", FILE_BYTES, () -> {
             long sent = writer.write(10) + source.transferTo(0, 2_000_000, writer.channel());
             sent += writer.channel().write(source.map(FileChannel.MapMode.READ_ONLY, 2_000_000, 1_000_000));
             return sent + source.transferTo(3_000_000, 50, writer.channel());
         });
-        scene.see("past the end", () -> source.transferTo(FILE_BYTES, 50, writer.channel()));
-        scene.seeResult("stored", storing);
+        context.see("past the end", () -> source.transferTo(FILE_BYTES, 50, writer.channel()));
+        context.seeResult("stored", storing);
         ends.b().took(target.map(FileChannel.MapMode.READ_ONLY, 0, FILE_BYTES));
     }
 
     /** A link comes some milliseconds after a connection's first bytes, and finds these calls blocked in the kernel. */
     @Scenario(CHANNELS)
-    static void callsThatBlockOnANewConnectionAreNeverShort(Scene scene) throws IOException {
+    static void callsThatBlockOnANewConnectionAreNeverShort(ScenarioContext context) throws IOException {
         int piece = SeededBytes.MAX_PIECE;
         for (boolean fromFile : new boolean[] {false, true}) {
-            ServerSocket listener = scene.listen();
-            Ends ends = new Ends(scene.connect(listener.getLocalSocketAddress()), scene.accept(listener));
+            ServerSocket listener = context.listen();
+            Ends ends = new Ends(context.connect(listener.getLocalSocketAddress()), context.accept(listener));
             End writer = ends.a();
             ByteBuffer[] pieces = new ByteBuffer[4];
             Arrays.setAll(pieces, i -> End.BYTES.piece(10 + (long) i * piece, piece, true));
             long length = (long) pieces.length * piece;
-            FileChannel source = newFile(scene);
+            FileChannel source = context.newFile();
             if (fromFile) {
                 source.write(pieces);
             }
-            Future<Integer> reading = scene.blocked(() -> writer.read(10));
-            Future<Long> writing = scene.blocked(() -> writer.write(10)
+            Future<Integer> reading = context.blocked(() -> writer.read(10));
+            Future<Long> writing = context.blocked(() -> writer.write(10)
                     + (fromFile
                             ? source.transferTo(0, length, writer.channel())
                             : writer.channel().write(pieces)));
-            scene.see("arrived", () -> ends.b().readUpTo(10 + length));
-            scene.seeResult("written", writing);
+            context.see("arrived", () -> ends.b().readUpTo(10 + length));
+            context.seeResult("written", writing);
             writer.written += length;
             ends.b().write(10);
-            scene.seeResult("read", reading);
-            scene.use(ends);
+            context.seeResult("read", reading);
+            context.use(ends);
         }
     }
 
-    private static FileChannel newFile(Scene scene) throws IOException {
-        return scene.own(FileChannel.open(
-                Files.createTempFile("conformance", ""),
-                StandardOpenOption.READ,
-                StandardOpenOption.WRITE,
-                StandardOpenOption.DELETE_ON_CLOSE));
-    }
-
     @Scenario({SOCKETS, CHANNELS})
-    static void optionsAndAddressesAreTcps(Scene scene) throws IOException {
-        Ends ends = scene.pair();
+    static void optionsAndAddressesAreTcps(ScenarioContext context) throws IOException {
+        Ends ends = context.pair();
         Socket socket = ends.a().socket;
         socket.setKeepAlive(true);
         socket.setSendBufferSize(50_000);
         socket.setSoLinger(true, 3);
-        scene.see("options", () -> List.of(socket.getKeepAlive(), socket.getSendBufferSize(), socket.getSoLinger()));
-        scene.see(
+        context.see("options", () -> List.of(socket.getKeepAlive(), socket.getSendBufferSize(), socket.getSoLinger()));
+        context.see(
                 "addresses",
                 () -> socket.getLocalSocketAddress().equals(ends.b().socket.getRemoteSocketAddress()));
     }
 
     @Scenario(CHANNELS)
-    static void listenersShareAPort(Scene scene) throws IOException {
-        Selector selector = scene.selector();
-        SocketAddress address = scene.options.address();
+    static void listenersShareAPort(ScenarioContext context) throws IOException {
+        Selector selector = context.selector();
+        SocketAddress address = context.options.address();
         for (int i = 0; i < 2; i++) {
-            ServerSocketChannel listener = scene.own(ServerSocketChannel.open());
+            ServerSocketChannel listener = context.own(ServerSocketChannel.open());
             address = listener.setOption(StandardSocketOptions.SO_REUSEPORT, true)
                     .bind(address)
                     .getLocalAddress();
             listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT, listener.socket());
         }
         for (int i = 0; i < 4; i++) {
-            End client = scene.connect(address);
+            End client = context.connect(address);
             selector.selectedKeys().clear();
-            scene.see("listeners ready", selector::select);
+            context.see("listeners ready", selector::select);
             Object listener = selector.selectedKeys().iterator().next().attachment();
-            scene.use(new Ends(
+            context.use(new Ends(
                     client,
-                    new End(scene.own(((ServerSocket) listener).getChannel().accept())
+                    new End(context.own(((ServerSocket) listener).getChannel().accept())
                             .socket())));
         }
     }
 
     @Scenario(MIXED)
-    static void aDualStackListenerTakesMappedAddresses(Scene scene) throws IOException {
-        ServerSocket listener = scene.own(new ServerSocket(0));
-        String mapped = "::ffff:" + scene.options.address().getAddress().getHostAddress();
-        Ends ends = scene.use(new Ends(
-                scene.connect(new InetSocketAddress(mapped, listener.getLocalPort())), scene.accept(listener)));
-        scene.see("seen as IPv4", () -> ends.b().socket.getInetAddress() instanceof Inet4Address);
+    static void aDualStackListenerTakesMappedAddresses(ScenarioContext context) throws IOException {
+        ServerSocket listener = context.own(new ServerSocket(0));
+        String mapped = "::ffff:" + context.options.address().getAddress().getHostAddress();
+        Ends ends = context.use(new Ends(
+                context.connect(new InetSocketAddress(mapped, listener.getLocalPort())), context.accept(listener)));
+        context.see("seen as IPv4", () -> ends.b().socket.getInetAddress() instanceof Inet4Address);
     }
 }

@@ -35,7 +35,7 @@ public final class Kafka {
     private static final int MAX_UNREAD_RECORDS = 2000;
     private static final TopicPartition PARTITION = new TopicPartition("records", 0);
     private static final SeededBytes STREAM = new SeededBytes(13);
-    /** Beside the folders of both ends. The client makes it when it is done. */
+    /** A file beside both ends' folders, which the client creates when it is done. */
     private static final String DONE = "../kafka-done-";
 
     private Kafka() {}
@@ -120,7 +120,7 @@ public final class Kafka {
             throws InterruptedException {
         for (long offset = 1; !over.get(); offset++) {
             room.acquire();
-            // A record that is lost shows at the consumer.
+            // The consumer detects a lost record.
             producer.send(record(offset));
         }
     }

@@ -31,8 +31,8 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 
 /**
- * Measures checked requests and responses of 1 KiB on four connections. It takes epoll if that is available, as gRPC and
- * Spark do, or in any case with {@code epoll}.
+ * Measures checked requests and responses of 1 KiB on four connections. It takes epoll if that is available, as gRPC
+ * and Spark do, or in any case with {@code epoll}.
  */
 public final class Netty {
     private static final int CONNECTIONS = 4;

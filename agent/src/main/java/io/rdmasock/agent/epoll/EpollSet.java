@@ -1,0 +1,268 @@
+package io.rdmasock.agent.epoll;
+
+import static io.rdmasock.bindings.libc.LibcConstants.EEXIST;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLIN;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLONESHOT;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_ADD;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_DEL;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
+
+import io.rdmasock.agent.socket.DivertedSocket;
+import io.rdmasock.core.common.FdTable;
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.wait.AdaptiveSpin;
+import io.rdmasock.core.wait.WakeQueue;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import sun.nio.ch.RdmaSockEpoll;
+import sun.nio.ch.RdmaSockSocket;
+
+/**
+ * The overlay on one of the JDK's epoll sets: a selector's, an asynchronous channel group's or a virtual-thread
+ * poller's. For a selected socket the kernel's set holds the TCP socket for its plain directions and the link's
+ * descriptor for the others, so the set's own descriptor is readable whenever there are events, and can be nested.
+ *
+ * <p>Any thread may call this class; {@link EpollWait} is the waiting thread's part.
+ */
+public final class EpollSet {
+    /** Enough for most processes, so that a selector's changes rarely allocate. */
+    private static final int FIRST_CAPACITY = 1024;
+
+    /** Marks an entry of {@link #recordedEvents} as a change that an error has kept from being applied. */
+    private static final int DEFERRED = 0x40;
+
+    final int epfd;
+    public final EpollWait waits;
+    final FdTable<Registration> byLinkFd = new FdTable<>();
+
+    /** Not given a lambda, which would take long to link in a program's first selector. */
+    final WakeQueue<Registration> woken = new WakeQueue<>(new Runnable() {
+        @Override
+        public void run() {
+            signal();
+        }
+    });
+
+    /** Set when the kernel's set has changed or the selector was woken, so that the next wait must ask the kernel. */
+    public volatile boolean kernelHasEvents;
+
+    // Changed under this object's lock.
+    private final FdTable<Registration> bySocketFd = new FdTable<>();
+    private volatile int memberCount;
+
+    /** Taken before any connection's lock. */
+    private final Object controlLock = new Object();
+    /**
+     * By descriptor, the level-triggered events that no registration has: those of sockets that are not diverted, and
+     * deferred changes. Guarded by the control lock.
+     */
+    private byte[] recordedEvents = new byte[FIRST_CAPACITY];
+
+    private volatile boolean hasDeferredChanges;
+
+    /** Made when the first selected socket joins. Written under this object's lock, which is taken last. */
+    private volatile RdmaSockEpoll.@Nullable Signal signal;
+
+    private boolean closed;
+
+    public EpollSet(int epfd, AdaptiveSpin spin) {
+        this.epfd = epfd;
+        waits = new EpollWait(this, spin);
+    }
+
+    /** Returns 0 or an errno. */
+    public int control(int operation, int fd, int events) {
+        int wanted = operation == EPOLL_CTL_DEL ? 0 : events & ~EPOLLONESHOT;
+        if ((events & EPOLLONESHOT) != 0) {
+            DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
+            if (socket == null) {
+                return RdmaSockEpoll.control(epfd, operation, fd, events);
+            }
+            registerOneShot(socket, wanted);
+            return 0;
+        }
+        synchronized (controlLock) {
+            if (fd >= recordedEvents.length) {
+                recordedEvents = Arrays.copyOf(recordedEvents, 2 * fd + 1);
+            }
+            DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
+            if (socket == null) {
+                recordedEvents[fd] = (byte) wanted;
+                kernelHasEvents = true;
+                return RdmaSockEpoll.control(epfd, operation, fd, events);
+            }
+            try {
+                adopt(socket);
+                register(socket, wanted, false);
+            } catch (OutOfMemoryError | StackOverflowError error) {
+                // A selector never repeats a change that threw. So the next wait repeats it.
+                recordedEvents[fd] = (byte) (wanted | DEFERRED);
+                hasDeferredChanges = true;
+            }
+            return 0;
+        }
+    }
+
+    /** Gives the socket's recorded events, if it has any, to a registration. */
+    void adopt(DivertedSocket socket) {
+        synchronized (controlLock) {
+            int fd = socket.fd();
+            int events = fd < recordedEvents.length ? recordedEvents[fd] : 0;
+            if (events != 0) {
+                if (registrationOf(socket) == null) {
+                    controlKernelSet(EPOLL_CTL_DEL, fd, 0);
+                }
+                register(socket, events & ~DEFERRED, false);
+                recordedEvents[fd] = 0;
+            }
+        }
+    }
+
+    void applyDeferredChanges() {
+        if (!hasDeferredChanges) {
+            return;
+        }
+        synchronized (controlLock) {
+            for (int fd = 0; fd < recordedEvents.length; fd++) {
+                if ((recordedEvents[fd] & DEFERRED) != 0
+                        && RdmaSockSocket.withNumber(fd) instanceof DivertedSocket socket) {
+                    adopt(socket);
+                }
+            }
+            hasDeferredChanges = false;
+        }
+    }
+
+    private void registerOneShot(DivertedSocket socket, int events) {
+        try {
+            register(socket, events, true);
+        } catch (OutOfMemoryError | StackOverflowError error) {
+            // The JDK's operation would never complete. So the connection is reset, which its TCP socket then reports.
+            socket.connection.fail(error);
+            controlKernelSet(EPOLL_CTL_ADD, socket.fd(), events | EPOLLONESHOT);
+        }
+    }
+
+    private void register(DivertedSocket socket, int events, boolean oneShot) {
+        Registration registration = registrationOf(socket);
+        if (registration == null && events != 0) {
+            registration = join(socket, oneShot);
+        }
+        if (registration != null) {
+            registration.setEvents(events, !registration.oneShot);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    @Nullable
+    Registration registrationOf(DivertedSocket socket) {
+        Registration registration = bySocketFd.get(socket.fd());
+        return registration != null && registration.socket == socket ? registration : null;
+    }
+
+    private synchronized Registration join(DivertedSocket socket, boolean oneShot) {
+        Registration registration = registrationOf(socket);
+        if (registration == null) {
+            openSignal();
+            registration = new Registration(this, socket, oneShot);
+            if (bySocketFd.put(socket.fd(), registration) == null) {
+                memberCount++;
+            }
+        }
+        return registration;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    synchronized void remove(Registration registration) {
+        if (registrationOf(registration.socket) == registration) {
+            bySocketFd.remove(registration.socket.fd());
+            memberCount--;
+        }
+    }
+
+    int memberCount() {
+        return memberCount;
+    }
+
+    private synchronized void openSignal() {
+        if (signal == null && !closed) {
+            try {
+                RdmaSockEpoll.Signal opened = new RdmaSockEpoll.Signal();
+                controlKernelSet(EPOLL_CTL_ADD, opened.fd(), EPOLLIN);
+                signal = opened;
+            } catch (IOException e) {
+                Log.once("eventfd", "a selector will wake up often until a descriptor is free: " + e.getMessage());
+            }
+        }
+    }
+
+    boolean hasSignal() {
+        return signal != null;
+    }
+
+    /** Whether a thread that sleeps on the set could miss a wake-up, for lack of a descriptor. */
+    boolean hasNoWakeupFd() {
+        if (signal == null && memberCount > 0) {
+            openSignal();
+            return true;
+        }
+        return false;
+    }
+
+    synchronized void controlKernelSet(int operation, int fd, int events) {
+        if (closed) {
+            return;
+        }
+        int errno = RdmaSockEpoll.control(epfd, operation, fd, events);
+        if (errno == EEXIST) {
+            RdmaSockEpoll.control(epfd, EPOLL_CTL_MOD, fd, events);
+        }
+        kernelHasEvents = true;
+    }
+
+    /** Makes the set's descriptor readable. */
+    synchronized void signal() {
+        RdmaSockEpoll.Signal current = signal;
+        try {
+            if (current != null) {
+                current.set();
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Returns whether {@code fd} is the set's own signal, which it then resets. */
+    boolean takeSignal(int fd) throws IOException {
+        RdmaSockEpoll.Signal current = signal;
+        if (current == null || current.fd() != fd) {
+            return false;
+        }
+        current.reset();
+        return true;
+    }
+
+    public void close() {
+        for (int fd = 0; fd < bySocketFd.limit(); fd++) {
+            Registration member = bySocketFd.get(fd);
+            if (member != null) {
+                member.leave();
+                remove(member);
+            }
+        }
+        synchronized (this) {
+            closed = true;
+            RdmaSockEpoll.Signal last = signal;
+            signal = null;
+            try {
+                if (last != null) {
+                    last.close();
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

@@ -1,0 +1,294 @@
+package io.rdmasock.agent.epoll;
+
+import io.rdmasock.agent.socket.DivertedSocket;
+import io.rdmasock.agent.socket.Status;
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.wait.AdaptiveSpin;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import sun.nio.ch.RdmaSockEpoll;
+import sun.nio.ch.RdmaSockSocket;
+
+/**
+ * A wait on an epoll set: it polls the links that are awake, asks the kernel about the rest, and merges the two into
+ * the JDK's array. Owned by the one thread at a time that waits on the set.
+ */
+public final class EpollWait {
+    /** After this many waits in a row in which only links had events, the kernel is asked only once in each period. */
+    private static final int QUIET_WAITS = 16;
+
+    private static final long KERNEL_PERIOD_NANOS = 100_000;
+    private static final long KERNEL_PERIOD_WHILE_SPINNING_NANOS = 10_000;
+    /**
+     * A link that has not been ready between two reviews is put to sleep, so that idle ones cost a busy set nothing.
+     */
+    private static final long REVIEW_PERIOD_NANOS = 1_000_000;
+    /** What the agent finds on a link can cause events on TCP, which even a wait with no time-out should show. */
+    private static final int ROUNDS_WITHOUT_TIMEOUT = 3;
+
+    private static final int FIRST_CAPACITY = 16;
+    private static final int NO_WAKEUP_POLL_MILLIS = 1;
+    private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
+
+    private final EpollSet set;
+    private final AdaptiveSpin spin;
+    private final ArrayList<Registration> awake = new ArrayList<>(FIRST_CAPACITY);
+    private final ArrayList<Registration> ready = new ArrayList<>(FIRST_CAPACITY);
+
+    /**
+     * A woken registration on its way to {@link #awake}. It is a field so that an error on the way does not lose it.
+     */
+    private @Nullable Registration inTransit;
+
+    private int quietWaits;
+    private long kernelAskedAt;
+    private long reviewedAt;
+
+    // The arguments and results of the wait that is under way.
+    private long array;
+    private int capacity;
+    /** How many entries of the array are the kernel's, about descriptors that are not the agent's. */
+    private int foreign;
+
+    private boolean sawOwnEvents;
+
+    EpollWait(EpollSet set, AdaptiveSpin spin) {
+        this.set = set;
+        this.spin = spin;
+    }
+
+    private static @Nullable Class<?> virtualThreadClass() {
+        try {
+            return Class.forName("java.lang.BaseVirtualThread");
+        } catch (ClassNotFoundException beforeJdk21) {
+            return null;
+        }
+    }
+
+    public int await(long eventArray, int eventCapacity, int timeoutMillis) throws IOException {
+        array = eventArray;
+        capacity = eventCapacity;
+        foreign = 0;
+        set.applyDeferredChanges();
+        // The lists grow when sockets join, so that a wait allocates nothing when they become ready.
+        awake.ensureCapacity(set.memberCount());
+        ready.ensureCapacity(set.memberCount());
+        set.woken.wokeUp();
+        if (timeoutMillis != 0) {
+            return block(timeoutMillis) ? report() : Status.INTERRUPTED;
+        }
+        pollOnce();
+        boolean hadPendingEvents = hasPendingEvents();
+        int count = report();
+        if (count == 0 && hadPendingEvents && mayPark()) {
+            // The events were of a socket that has closed since, and nothing is armed for the sleep that follows.
+            set.signal();
+        }
+        return count;
+    }
+
+    /** A virtual thread that finds nothing then sleeps on this set's descriptor, without another call to this class. */
+    private static boolean mayPark() {
+        return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
+    }
+
+    private void pollOnce() throws IOException {
+
+        for (int round = 1; !pollLinks() || !maySkipKernel(); round++) {
+            askKernel(0);
+            boolean pollsAgain = sawOwnEvents && round < ROUNDS_WITHOUT_TIMEOUT;
+            if (hasPendingEvents() || (!pollsAgain && (!mayPark() || prepareToSleep()))) {
+                return;
+            }
+        }
+    }
+
+    /** Returns false if a signal interrupted the wait. */
+    private boolean block(int timeoutMillis) throws IOException {
+        boolean found = pollLinks();
+        boolean spins = !found && isAnyWorthPolling() && spin.begin(timeoutMillis);
+        if (found || (spins && spin())) {
+            if (foreign == 0 && !maySkipKernel()) {
+                askKernel(0);
+            }
+            return true;
+        }
+        return sleep(spins ? (int) spin.millisLeftOf(timeoutMillis) : timeoutMillis);
+    }
+
+    private boolean sleep(int timeoutMillis) throws IOException {
+        long deadline = Clock.now() + TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
+        for (int left = timeoutMillis; left != 0 && !hasPendingEvents(); ) {
+            if (!prepareToSleep()) {
+                pollLinks();
+                askKernel(0);
+            } else if (!askKernel(set.hasNoWakeupFd() ? NO_WAKEUP_POLL_MILLIS : left) && !hasPendingEvents()) {
+                return false;
+            }
+            set.woken.wokeUp();
+            left = timeoutMillis < 0 ? -1 : Clock.millisFor(Math.max(0, deadline - Clock.now()));
+        }
+        return true;
+    }
+
+    private boolean spin() throws IOException {
+
+        long askAt = quietWaits < QUIET_WAITS ? 0 : KERNEL_PERIOD_WHILE_SPINNING_NANOS;
+        do {
+            if (set.kernelHasEvents || spin.elapsedNanos() >= askAt) {
+                askAt = spin.elapsedNanos() + KERNEL_PERIOD_WHILE_SPINNING_NANOS;
+                askKernel(0);
+            }
+            if (hasPendingEvents() || pollLinks()) {
+                spin.succeeded();
+                return true;
+            }
+        } while (spin.pause());
+        return false;
+    }
+
+    private boolean isAnyWorthPolling() {
+        for (int i = 0; i < awake.size(); i++) {
+            if (awake.get(i).isWorthPolling()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean hasPendingEvents() {
+        return foreign > 0 || !ready.isEmpty();
+    }
+
+    private boolean maySkipKernel() {
+        return quietWaits >= QUIET_WAITS && !set.kernelHasEvents && Clock.now() - kernelAskedAt < KERNEL_PERIOD_NANOS;
+    }
+
+    /** Returns whether any registration is ready. */
+    private boolean pollLinks() {
+        while (inTransit != null || !set.woken.isEmpty()) {
+            if (inTransit == null) {
+                inTransit = set.woken.take();
+            }
+            inTransit.readySinceReview = true;
+            awake.add(inTransit);
+            inTransit = null;
+        }
+        for (int i = 0; i < awake.size(); i++) {
+            Registration registration = awake.get(i);
+            markReady(registration, registration.poll());
+        }
+        return !ready.isEmpty();
+    }
+
+    private void markReady(Registration registration, int events) {
+        if (events != 0) {
+            if (registration.readyEvents == 0) {
+                ready.add(registration);
+            }
+            registration.readyEvents |= events;
+            registration.readySinceReview = true;
+        }
+    }
+
+    /** Returns false if a signal interrupted the call. Not for a wait that has foreign entries already. */
+    private boolean askKernel(int timeoutMillis) throws IOException {
+        if (set.kernelHasEvents) {
+            set.kernelHasEvents = false;
+            quietWaits = 0;
+        }
+        // Links that are ready must not be kept out of the array for ever.
+        int room = Math.max(1, capacity - Math.min(ready.size(), capacity / 2));
+        int count = RdmaSockEpoll.await(set.epfd, array, room, timeoutMillis);
+        quietWaits = count == 0 ? Math.min(quietWaits + 1, QUIET_WAITS) : 0;
+        sawOwnEvents = false;
+        if (set.memberCount() == 0 && awake.isEmpty() && !set.hasSignal()) {
+            foreign = Math.max(count, 0);
+            return count >= 0;
+        }
+        for (int i = 0; i < count; i++) {
+            dispatch(RdmaSockEpoll.descriptorAt(array, i), RdmaSockEpoll.eventsAt(array, i));
+        }
+        if (sawOwnEvents || timeoutMillis != 0) {
+            pollLinks();
+        }
+        kernelAskedAt = Clock.now();
+        if (kernelAskedAt - reviewedAt >= REVIEW_PERIOD_NANOS) {
+            reviewedAt = kernelAskedAt;
+            putToSleep(false);
+        }
+        return count >= 0;
+    }
+
+    private void dispatch(int fd, int events) throws IOException {
+        DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
+        Registration registration = socket == null ? null : set.registrationOf(socket);
+        if (registration != null) {
+            registration.kernelReported();
+            int confirmed = registration.applicationEvents(events);
+            markReady(registration, confirmed);
+            if (confirmed == 0 && registration.oneShot) {
+                registration.dropReported(0);
+            }
+        } else if (set.takeSignal(fd) || takeLinkWake(fd)) {
+            sawOwnEvents = true;
+        } else {
+            RdmaSockEpoll.put(array, capacity, foreign++, fd, events);
+        }
+    }
+
+    private boolean takeLinkWake(int fd) {
+        Registration registration = set.byLinkFd.get(fd);
+        if (registration != null) {
+            registration.linkWoke();
+        }
+        return registration != null;
+    }
+
+    /** Returns whether the thread may sleep in the kernel. */
+    private boolean prepareToSleep() {
+        putToSleep(true);
+        return awake.isEmpty() && inTransit == null && set.woken.prepareToSleep();
+    }
+
+    private void putToSleep(boolean all) {
+        int kept = 0;
+        for (int i = 0; i < awake.size(); i++) {
+            Registration registration = awake.get(i);
+            boolean stays = !all && registration.readySinceReview;
+            registration.readySinceReview = false;
+            if (stays || !set.woken.putToSleep(registration)) {
+                awake.set(kept++, registration);
+            }
+        }
+        while (awake.size() > kept) {
+            awake.remove(awake.size() - 1);
+        }
+    }
+
+    private int report() {
+        int count = foreign;
+        for (int i = 0; i < ready.size(); i++) {
+            Registration registration = ready.get(i);
+            int events = registration.readyEvents;
+            registration.readyEvents = 0;
+            boolean fits = count < capacity;
+            // A socket that was closed meanwhile may have passed its number on.
+            if (fits && registration.socket.equals(RdmaSockSocket.withNumber(registration.socket.fd()))) {
+                RdmaSockEpoll.put(array, capacity, count++, registration.socket.fd(), events);
+            }
+            if (registration.oneShot) {
+                registration.dropReported(fits ? events : 0);
+            }
+        }
+        if (foreign + ready.size() > capacity) {
+            // Those that were left out come first next time.
+            Collections.rotate(awake, foreign - capacity);
+        }
+        ready.clear();
+        return count;
+    }
+}

@@ -1,0 +1,77 @@
+package io.rdmasock.agent.epoll;
+
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLIN;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLONESHOT;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_ADD;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_DEL;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
+
+import io.rdmasock.agent.socket.DivertedSocket;
+import io.rdmasock.core.wait.Interest;
+
+/** One selected socket's entry in one epoll set. */
+final class Registration extends Interest {
+    final EpollSet set;
+    final DivertedSocket socket;
+    final boolean oneShot;
+
+    // Owned by the thread that waits on the set.
+    int readyEvents;
+    boolean readySinceReview;
+
+    /** Guarded by the connection's lock. */
+    private boolean inKernel;
+    /** Whether the kernel has reported a one-shot event, which switches its entry off until the next change. */
+    private volatile boolean fired;
+
+    Registration(EpollSet set, DivertedSocket socket, boolean oneShot) {
+        super(socket.connection);
+        this.set = set;
+        this.socket = socket;
+        this.oneShot = oneShot;
+    }
+
+    void kernelReported() {
+        fired = oneShot;
+    }
+
+    @Override
+    protected void prepareForLink(int fd) {
+        set.byLinkFd.reserve(fd);
+    }
+
+    @Override
+    protected void watchTcp(int pollEvents) {
+        if (pollEvents != 0) {
+            fired = false;
+            set.controlKernelSet(
+                    inKernel ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, socket.fd(), pollEvents | (oneShot ? EPOLLONESHOT : 0));
+            inKernel = true;
+        } else if (inKernel && !fired) {
+            set.controlKernelSet(EPOLL_CTL_DEL, socket.fd(), 0);
+            inKernel = false;
+        }
+    }
+
+    @Override
+    protected void watchLink(int before, int now) {
+        if (before != NO_FD) {
+            set.controlKernelSet(EPOLL_CTL_DEL, before, 0);
+            set.byLinkFd.remove(before);
+        }
+        if (now != NO_FD) {
+            set.byLinkFd.put(now, this);
+            set.controlKernelSet(EPOLL_CTL_ADD, now, EPOLLIN);
+        }
+    }
+
+    @Override
+    protected void wake() {
+        set.woken.add(this);
+    }
+
+    @Override
+    protected void closed() {
+        set.remove(this);
+    }
+}

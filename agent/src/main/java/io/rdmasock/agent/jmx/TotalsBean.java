@@ -1,0 +1,89 @@
+package io.rdmasock.agent.jmx;
+
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.control.AgentStatus;
+import java.lang.management.ManagementFactory;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import javax.management.AttributeList;
+import javax.management.AttributeNotFoundException;
+import javax.management.DynamicMBean;
+import javax.management.JMException;
+import javax.management.MBeanAttributeInfo;
+import javax.management.MBeanInfo;
+import javax.management.ObjectName;
+import javax.management.ReflectionException;
+
+/**
+ * Shows the fields of {@code stat --json} as read-only attributes, each with a capital first letter. An MXBean
+ * interface would repeat the list of fields, and would take a new snapshot for each attribute of one request.
+ */
+final class TotalsBean implements DynamicMBean {
+    private final AgentStatus status;
+
+    private TotalsBean(AgentStatus status) {
+        this.status = status;
+    }
+
+    static void register(AgentStatus status) {
+        try {
+            ManagementFactory.getPlatformMBeanServer()
+                    .registerMBean(new TotalsBean(status), new ObjectName("io.rdmasock:type=Agent"));
+        } catch (JMException | RuntimeException e) {
+            Log.line("the JMX bean can't be registered: " + e);
+        }
+    }
+
+    private Map<String, Object> attributes() {
+        Map<String, Object> attributes = new LinkedHashMap<>();
+        status.summary()
+                .forEach((name, value) ->
+                        attributes.put(Character.toUpperCase(name.charAt(0)) + name.substring(1), value));
+        return attributes;
+    }
+
+    @Override
+    public Object getAttribute(String name) throws AttributeNotFoundException {
+        Object value = attributes().get(name);
+        if (value == null) {
+            throw new AttributeNotFoundException(name);
+        }
+        return value;
+    }
+
+    @Override
+    public AttributeList getAttributes(String[] names) {
+        Map<String, Object> now = attributes();
+        AttributeList found = new AttributeList();
+        for (String name : names) {
+            if (now.containsKey(name)) {
+                found.add(new javax.management.Attribute(name, now.get(name)));
+            }
+        }
+        return found;
+    }
+
+    @Override
+    public MBeanInfo getMBeanInfo() {
+        MBeanAttributeInfo[] infos = attributes().entrySet().stream()
+                .map(each -> new MBeanAttributeInfo(
+                        each.getKey(), each.getValue().getClass().getName(), each.getKey(), true, false, false))
+                .toArray(MBeanAttributeInfo[]::new);
+        return new MBeanInfo(getClass().getName(), "What rdma-sock has carried", infos, null, null, null);
+    }
+
+    @Override
+    public void setAttribute(javax.management.Attribute attribute) throws AttributeNotFoundException {
+        throw new AttributeNotFoundException(attribute.getName() + " can't be set");
+    }
+
+    @Override
+    public AttributeList setAttributes(AttributeList attributes) {
+        return new AttributeList();
+    }
+
+    @Override
+    public Object invoke(String name, Object[] arguments, String[] signature) throws ReflectionException {
+        throw new ReflectionException(new NoSuchMethodException(name));
+    }
+}

@@ -1,0 +1,105 @@
+package io.rdmasock.agent.startup;
+
+import io.rdmasock.agent.jmx.JmxBean;
+import io.rdmasock.agent.rewrite.JdkRewriter;
+import io.rdmasock.agent.rewrite.NettyRewriter;
+import io.rdmasock.agent.rewrite.UnknownJdk;
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.config.Config;
+import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.link.verbs.RdmaHost;
+import io.rdmasock.core.wire.LinkRefusedException;
+import java.io.IOException;
+import java.lang.instrument.Instrumentation;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the agent, before the application's main method. */
+public final class Agent {
+    private static final int BAD_CONFIGURATION = 2;
+    private static final String SDP_PROPERTY = "com.sun.sdp.conf";
+
+    private Agent() {}
+
+    public static void start(@Nullable String argument, Instrumentation instrumentation, String version)
+            throws IOException, ReflectiveOperationException {
+        Config config;
+        try {
+            config = Config.load(argument, System.getProperties(), System.getenv());
+        } catch (ConfigException e) {
+            Log.bare(String.valueOf(e.getMessage()));
+            System.exit(BAD_CONFIGURATION);
+            return;
+        }
+        disableJdkSdp();
+        if (!config.settings().isOn(Setting.ENABLED)) {
+            Log.line("version " + version + ", switched off by the setting \"enabled\"");
+            return;
+        }
+        try {
+            JmxBean.registerWithPlatformServer(
+                    install(config, instrumentation, version).status(), instrumentation);
+        } catch (UnknownJdk e) {
+            Log.line("version " + version + "; all connections stay on TCP, because the socket code of Java "
+                    + Runtime.version() + " is unknown to it (" + e.getMessage() + ")");
+            return;
+        }
+        boolean steersNetty = config.settings().isOn(Setting.NETTY_NIO);
+        if (steersNetty) {
+            instrumentation.addTransformer(new NettyRewriter());
+        }
+        Log.line("version " + version + "; links: " + describeLinks() + "; " + describeRules(config)
+                + (steersNetty ? "; Netty is steered to NIO" : ""));
+    }
+
+    /** Diverts the sockets that are opened from now on. */
+    @SuppressWarnings("removal")
+    public static InstalledAgent install(Config config, Instrumentation instrumentation, String version)
+            throws UnknownJdk, IOException, ReflectiveOperationException {
+        JdkRewriter rewriter = JdkRewriter.install(instrumentation);
+        // The reactor inherits its permissions from here, and keeps them if a security manager is set later.
+        return AccessController.doPrivileged(new PrivilegedAction<InstalledAgent>() {
+            @Override
+            public InstalledAgent run() {
+                return Hooks.install(config, version, rewriter);
+            }
+        });
+    }
+
+    /** Hides the SDP file while the JDK looks for it, which it does once. Current kernels have no SDP sockets. */
+    private static void disableJdkSdp() {
+        String file = System.clearProperty(SDP_PROPERTY);
+        if (file == null) {
+            return;
+        }
+        try {
+            Class.forName("sun.net.NetHooks");
+        } catch (ClassNotFoundException withoutSdp) {
+            // Later JDKs have no SDP support.
+        } finally {
+            System.setProperty(SDP_PROPERTY, file);
+        }
+    }
+
+    private static String describeLinks() {
+        try {
+            List<String> devices = RdmaHost.devices();
+            String missing = RdmaHost.missingLibrary();
+            return missing == null
+                    ? "shm, rdma (" + String.join(", ", devices) + ")"
+                    : "shm (no rdma: " + missing + " is not installed)";
+        } catch (LinkRefusedException refusal) {
+            return "shm (no rdma: " + refusal.why().detail() + ")";
+        }
+    }
+
+    private static String describeRules(Config config) {
+        int count = config.rules().all().size();
+        return config.file() == null
+                ? "no rule file, so connections within this host may use shm, and none uses RDMA"
+                : count + (count == 1 ? " rule" : " rules") + " from " + config.file();
+    }
+}

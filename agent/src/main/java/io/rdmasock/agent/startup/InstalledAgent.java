@@ -1,0 +1,39 @@
+package io.rdmasock.agent.startup;
+
+import io.rdmasock.agent.rewrite.JdkRewriter;
+import io.rdmasock.agent.rewrite.UnknownJdk;
+import io.rdmasock.core.control.AgentStatus;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** An agent whose hooks are active in this JVM. */
+public final class InstalledAgent {
+    private final AgentStatus status;
+    private final Hooks hooks;
+    private final JdkRewriter rewriter;
+
+    InstalledAgent(AgentStatus status, Hooks hooks, JdkRewriter rewriter) {
+        this.rewriter = rewriter;
+        this.status = status;
+        this.hooks = hooks;
+    }
+
+    public AgentStatus status() {
+        return status;
+    }
+
+    /** Throws unless this JDK has every hook point. */
+    public void rewriteAll() throws UnknownJdk {
+        rewriter.rewriteAll();
+    }
+
+    /**
+     * Runs the self-test on this thread, and returns what is wrong with the hooks, or null. Only for an agent that
+     * makes no links, since the test before the first link must not run at the same time.
+     *
+     * @throws IOException if the test could not run
+     */
+    public @Nullable String testHooks() throws IOException {
+        return HookSelfTest.run(hooks, true);
+    }
+}

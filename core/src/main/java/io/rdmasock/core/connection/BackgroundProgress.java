@@ -1,0 +1,168 @@
+package io.rdmasock.core.connection;
+
+import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
+
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.Step;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.protocol.StreamFlags;
+import io.rdmasock.core.wait.Interest;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Registers the connection with the reactor while it has background work. Guarded by the connection's lock. */
+final class BackgroundProgress {
+    /** How long queued bytes wait for the application's next call before the reactor sends them. */
+    private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** Apart, so that a connection that never has background work does not pay for linking them. */
+    private static final class Steps {
+        static final Step<BackgroundProgress, Step.None> SERVE = (self, none, unused) -> self.serve();
+        static final Step<BackgroundProgress, Step.None> TIMER = (self, none, unused) -> self.onTimer();
+        static final Step<BackgroundProgress, Step.None> LINK_WAKE = (self, none, unused) -> self.onLinkWake();
+    }
+
+    private final Connection connection;
+    private final KernelTcp tcp;
+    private final Reactor reactor;
+
+    /** Made when first needed, which for most short connections is never. */
+    private @Nullable Handlers handlers;
+
+    private int tcpEvents;
+    private int linkFd = Interest.NO_FD;
+    private long timerAt = Clock.NEVER;
+
+    /** Whether the application has read or written since the timer last fired. */
+    private boolean applicationIsActive;
+
+    private record Handlers(Runnable serve, Runnable linkWake, Timer timer) {}
+
+    BackgroundProgress(Connection connection, KernelTcp tcp, Reactor reactor) {
+        this.connection = connection;
+        this.tcp = tcp;
+        this.reactor = reactor;
+    }
+
+    private Handlers handlers() {
+        if (handlers == null) {
+            handlers = new Handlers(action(Steps.SERVE), action(Steps.LINK_WAKE), new Timer(action(Steps.TIMER)));
+        }
+        return handlers;
+    }
+
+    private Runnable action(Step<BackgroundProgress, Step.None> step) {
+        return () -> connection.update(step, this, Step.None.NONE, 0);
+    }
+
+    /** The TCP socket may be ready, or the link has failed. */
+    private long serve() {
+        if (connection.lifecycle.hasStream()) {
+            connection.stream.serve();
+            connection.teardown.advanceClose();
+        }
+        return 0;
+    }
+
+    private long onTimer() {
+        timerAt = Clock.NEVER;
+        connection.gate.failIfOverdue(Clock.now());
+        serve();
+        connection.readiness.markStale();
+        connection.readiness.publish();
+        // Unless the application calls before the next timer, the reactor takes over its queued bytes.
+        applicationIsActive = false;
+        return 0;
+    }
+
+    private long onLinkWake() {
+        connection.readiness.onLinkWake();
+        return 0;
+    }
+
+    /** Allocates what the other methods will need. */
+    void prepareForLink(int fd) {
+        reactor.reserve(Math.max(fd, tcp.fd()));
+        handlers();
+    }
+
+    /** What the reactor runs to serve the connection. */
+    Runnable serveAction() {
+        return handlers().serve();
+    }
+
+    void applicationCalled() {
+        applicationIsActive = true;
+    }
+
+    boolean watchesLink() {
+        return linkFd != Interest.NO_FD;
+    }
+
+    /**
+     * Watches what the stream's flags ask for. Returns whether it began to watch the link, which then has to be armed.
+     */
+    boolean update(int flags, int currentLinkFd) {
+        int needed = StreamFlags.neededEvents(flags);
+        if (needed == 0) {
+            stopWatchingTcp();
+        } else if (needed != tcpEvents) {
+            tcpEvents = needed;
+            reactor.watch(tcp.fd(), needed, handlers().serve());
+        }
+        boolean needsFrames = currentLinkFd != Interest.NO_FD && (flags & StreamFlags.NEEDS_FRAMES) != 0;
+        if (needsFrames && (flags & StreamFlags.FRAMES_CAN_WAIT) != 0 && applicationIsActive) {
+            // A busy writer takes the frames itself, and a wake-up for each would cost both ends a system call.
+            needsFrames = false;
+            serveBy(Clock.now() + GRACE_NANOS);
+        }
+        if (!needsFrames) {
+            stopWatchingLink();
+            return false;
+        }
+        if (watchesLink()) {
+            return false;
+        }
+        linkFd = currentLinkFd;
+        reactor.watch(linkFd, POLLIN, handlers().linkWake());
+        return true;
+    }
+
+    /** Goes on with a duplicate of the socket's descriptor. Returns false if there is none to be had. */
+    boolean moveToOwnDescriptor() {
+        stopWatchingTcp();
+        return tcp.duplicate(reactor);
+    }
+
+    private void stopWatchingTcp() {
+        if (tcpEvents != 0) {
+            reactor.unwatch(tcp.fd());
+            tcpEvents = 0;
+        }
+    }
+
+    void stopWatchingLink() {
+        if (watchesLink()) {
+            reactor.unwatch(linkFd);
+            linkFd = Interest.NO_FD;
+        }
+    }
+
+    /** Has the reactor serve the connection at this time or earlier. */
+    void serveBy(long time) {
+        if (time < timerAt) {
+            reactor.schedule(handlers().timer(), time);
+            timerAt = time;
+        }
+    }
+
+    void stop() {
+        stopWatchingTcp();
+        stopWatchingLink();
+        if (timerAt != Clock.NEVER) {
+            reactor.cancel(handlers().timer());
+            timerAt = Clock.NEVER;
+        }
+    }
+}

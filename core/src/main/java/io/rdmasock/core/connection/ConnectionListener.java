@@ -1,0 +1,40 @@
+package io.rdmasock.core.connection;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.metrics.Traffic;
+
+/**
+ * Tells link set-up what happens on one connection. All methods but {@link #started} are called under the connection's
+ * lock, and must not call back into it.
+ */
+public interface ConnectionListener {
+    /** The socket's calls now come to the connection. */
+    void started(Connection connection);
+
+    /** A write of this length is about to go to the kernel, where it may block for long. */
+    default void willSend(long bytes) {}
+
+    /** A read or a write has carried this many bytes on TCP. */
+    default void carried(long bytes) {}
+
+    /** Whether this end wants a link, and waits for the code to load or for the peer's answer. */
+    default boolean isOffering() {
+        return false;
+    }
+
+    /** A link has carried this traffic, and is about to be reported as ended. */
+    default void linkCarried(FallbackCause why, Traffic traffic) {}
+
+    /** The connection is about to take a link. If this throws, it does not. */
+    void willTakeLink(LinkKind kind, boolean isRequired);
+
+    /**
+     * The connection is done with a link that it took, and the listener has to close it. Can come twice after an error.
+     */
+    void linkEnded(Link link, FallbackCause why);
+
+    /** The agent is done with the socket. Can come twice after an error. */
+    default void closed() {}
+}

@@ -1,0 +1,144 @@
+package io.rdmasock.core.connection;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.metrics.Totals;
+import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.protocol.StreamProtocol;
+import io.rdmasock.core.wire.AddressPair;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts what one connection carried, and why it is on TCP. Only {@link #snapshot} needs the heap. Guarded by the
+ * connection's lock.
+ */
+final class ConnectionMetrics {
+    /** An operator who set up links would not expect these, so each is said once. */
+    private static final Set<Reason> SURPRISING = EnumSet.of(
+            Reason.NO_ANSWER,
+            Reason.NO_ROUTE,
+            Reason.WRONG_DEVICE,
+            Reason.OTHER_VERSION,
+            Reason.WRONG_OWNER,
+            Reason.MAX_LINKS,
+            Reason.MAX_PINNED,
+            Reason.MAX_QUEUED,
+            Reason.SETUP_FAILED,
+            Reason.STALLED,
+            Reason.PROTOCOL_ERROR);
+
+    private final ConnectionAddresses addresses;
+    private final Totals totals;
+    private final ConnectionListener listener;
+    private FallbackCause whyOnTcp;
+    private int moves;
+    private boolean ended;
+
+    /** Whether the present link is proven, and counted among the moves. */
+    private boolean isLinkCounted;
+
+    // What the totals have been told so far.
+    private final Traffic onLinks = new Traffic();
+    private final Traffic onThisLink = new Traffic();
+    private long tcpSent;
+    private long tcpReceived;
+
+    ConnectionMetrics(ConnectionAddresses addresses, Totals totals, ConnectionListener listener) {
+        this.listener = listener;
+        this.addresses = addresses;
+        this.totals = totals;
+        whyOnTcp = FallbackCause.of(addresses.isConnector ? Reason.NOT_BUSY : Reason.NO_OFFER);
+    }
+
+    String serverText() {
+        return AddressPair.text(addresses.server);
+    }
+
+    /** Records why the connection is on TCP for now. */
+    void note(FallbackCause why) {
+        whyOnTcp = why;
+        if (SURPRISING.contains(why.reason())) {
+            try {
+                Log.once(why.reason().code(), serverText() + " stays on TCP: " + why.describe());
+            } catch (OutOfMemoryError noRoomForText) {
+                // The totals have the reason all the same, and the stream must go on.
+            }
+        }
+    }
+
+    /** @param carried null if the link's peer never proved itself */
+    void linkEnded(LinkKind kind, FallbackCause why, @Nullable Traffic carried) {
+        note(why);
+        if (carried != null) {
+            publish(kind, carried);
+            totals.linkEnded(why);
+            onThisLink.clear();
+            isLinkCounted = false;
+        }
+    }
+
+    /** Brings the totals up to date. */
+    private void publish(StreamProtocol stream, @Nullable Link link) {
+        Traffic carried = stream.traffic();
+        if (link != null && carried != null) {
+            publish(link.kind(), carried);
+        }
+        totals.tcpCarried(stream.tcpBytesWritten() - tcpSent, stream.tcpBytesRead() - tcpReceived);
+        tcpSent = stream.tcpBytesWritten();
+        tcpReceived = stream.tcpBytesRead();
+    }
+
+    private void publish(LinkKind kind, Traffic carried) {
+        if (!isLinkCounted) {
+            isLinkCounted = true;
+            if (moves++ == 0) {
+                totals.connectionMoved(kind);
+            }
+        }
+        totals.linkCarried(kind, carried, onThisLink);
+        onLinks.subtract(onThisLink);
+        onLinks.add(carried);
+        onThisLink.set(carried);
+    }
+
+    /** A connection that waits for its first link is not too quiet for one. */
+    private FallbackCause whyOnTcp(@Nullable Link link) {
+        boolean isUndecided = whyOnTcp.reason() == Reason.NOT_BUSY || whyOnTcp.reason() == Reason.NO_OFFER;
+        return isUndecided && (link != null || listener.isOffering()) ? FallbackCause.of(Reason.STARTING) : whyOnTcp;
+    }
+
+    void end(StreamProtocol stream) {
+        if (!ended) {
+            ended = true;
+            publish(stream, null);
+            if (moves == 0) {
+                totals.connectionStayed(whyOnTcp(null));
+            }
+        }
+    }
+
+    ConnectionSnapshot snapshot(StreamProtocol stream, @Nullable Link link) {
+        publish(stream, link);
+        AddressPair pair = addresses.pair();
+        Link used = isLinkCounted ? link : null;
+        Traffic carried = new Traffic();
+        carried.set(onLinks);
+        return new ConnectionSnapshot(
+                AddressPair.text(addresses.isConnector ? pair.client() : pair.server()),
+                AddressPair.text(addresses.isConnector ? pair.server() : pair.client()),
+                used == null ? null : used.kind(),
+                used == null ? "" : used.info().device(),
+                carried,
+                tcpSent,
+                tcpReceived,
+                moves,
+                link == null ? 0 : link.info().pinnedBytes(),
+                whyOnTcp(link));
+    }
+}

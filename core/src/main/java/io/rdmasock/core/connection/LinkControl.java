@@ -1,0 +1,215 @@
+package io.rdmasock.core.connection;
+
+import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.common.Step;
+import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.wire.AddressPair;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What link set-up, the link monitor and the engine do with a connection. Any thread may call it, without the lock. */
+public final class LinkControl {
+    private static final Step<LinkControl, Runnable> CHANGE = (self, action, unused) -> {
+        if (self.lifecycle.hasStream()) {
+            action.run();
+        }
+        return 0;
+    };
+
+    /** Apart from the other steps, so that a connection that never has a link does not pay for linking them. */
+    private static final class LinkSteps {
+        static final Step<LinkControl, LinkHandover> TAKE = (self, handover, unused) -> self.takeLink(handover);
+        static final Step<LinkControl, FallbackCause> LEAVE = (self, why, unused) -> self.leave(why);
+        static final Step<LinkControl, Step.None> CHECK = (self, none, unused) -> self.check();
+    }
+
+    private final Connection connection;
+    private final Lifecycle lifecycle;
+    private final ConnectionAddresses addresses;
+    private final ConnectionListener listener;
+
+    LinkControl(Connection connection, ConnectionAddresses addresses, ConnectionListener listener) {
+        this.connection = connection;
+        this.addresses = addresses;
+        this.listener = listener;
+        lifecycle = connection.lifecycle;
+    }
+
+    /** Runs the action under the lock, unless the connection was reset or released. */
+    private void change(Runnable action) {
+        connection.update(CHANGE, this, action, 0);
+    }
+
+    /**
+     * Computes a value under the lock, or returns null if the connection is not open. The code must not change the
+     * stream. In return it may allocate, since what it throws goes to the caller and does not reset the connection.
+     */
+    private <T> @Nullable T inspect(Supplier<@Nullable T> code) {
+        Inspection<T> inspection = new Inspection<>(code, lifecycle);
+        change(inspection);
+        if (inspection.thrown instanceof Error error) {
+            throw error;
+        }
+        if (inspection.thrown instanceof RuntimeException exception) {
+            throw exception;
+        }
+        return inspection.value;
+    }
+
+    private static final class Inspection<T> implements Runnable {
+        private final Supplier<@Nullable T> code;
+        private final Lifecycle lifecycle;
+        private @Nullable T value;
+        private @Nullable Throwable thrown;
+
+        Inspection(Supplier<@Nullable T> code, Lifecycle lifecycle) {
+            this.code = code;
+            this.lifecycle = lifecycle;
+        }
+
+        @Override
+        public void run() {
+            try {
+                value = lifecycle.isOpen() ? code.get() : null;
+            } catch (RuntimeException | Error e) {
+                thrown = e;
+            }
+        }
+    }
+
+    void takeOverSocket() {
+        change(connection.takeover::takeOver);
+    }
+
+    /** Null unless the connection is open. */
+    public @Nullable AddressPair addresses() {
+        return inspect(addresses::pair);
+    }
+
+    /** Null unless the connection is open. It also brings the totals up to date. */
+    public @Nullable ConnectionSnapshot snapshot() {
+        return inspect(() -> connection.metrics.snapshot(connection.stream, connection.attachment.link()));
+    }
+
+    /** Why the connection can't take a link now, if it can't. */
+    public @Nullable Reason whyNoLink() {
+        Reason obstacle = inspect(connection.attachment::whyNoLink);
+        return lifecycle.isOpen() ? obstacle : Reason.CLOSED;
+    }
+
+    /** Records why the connection is on TCP for now. */
+    public void note(FallbackCause why) {
+        change(() -> connection.metrics.note(why));
+    }
+
+    /** Whether a required connect still waits for TCP's own handshake. Needs the agent's native code. */
+    public boolean isTcpConnecting() {
+        return Objects.equals(true, inspect(() -> {
+            if (connection.gate.isPending() && connection.tcp.poll(POLLOUT) == 0) {
+                return true;
+            }
+            connection.gate.tcpConnected();
+            return false;
+        }));
+    }
+
+    /** Returns which of the poll events, and of the errors, hold for the TCP socket. Needs the agent's native code. */
+    public int pollTcp(int events) {
+        return Objects.requireNonNullElse(inspect(() -> connection.tcp.poll(events)), 0);
+    }
+
+    public boolean isConnectPending() {
+        return connection.flags() == Readiness.CONNECT_PENDING;
+    }
+
+    /** Lets a pending required connect complete without a link, or makes it fail if there is a cause. */
+    public void finishConnect(@Nullable FallbackCause failure) {
+        change(() -> connection.gate.finish(failure));
+    }
+
+    /** Offers the connection a new link. The handover then tells whether it was taken. */
+    public void handOver(LinkHandover handover) {
+        connection.update(LinkSteps.TAKE, this, handover, 0);
+    }
+
+    private long takeLink(LinkHandover handover) {
+        Reason obstacle = lifecycle.isOpen() ? connection.attachment.whyNoLink() : Reason.CLOSED;
+        if (obstacle != null) {
+            handover.refusal = obstacle;
+        } else if (prepare(handover)) {
+            connection.attachment.take(handover);
+        }
+        return 0;
+    }
+
+    /** Allocates all that the connection will need on this link. An error here leaves the stream unharmed, on TCP. */
+    private boolean prepare(LinkHandover handover) {
+        try {
+            Notifier notifier = handover.link.notifier();
+            connection.tcp.prepare();
+            connection.operations.prepareWaiters();
+            connection.readiness.prepareForLink(notifier.fd());
+            notifier.onFailure(connection.background.serveAction());
+            handover.protocol = connection.stream.prepare(handover.link, handover.parameters);
+            connection.takeover.takeOver();
+            listener.willTakeLink(handover.link.kind(), handover.parameters.required());
+            return true;
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+            return false;
+        }
+    }
+
+    /** Moves the stream back to TCP, if it has a link. */
+    public void leaveLink(FallbackCause why) {
+        connection.update(LinkSteps.LEAVE, this, why, 0);
+    }
+
+    private long leave(FallbackCause why) {
+        if (lifecycle.hasStream()) {
+            connection.attachment.rejectWaitingLink(why.reason());
+            connection.stream.leave(why);
+        }
+        return 0;
+    }
+
+    /** Gives the link up if it has stalled or is idle. Returns the payload that it has carried. Allocates nothing. */
+    public long checkLink() {
+        return connection.update(LinkSteps.CHECK, this, Step.None.NONE, 0);
+    }
+
+    private long check() {
+        if (!lifecycle.hasStream()) {
+            return 0;
+        }
+        connection.stream.checkLink();
+        Traffic traffic = connection.stream.traffic();
+        return traffic == null ? 0 : traffic.total();
+    }
+
+    /** The process is about to end, so the stream moves back to TCP for good. */
+    public void beginExit() {
+        change(connection.closing::beginExit);
+    }
+
+    /** How many bytes the peer's kernel still lacks. Zero once the process may end without harm to the connection. */
+    public long undeliveredAtExit() {
+        long[] bytes = new long[1];
+        change(() -> bytes[0] = connection.closing.undeliveredAtExit());
+        return bytes[0];
+    }
+
+    public void finishExit() {
+        change(() -> {
+            connection.closing.finishExit();
+            connection.metrics.end(connection.stream);
+        });
+    }
+}

@@ -1,0 +1,196 @@
+package io.rdmasock.core.engine;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.QueueBudget;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rules;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.config.Settings;
+import io.rdmasock.core.config.Via;
+import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.ConnectionAddresses;
+import io.rdmasock.core.connection.ConnectionContext;
+import io.rdmasock.core.connection.ConnectionListener;
+import io.rdmasock.core.connection.PlainSocket;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.metrics.Totals;
+import io.rdmasock.core.protocol.StreamConfig;
+import io.rdmasock.core.setup.EarlyOfferScheduler;
+import io.rdmasock.core.setup.LinkAcceptor;
+import io.rdmasock.core.setup.LinkConnector;
+import io.rdmasock.core.setup.LinkListener;
+import io.rdmasock.core.setup.LinkManager;
+import io.rdmasock.core.wait.AdaptiveSpin;
+import io.rdmasock.core.wait.WarmUpYield;
+import io.rdmasock.core.wire.AddressPair;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Wires the parts of the core together, and knows all of a process's selected connections. Safe for any thread. */
+public final class Engine {
+    private final Rules rules;
+    private final Reactor reactor = new Reactor();
+    private final Totals totals = new Totals();
+    private final Set<Connection> live = ConcurrentHashMap.newKeySet();
+    private final WarmUpYield warmUp = new WarmUpYield(live);
+    private final QueueBudget queued;
+    private final ConnectionContext context;
+    private final LinkManager links;
+    private final LinkAcceptor acceptor;
+    private final EarlyOfferScheduler earlyOffers;
+
+    /** For an engine whose links need no check. */
+    public Engine(Rules rules, Settings settings) {
+        this(rules, settings, null);
+    }
+
+    /** @param firstLinkCheck runs on the reactor before each link, and returns why no link may be made, or null */
+    public Engine(Rules rules, Settings settings, @Nullable Supplier<@Nullable FallbackCause> firstLinkCheck) {
+        this.rules = rules;
+        StreamConfig config = new StreamConfig(
+                settings.numberOr(Setting.EAGER_LIMIT, StreamConfig.ONE_FRAME),
+                settings.number(Setting.STALL_TIMEOUT),
+                settings.number(Setting.IDLE_TIMEOUT));
+        queued = new QueueBudget(settings.number(Setting.MAX_QUEUED));
+        context = new ConnectionContext(
+                new SystemEnvironment(queued), config, settings.number(Setting.SPIN), reactor, totals, live, warmUp);
+        links = new LinkManager(reactor, settings, queued, warmUp, firstLinkCheck);
+        acceptor = new LinkAcceptor(links, rules);
+        earlyOffers = new EarlyOfferScheduler(links);
+        // Not a lambda, which would take long to link during start-up.
+        reactor.onBroken(new Runnable() {
+            @Override
+            public void run() {
+                stopRelyingOnReactor();
+            }
+        });
+    }
+
+    public AdaptiveSpin newSpin() {
+        return new AdaptiveSpin(context.spinNanos());
+    }
+
+    public Totals totals() {
+        return totals;
+    }
+
+    public long queuedBytes() {
+        return queued.used();
+    }
+
+    public Reactor reactor() {
+        return reactor;
+    }
+
+    /** The open connections. It also brings the totals up to date. */
+    public List<ConnectionSnapshot> snapshots() {
+        List<ConnectionSnapshot> snapshots = new ArrayList<>();
+        for (Connection connection : live) {
+            ConnectionSnapshot snapshot = connection.linkControl.snapshot();
+            if (snapshot != null) {
+                snapshots.add(snapshot);
+            }
+        }
+        return snapshots;
+    }
+
+    /** Moves every stream back to TCP and keeps it there, or lets busy ones move again. */
+    public void switchOff(boolean off) {
+        if (off != links.isSwitchedOff()) {
+            Log.line(off ? "switched off: all connections use TCP" : "switched on");
+        }
+        links.switchOff(off);
+        if (off) {
+            for (Connection connection : live) {
+                connection.linkControl.leaveLink(FallbackCause.of(Reason.SWITCHED_OFF));
+            }
+        }
+    }
+
+    private void stopRelyingOnReactor() {
+        switchOff(true);
+        for (Connection connection : live) {
+            connection.linkControl.finishConnect(FallbackCause.of(Reason.INTERNAL_ERROR));
+        }
+    }
+
+    public boolean isSwitchedOff() {
+        return links.isSwitchedOff();
+    }
+
+    /** Whether a connection to this address may be selected. */
+    public boolean mayConnect(InetSocketAddress remote) {
+        return rules.forConnect(remote).via() != Via.TCP;
+    }
+
+    /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
+    public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server) {
+        Policy policy = rules.forConnect(server);
+        ConnectionAddresses addresses = ConnectionAddresses.connecting(socket, server);
+        // Only via=shm needs the local address here, whose look-up is a system call.
+        boolean isOutOfReach = policy.via() == Via.SHM
+                && !server.getAddress().isLoopbackAddress()
+                && !addresses.pair().onOneHost();
+        if (policy.via() == Via.TCP || (isOutOfReach && !policy.required())) {
+            return null;
+        }
+        if (policy.required()) {
+            links.prepareSoon();
+        }
+        return add(socket, addresses, policy.required(), new LinkConnector(links, earlyOffers, policy, server));
+    }
+
+    private Connection add(
+            PlainSocket socket, ConnectionAddresses addresses, boolean isRequired, ConnectionListener listener) {
+        Connection connection = new Connection(context, socket, addresses, isRequired, listener);
+        live.add(connection);
+        return connection;
+    }
+
+    /** Waits, once for each kind of link, until the code for this connecting socket's kind is loaded. */
+    public void awaitLoaded(Connection connection) {
+        AddressPair addresses = connection.linkControl.addresses();
+        LinkKind kind = addresses == null
+                ? null
+                : rules.forConnect(addresses.server()).via().linkFor(addresses.onOneHost());
+        if (kind != null) {
+            links.awaitLoaded(kind);
+        }
+    }
+
+    /** Starts taking offers for a TCP listener, unless no rule could select a connection to it. */
+    public @Nullable LinkListener listening(InetSocketAddress local) {
+        // On this thread, because the reactor must not block in a look-up when an offer comes.
+        rules.resolveNamesFor(local.getPort());
+        boolean wanted = rules.mayAccept(local, LinkKind.SHM) || rules.mayAccept(local, LinkKind.RDMA);
+        return wanted ? acceptor.listen(local) : null;
+    }
+
+    /** Takes charge of an accepted socket, unless it is to be left alone. */
+    public @Nullable Connection accepted(LinkListener listener, PlainSocket socket, AddressPair addresses) {
+        Policy policy = rules.forAccepted(addresses.server(), addresses.client().getAddress());
+        if (policy.via() == Via.TCP) {
+            return null;
+        }
+        return add(
+                socket,
+                ConnectionAddresses.accepted(socket, addresses),
+                policy.required(),
+                acceptor.listenerFor(listener, addresses));
+    }
+
+    /** Delivers what the application wrote, and completes the totals. */
+    public void exit() {
+        links.exit();
+        ExitFlush.run(live);
+    }
+}

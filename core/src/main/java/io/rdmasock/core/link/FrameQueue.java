@@ -1,0 +1,31 @@
+package io.rdmasock.core.link;
+
+import java.nio.ByteBuffer;
+
+/** Sends and receives a link's frames. Its user never sends into a slot that the peer has not released. */
+public interface FrameQueue {
+    int NO_FRAME = -1;
+
+    LinkLayout layout();
+
+    /** Where frames are built. A frame stays as it is until the user builds the next in its slot. */
+    ByteBuffer sendSlots();
+
+    /** Where frames arrive. The peer may be able to change them at any time. */
+    ByteBuffer receiveSlots();
+
+    /** Whether there is room for one {@link RendezvousWriter#write} and one {@link #send}. */
+    boolean canSend();
+
+    /** Sends the frame in the next slot; slots are used in turn. */
+    void send(int slot, int frameBytes);
+
+    /** Returns how many bytes of the next slot are valid, or {@link #NO_FRAME}. */
+    int poll();
+
+    /** False only if {@link #poll} would find nothing. Needs no lock, and is safe after {@link Link#close}. */
+    boolean mayHaveFrames();
+
+    /** Lets the oldest slot that {@link #poll} returned be filled again. */
+    void release(int slot);
+}

@@ -1,0 +1,22 @@
+package io.rdmasock.core.link;
+
+import io.rdmasock.core.common.FallbackCause;
+import org.jspecify.annotations.Nullable;
+
+/** Wakes a thread that sleeps on a link, and reports the link's failure. */
+public interface Notifier {
+    /** Once the link is armed, this descriptor becomes readable when there is something to poll. */
+    int fd();
+
+    /** Asks for one wake-up. It covers only what arrives later, so poll once more afterwards. */
+    void arm();
+
+    /** Takes a wake-up, if one is there. */
+    void clear();
+
+    @Nullable
+    FallbackCause failure();
+
+    /** Sets what the reactor runs when it sees a failure that {@link #fd} does not show. */
+    void onFailure(Runnable action);
+}

@@ -1,0 +1,37 @@
+package io.rdmasock.core.link;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes large payload straight into a buffer that the peer has granted, and grants this end's buffer to the peer. */
+public interface RendezvousWriter {
+    /**
+     * Opens a rendezvous buffer to the peer, which must not have one. Returns null if the memory can't be had.
+     *
+     * @param mayBeSmall whether the peer takes a buffer of {@link LinkLayout#smallRendezvousBytes}
+     */
+    @Nullable
+    Grant grant(boolean mayBeSmall);
+
+    /** Frees the buffer that was granted. */
+    void revokeGrant();
+
+    /**
+     * Takes the peer's grant. Returns the buffer in which written bytes stay readable, so that TCP can carry them again
+     * after a failure. Returns null if the memory can't be had.
+     */
+    @Nullable
+    ByteBuffer useGrant(long address, int key, int bytes);
+
+    /** Frees what {@link #useGrant} took, if anything. The peer has acknowledged every write. */
+    void dropGrant();
+
+    /** Copies the next {@code length} bytes of the payload to {@code offset} in the buffer from {@link #useGrant}. */
+    void copy(int offset, int length, Payload payload);
+
+    /**
+     * Sends a range of that buffer to the same place in the peer's. It arrives ahead of the frame that is sent next. The
+     * range is free for other bytes once the peer has acknowledged that frame.
+     */
+    void post(int offset, int length);
+}

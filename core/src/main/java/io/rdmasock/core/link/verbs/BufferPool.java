@@ -1,0 +1,135 @@
+package io.rdmasock.core.link.verbs;
+
+import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_MEMLOCK;
+
+import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.bindings.libc.Rlimits;
+import io.rdmasock.bindings.verbs.LibIbverbs;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvMr;
+import io.rdmasock.core.common.Quota;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.wire.LinkRefusedException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Leases registered memory in one protection domain, within the process's quota of pinned memory. A peer can reach
+ * only the memory of its own domain. Every lease is freshly mapped, so it starts out blank and never shows the bytes of
+ * an earlier one. Guarded by itself.
+ */
+final class BufferPool {
+    /** A link has its slots, and a rendezvous buffer for each direction. */
+    private static final int USUAL_LEASES = 3;
+
+    private final LibIbverbs ibv;
+    private final Quota pinned;
+    private final ArrayList<RegisteredBuffer> leases = new ArrayList<>(USUAL_LEASES);
+
+    /** The {@code ibv_pd}; 0 once the pool is closed. */
+    private long pd;
+
+    BufferPool(LibIbverbs ibv, long context, Quota pinned) throws NativeException {
+        this.ibv = ibv;
+        this.pinned = pinned;
+        pd = Errno.checkPointer("ibv_alloc_pd", ibv.ibv_alloc_pd(context));
+    }
+
+    synchronized long protectionDomain() {
+        return pd;
+    }
+
+    /** If this throws anything, it has taken neither memory nor quota. */
+    synchronized RegisteredBuffer lease(int bytes, int access) throws LinkRefusedException {
+        if (!pinned.tryTake(bytes)) {
+            throw new LinkRefusedException(
+                    Reason.MAX_PINNED,
+                    "a link needs " + (bytes >> 10) + " KiB of locked memory, and " + (pinned.used() >> 10)
+                            + " KiB of the " + (pinned.limit() >> 10) + " KiB allowed are in use; " + remedy());
+        }
+        ByteBuffer memory = null;
+        long mr = 0;
+        boolean isLeased = false;
+        try {
+            memory = Memory.mapPages(bytes);
+            long address = Memory.addressOf(memory);
+            mr = Errno.checkPointer("ibv_reg_mr", ibv.ibv_reg_mr(pd, address, bytes, access));
+            ByteBuffer fields = Memory.view(mr, IbvMr.SIZE);
+            RegisteredBuffer buffer =
+                    new RegisteredBuffer(memory, address, mr, fields.getInt(IbvMr.LKEY), fields.getInt(IbvMr.RKEY));
+            leases.add(buffer);
+            isLeased = true;
+            return buffer;
+        } catch (NativeException e) {
+            throw Verbs.refusal(e);
+        } finally {
+            if (!isLeased) {
+                release(mr, memory, bytes);
+            }
+        }
+    }
+
+    static String remedy() {
+        long limit = Rlimits.soft(RLIMIT_MEMLOCK);
+        return limit == Rlimits.UNLIMITED
+                ? "raise max-pinned"
+                : "the memlock limit is " + (limit >> 10) + " KiB: raise it with \"ulimit -l\" or LimitMEMLOCK=";
+    }
+
+    /** Ends a lease, unless it has ended already. Work requests that still name the buffer fail. Allocates nothing. */
+    synchronized void giveBack(RegisteredBuffer buffer) {
+        for (int i = 0; i < leases.size(); i++) {
+            if (isSameLease(leases.get(i), buffer)) {
+                leases.remove(i);
+                release(buffer.mr(), buffer.memory(), buffer.memory().capacity());
+                return;
+            }
+        }
+    }
+
+    /** A later lease can have the address and keys of one that has ended, so only identity tells them apart. */
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean isSameLease(RegisteredBuffer one, RegisteredBuffer other) {
+        return one == other;
+    }
+
+    /** Ends every lease, and returns whether there was any. */
+    synchronized boolean giveBackAll() {
+        boolean hadLeases = !leases.isEmpty();
+        while (!leases.isEmpty()) {
+            giveBack(leases.get(0));
+        }
+        return hadLeases;
+    }
+
+    /** The device loses its access first and the quota comes back last, so the limit is never exceeded. */
+    private void release(long mr, @Nullable ByteBuffer memory, int bytes) {
+        if (mr != 0) {
+            ibv.ibv_dereg_mr(mr);
+        }
+        if (memory != null) {
+            Memory.unmap(memory);
+        }
+        pinned.giveBack(bytes);
+    }
+
+    synchronized long leasedBytes() {
+        long sum = 0;
+        for (RegisteredBuffer lease : leases) {
+            sum += lease.memory().capacity();
+        }
+        return sum;
+    }
+
+    /** The domain's queue pair has to be destroyed first. A second call does nothing. */
+    synchronized void close() {
+        giveBackAll();
+        long domain = pd;
+        pd = 0;
+        if (domain != 0) {
+            ibv.ibv_dealloc_pd(domain);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package io.rdmasock.core.link.verbs;
+
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.Timer;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds closed RDMA links for a moment, so that their last frames can leave, and then destroys them. Those frames are
+ * only hints, so nothing is lost if they don't leave. A link that lacks pinned memory therefore takes it from here at
+ * once, oldest first.
+ *
+ * <p>The queue is guarded by this, and allocates nothing. A {@link BufferPool}'s lock may be taken under this lock.
+ */
+final class ClosingLinks {
+    private static final long DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    /** A link's place in the queue. */
+    abstract static class Entry {
+        private @Nullable Entry next;
+        private long dueAt = Clock.NEVER;
+
+        /** Gives back the link's pinned memory, and returns whether it had any. Runs on any thread. */
+        abstract boolean freeBuffers();
+
+        /** Releases all that the link has. Runs on the reactor, and runs again if it throws. */
+        abstract void destroy();
+    }
+
+    private final Reactor reactor;
+    private final long delayNanos;
+    private final Timer timer = new Timer(this::destroyDue);
+    private @Nullable Entry oldest;
+    private @Nullable Entry newest;
+
+    ClosingLinks(Reactor reactor) {
+        this(reactor, DELAY_NANOS);
+    }
+
+    ClosingLinks(Reactor reactor, long delayNanos) {
+        this.reactor = reactor;
+        this.delayNanos = delayNanos;
+    }
+
+    /** For any thread. Does nothing with an entry that has been added before. */
+    synchronized void add(Entry entry) {
+        if (entry.dueAt != Clock.NEVER) {
+            return;
+        }
+        long dueAt = Clock.now() + delayNanos;
+        if (newest == null) {
+            reactor.schedule(timer, dueAt);
+            oldest = entry;
+        } else {
+            newest.next = entry;
+        }
+        newest = entry;
+        entry.dueAt = dueAt;
+    }
+
+    /** For any thread. Frees the buffers of the oldest link that still has some; returns false if there is none. */
+    synchronized boolean freeOldestBuffers() {
+        for (Entry entry = oldest; entry != null; entry = entry.next) {
+            if (entry.freeBuffers()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** For the reactor. Returns false if no link is closing. */
+    boolean destroyOldest() {
+        Entry entry = oldest();
+        if (entry == null) {
+            return false;
+        }
+        // Outside the lock, so that an application's close does not wait for the kernel to destroy another link.
+        entry.destroy();
+        remove(entry);
+        return true;
+    }
+
+    private void destroyDue() {
+        for (Entry entry = oldest(); entry != null; entry = oldest()) {
+            if (entry.dueAt > Clock.now()) {
+                reactor.schedule(timer, entry.dueAt);
+                return;
+            }
+            destroyOldest();
+        }
+    }
+
+    private synchronized @Nullable Entry oldest() {
+        return oldest;
+    }
+
+    private synchronized void remove(Entry first) {
+        oldest = first.next;
+        first.next = null;
+        if (oldest == null) {
+            newest = null;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.rdmasock.core.link.verbs;
+
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_QPT_RC;
+
+import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.libc.NativeBuffer;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.bindings.verbs.LibIbverbs;
+import io.rdmasock.bindings.verbs.VerbsOps;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvCompChannel;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
+import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.wire.LinkRefusedException;
+
+/**
+ * The kernel objects of one link: a queue pair, a completion queue with its channel, and a buffer pool. The pool's
+ * protection domain serves this link only, so the peer can reach no other link's memory. Made and destroyed on the
+ * reactor, and guarded by the connection's lock in between.
+ */
+final class QueuePairResources {
+    static final LinkLayout LAYOUT = LinkLayout.RDMA;
+
+    /** Each frame may follow a write, and only some requests ask for a completion. */
+    static final int SEND_DEPTH = 3 * LAYOUT.slots();
+
+    /** An error completes every request, signalled or not, and an overrun would kill the completion queue. */
+    private static final int COMPLETIONS = SEND_DEPTH + LAYOUT.slots();
+
+    /** Tried in turn. Devices differ in what they can inline, and refuse a queue pair that asks for more. */
+    private static final int[] INLINE_SIZES = {220, 64, 0};
+
+    final Verbs verbs;
+    final RdmaDevice device;
+    final VerbsOps ops;
+    final BufferPool pool;
+
+    /** Holds the receive slots and then the send slots. */
+    final RegisteredBuffer slots;
+
+    // Each pointer is 0 while its object does not exist.
+    long cq;
+    long qp;
+    private long channel;
+
+    int channelFd;
+    int inlineBytes;
+
+    private final CmId id;
+
+    /** If this throws, it has released all that it took. */
+    QueuePairResources(CmId id) throws NativeException, LinkRefusedException {
+        this.id = id;
+        verbs = id.verbs;
+        device = id.device();
+        device.checkDepths(SEND_DEPTH, COMPLETIONS);
+        ops = device.ops;
+        pool = new BufferPool(verbs.ibv(), device.context, verbs.pinned());
+        try {
+            slots = pool.lease(2 * LAYOUT.slotAreaBytes(), IBV_ACCESS_LOCAL_WRITE);
+            createQueues();
+        } catch (Throwable error) {
+            destroy();
+            throw error;
+        }
+    }
+
+    private void createQueues() throws NativeException {
+        LibIbverbs ibv = verbs.ibv();
+        channel = Errno.checkPointer("ibv_create_comp_channel", ibv.ibv_create_comp_channel(device.context));
+        channelFd = Memory.view(channel, IbvCompChannel.SIZE).getInt(IbvCompChannel.FD);
+        Verbs.makeNonBlocking(channelFd);
+        cq = Errno.checkPointer("ibv_create_cq", ibv.ibv_create_cq(device.context, COMPLETIONS, 0, channel, 0));
+        int errno = 0;
+        for (int i = 0; i < INLINE_SIZES.length && qp == 0; i++) {
+            errno = createQueuePair(INLINE_SIZES[i]);
+        }
+        if (qp == 0) {
+            throw new NativeException("rdma_create_qp", errno);
+        }
+    }
+
+    private int createQueuePair(int wantedInlineBytes) {
+        try (NativeBuffer attributes = new NativeBuffer(IbvQpInitAttr.SIZE)) {
+            attributes
+                    .bytes()
+                    .putLong(IbvQpInitAttr.SEND_CQ, cq)
+                    .putLong(IbvQpInitAttr.RECV_CQ, cq)
+                    .putInt(IbvQpInitAttr.CAP__MAX_SEND_WR, SEND_DEPTH)
+                    .putInt(IbvQpInitAttr.CAP__MAX_RECV_WR, LAYOUT.slots())
+                    .putInt(IbvQpInitAttr.CAP__MAX_SEND_SGE, 1)
+                    .putInt(IbvQpInitAttr.CAP__MAX_RECV_SGE, 1)
+                    .putInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA, wantedInlineBytes)
+                    .putInt(IbvQpInitAttr.QP_TYPE, IBV_QPT_RC);
+            if (verbs.cm().rdma_create_qp(id.pointer, pool.protectionDomain(), attributes.address()) != 0) {
+                return Errno.last();
+            }
+            qp = id.queuePair();
+            inlineBytes = attributes.bytes().getInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA);
+            return 0;
+        }
+    }
+
+    /** Leaves the id to its owner. Each pointer is cleared before its call, so a second call frees nothing twice. */
+    void destroy() {
+        if (qp != 0) {
+            qp = 0;
+            verbs.cm().rdma_destroy_qp(id.pointer);
+        }
+        long oldCq = cq;
+        cq = 0;
+        if (oldCq != 0) {
+            verbs.ibv().ibv_destroy_cq(oldCq);
+        }
+        long oldChannel = channel;
+        channel = 0;
+        if (oldChannel != 0) {
+            verbs.ibv().ibv_destroy_comp_channel(oldChannel);
+        }
+        pool.close();
+    }
+
+    /** Takes one event from the completion channel, if it has one. {@code out} is the address of two spare words. */
+    void takeNotification(long out) {
+        if (verbs.ibv().ibv_get_cq_event(channel, out, out + Long.BYTES) == 0) {
+            verbs.ibv().ibv_ack_cq_events(cq, 1);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+package io.rdmasock.core.link.verbs;
+
+import static io.rdmasock.bindings.libc.LibcConstants.EAGAIN;
+import static io.rdmasock.bindings.libc.LibcConstants.EINTR;
+import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_CQ_ERR;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_DEVICE_FATAL;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_ACCESS_ERR;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_FATAL;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_REQ_ERR;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_TRANSPORT_IWARP;
+
+import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.libc.NativeBuffer;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.bindings.verbs.LibIbverbs;
+import io.rdmasock.bindings.verbs.VerbsOps;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvAsyncEvent;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvContext;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvDevice;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvDeviceAttr;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.wire.LinkRefusedException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One {@code ibv_context}: the device's name, transport, limits and data-path functions, and its asynchronous events.
+ * Owned by the reactor; the final fields can be read by any thread.
+ *
+ * <p>librdmacm owns the context, and may close it when the last id on a removed device is destroyed. So this object
+ * lives only as long as some {@link CmId} uses it.
+ */
+final class RdmaDevice {
+    /** A queue pair and its completion queue, which an event can break. */
+    interface QueueOwner {
+        /** Whether this is the address of its {@code ibv_qp} or {@code ibv_cq}. */
+        boolean owns(long queue);
+
+        void fail(FallbackCause why);
+    }
+
+    private static final FallbackCause FAILED = FallbackCause.of(Reason.LINK_FAILED);
+
+    final long context;
+    final String name;
+    final VerbsOps ops;
+
+    private final LibIbverbs ibv;
+    private final Reactor reactor;
+    private final int transportType;
+    private final int maxWorkRequests;
+    private final int maxCompletions;
+    private final int eventFd;
+    private final List<QueueOwner> owners = new ArrayList<>();
+    private final NativeBuffer event;
+    private int users;
+
+    RdmaDevice(LibIbverbs ibv, Reactor reactor, long context) throws NativeException {
+        this.ibv = ibv;
+        this.reactor = reactor;
+        this.context = context;
+        ByteBuffer fields = Memory.view(context, IbvContext.SIZE);
+        long device = fields.getLong(IbvContext.DEVICE);
+        name = ibv.ibv_get_device_name(device);
+        transportType = Memory.view(device, IbvDevice.SIZE).getInt(IbvDevice.TRANSPORT_TYPE);
+        ops = new VerbsOps(context);
+        try (NativeBuffer attributes = new NativeBuffer(IbvDeviceAttr.SIZE)) {
+            int errno = ibv.ibv_query_device(context, attributes.address());
+            if (errno != 0) {
+                throw new NativeException("ibv_query_device", Math.abs(errno));
+            }
+            maxWorkRequests = attributes.bytes().getInt(IbvDeviceAttr.MAX_QP_WR);
+            maxCompletions = attributes.bytes().getInt(IbvDeviceAttr.MAX_CQE);
+        }
+        eventFd = fields.getInt(IbvContext.ASYNC_FD);
+        Verbs.makeNonBlocking(eventFd);
+        event = new NativeBuffer(IbvAsyncEvent.SIZE);
+        try {
+            reactor.watch(eventFd, POLLIN, this::takeEvent);
+        } catch (Throwable error) {
+            close();
+            throw error;
+        }
+    }
+
+    boolean isIwarp() {
+        return transportType == IBV_TRANSPORT_IWARP;
+    }
+
+    /** Refuses queues that are deeper than the device allows, since its own error would name no limit. */
+    void checkDepths(int workRequests, int completions) throws LinkRefusedException {
+        if (workRequests > maxWorkRequests || completions > maxCompletions) {
+            throw new LinkRefusedException(
+                    Reason.SETUP_FAILED,
+                    "a link needs queues of " + workRequests + " work requests and " + completions
+                            + " completions, and " + name + " allows " + maxWorkRequests + " and " + maxCompletions);
+        }
+    }
+
+    void retain() {
+        users++;
+    }
+
+    /** Returns true if that was the last user, which closes this object. */
+    boolean release() {
+        if (--users > 0) {
+            return false;
+        }
+        close();
+        return true;
+    }
+
+    private void close() {
+        reactor.unwatch(eventFd);
+        event.close();
+    }
+
+    void add(QueueOwner owner) {
+        owners.add(owner);
+    }
+
+    void remove(QueueOwner owner) {
+        owners.remove(owner);
+    }
+
+    private void takeEvent() {
+        if (ibv.ibv_get_async_event(context, event.address()) != 0) {
+            int errno = Errno.last();
+            if (errno != EAGAIN && errno != EINTR) {
+                // The kernel has cut this process off from the device, and the descriptor stays readable for ever.
+                reactor.unwatch(eventFd);
+                failOwners(IBV_EVENT_DEVICE_FATAL, 0);
+            }
+            return;
+        }
+        int type = event.bytes().getInt(IbvAsyncEvent.EVENT_TYPE);
+        long queue = event.bytes().getLong(IbvAsyncEvent.ELEMENT);
+        // Acknowledged first, because destroying a queue blocks until its events are acknowledged.
+        ibv.ibv_ack_async_event(event.address());
+        if (isFatal(type)) {
+            failOwners(type, queue);
+        }
+    }
+
+    /** A port that goes down is not fatal: it may be back before the queue pairs run out of retries. */
+    private static boolean isFatal(int type) {
+        return switch (type) {
+            case IBV_EVENT_DEVICE_FATAL,
+                    IBV_EVENT_QP_FATAL,
+                    IBV_EVENT_QP_REQ_ERR,
+                    IBV_EVENT_QP_ACCESS_ERR,
+                    IBV_EVENT_CQ_ERR -> true;
+            default -> false;
+        };
+    }
+
+    private void failOwners(int type, long queue) {
+        FallbackCause why;
+        try {
+            why = new FallbackCause(Reason.LINK_FAILED, name + " reported: " + ibv.ibv_event_type_str(type));
+        } catch (OutOfMemoryError noRoomForDetail) {
+            why = FAILED;
+        }
+        // By index, because an iterator would allocate.
+        for (int i = 0; i < owners.size(); i++) {
+            QueueOwner owner = owners.get(i);
+            if (type == IBV_EVENT_DEVICE_FATAL || owner.owns(queue)) {
+                try {
+                    owner.fail(why);
+                } catch (Throwable error) {
+                    // The other links still have to be told.
+                    InternalErrors.record(error);
+                }
+            }
+        }
+    }
+}

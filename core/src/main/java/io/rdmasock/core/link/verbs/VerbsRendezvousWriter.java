@@ -1,0 +1,107 @@
+package io.rdmasock.core.link.verbs;
+
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_REMOTE_WRITE;
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Grant;
+import io.rdmasock.core.link.Payload;
+import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.wire.LinkRefusedException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the connection's lock.
+ */
+final class VerbsRendezvousWriter implements RendezvousWriter {
+    private final BufferPool pool;
+    private final ClosingLinks closingLinks;
+    private final WorkRequests requests;
+    private @Nullable RegisteredBuffer granted;
+
+    /** This end's copy of the peer's rendezvous buffer, from which the device reads. */
+    private @Nullable RegisteredBuffer source;
+
+    private long peerAddress;
+    private int peerKey;
+
+    VerbsRendezvousWriter(BufferPool pool, ClosingLinks closingLinks, WorkRequests requests) {
+        this.pool = pool;
+        this.closingLinks = closingLinks;
+        this.requests = requests;
+    }
+
+    @Override
+    public @Nullable Grant grant(boolean mayBeSmall) {
+        int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
+        granted = tryLease(QueuePairResources.LAYOUT.rendezvousBytes(), access);
+        if (granted == null && mayBeSmall) {
+            granted = tryLease(QueuePairResources.LAYOUT.smallRendezvousBytes(), access);
+        }
+        try {
+            return granted == null ? null : new Grant(granted.memory(), granted.address(), granted.remoteKey());
+        } catch (OutOfMemoryError heapFull) {
+            revokeGrant();
+            return null;
+        }
+    }
+
+    @Override
+    public void revokeGrant() {
+        pool.giveBack(requireNonNull(granted));
+        granted = null;
+    }
+
+    @Override
+    public @Nullable ByteBuffer useGrant(long address, int key, int bytes) {
+        source = tryLease(bytes, 0);
+        peerAddress = address;
+        peerKey = key;
+        return source == null ? null : source.memory();
+    }
+
+    @Override
+    public void dropGrant() {
+        if (source != null) {
+            pool.giveBack(source);
+            source = null;
+        }
+    }
+
+    @Override
+    public void copy(int offset, int length, Payload payload) {
+        payload.moveTo(requireNonNull(source).memory(), offset, length);
+    }
+
+    @Override
+    public void post(int offset, int length) {
+        requests.prepareWrite(requireNonNull(source), offset, length, peerAddress, peerKey);
+    }
+
+    /** Returns null if pinned memory or the heap has no room. Large writes then go in frames. */
+    private @Nullable RegisteredBuffer tryLease(int bytes, int access) {
+        try {
+            return leaseOrWarn(bytes, access);
+        } catch (OutOfMemoryError heapFull) {
+            return null;
+        }
+    }
+
+    private @Nullable RegisteredBuffer leaseOrWarn(int bytes, int access) {
+        // The last try comes after the closing links have run out, since the reactor may just have destroyed one.
+        for (boolean mayFreeMore = true; ; mayFreeMore = closingLinks.freeOldestBuffers()) {
+            try {
+                return pool.lease(bytes, access);
+            } catch (LinkRefusedException refusal) {
+                Reason reason = refusal.why().reason();
+                if (reason != Reason.MAX_PINNED || !mayFreeMore) {
+                    Log.once(reason.code(), "large writes on a link go in small pieces: " + refusal.getMessage());
+                    return null;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package io.rdmasock.core.metrics;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Log;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The file that the {@code report} setting names. */
+public final class Report {
+    private static final int FORMAT = 1;
+
+    private Report() {}
+
+    public static void write(String pattern, String version, Totals totals) {
+        long pid = ProcessHandle.current().pid();
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("format", FORMAT);
+        fields.put("version", version);
+        fields.put("pid", pid);
+        fields.putAll(totals.fields());
+        InternalErrors.retryLogging();
+        fields.put("warnings", Log.warnings());
+        File file = new File(pattern.replace("%p", Long.toString(pid))).getAbsoluteFile();
+        File folder = file.getParentFile();
+        if (folder != null) {
+            folder.mkdirs();
+        }
+        try (OutputStream out = new FileOutputStream(file)) {
+            out.write((Json.of(fields) + "\n").getBytes(UTF_8));
+        } catch (IOException e) {
+            Log.line("can't write the report: " + e.getMessage());
+        }
+    }
+}

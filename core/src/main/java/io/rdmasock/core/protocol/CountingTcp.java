@@ -1,0 +1,48 @@
+package io.rdmasock.core.protocol;
+
+import java.nio.ByteBuffer;
+
+/** Counts every byte on the TCP socket, and keeps an error that the agent took from it for the application. */
+final class CountingTcp {
+    final Tcp socket;
+
+    long bytesRead;
+    long bytesWritten;
+
+    /** The kernel reports an error once. If that was to the agent, the application's next call has to get it. */
+    private int unreported;
+
+    CountingTcp(Tcp socket) {
+        this.socket = socket;
+    }
+
+    int read(ByteBuffer target, int index, int length) {
+        int result = noted(socket.read(target, index, length));
+        bytesRead += Math.max(result, 0);
+        return result;
+    }
+
+    int write(ByteBuffer source, int index, int length) {
+        int result = noted(socket.write(source, index, length));
+        bytesWritten += Math.max(result, 0);
+        return result;
+    }
+
+    private int noted(int result) {
+        if (result < 0 && result != Tcp.WOULD_BLOCK && result != Tcp.BROKEN_PIPE) {
+            unreported = result;
+        }
+        return result;
+    }
+
+    boolean hasError() {
+        return unreported != 0;
+    }
+
+    /** Returns a negated errno, or 0. */
+    int takeError() {
+        int error = unreported;
+        unreported = 0;
+        return error;
+    }
+}

@@ -1,0 +1,373 @@
+package io.rdmasock.core.protocol;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.wire.Commit;
+import io.rdmasock.core.wire.Resume;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The direction from the peer to this end's application. Bytes that the agent had to take ahead of the application
+ * wait in the read-ahead queue, which is always read first.
+ */
+final class Inbound {
+    /** The agent reads this far ahead to reach a COMMIT; past that, the move waits for the application. */
+    private static final int MAX_READ_AHEAD = 8 << 20;
+
+    /**
+     * Each move can add a replay to the read-ahead queue, so the next move waits until the application has read most of
+     * it.
+     */
+    private static final int MAX_UNREAD_TO_ARM = 1 << 20;
+
+    enum Route {
+        TCP,
+        /** On TCP, where a COMMIT may come. */
+        ARMED,
+        /** Committed: the next bytes on TCP are RESUME. */
+        LINK,
+        REPLAY,
+        FAILED
+    }
+
+    private final CountingTcp tcp;
+    private final Environment environment;
+    private final ByteQueue readAheadQueue;
+
+    /** Bytes from TCP on their way to being examined or dropped. */
+    private final ByteQueue transit;
+
+    private Route route = Route.TCP;
+    private int failure;
+    private boolean sawEnd;
+
+    /** The part of a COMMIT or RESUME that has arrived; null until the first link. */
+    private @Nullable ByteBuffer header;
+
+    private int headerBytes;
+
+    /** The move whose COMMIT would come next. Null until the first link. */
+    private @Nullable MoveReceiver armed;
+
+    /**
+     * While {@link #hasOrphan}, this is an announced move whose link has ended, and whose offset lies beyond that of
+     * the armed move. An unproven peer can name an offset that the stream never reaches, and that must not keep later
+     * links from moving.
+     */
+    private @Nullable MoveReceiver orphan;
+
+    private boolean hasOrphan;
+
+    /** The link of the move under way, for as long as that link lasts. */
+    private @Nullable LinkProtocol linkProtocol;
+
+    private long deliveredByLink;
+    private long replayToDrop;
+    private long replayToKeep;
+
+    /** The TCP offset at which the latest replay ends. The stream is not whole if it ends sooner. */
+    private long replayEnd;
+
+    /** Set while a thread waits on the TCP socket alone. It would never wake if the agent took the bytes. */
+    boolean readerInKernel;
+
+    /** Set once the application has closed: payload that still comes has to be noticed, and answered with a reset. */
+    boolean closed;
+
+    /** Set once the application has shut its input down. */
+    boolean shut;
+    /** Set once the peer has closed or is exiting. Its process can't wait long for its last bytes to be taken. */
+    boolean peerClosed;
+
+    Inbound(CountingTcp tcp, Environment environment) {
+        this.tcp = tcp;
+        this.environment = environment;
+        readAheadQueue = new ByteQueue(environment);
+        transit = new ByteQueue(environment);
+    }
+
+    /** Allocates all that moves need, so that they can't fail for lack of heap. */
+    void prepareForMoves() {
+        if (header == null) {
+            armed = new MoveReceiver();
+            orphan = new MoveReceiver();
+            header = ByteBuffer.allocate(Commit.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        }
+    }
+
+    Route route() {
+        return route;
+    }
+
+    int failure() {
+        return failure;
+    }
+
+    /** Whether the kernel alone knows what the application reads next. */
+    boolean isPlain() {
+        return route == Route.TCP && readAheadQueue.isEmpty();
+    }
+
+    /** Whether the link alone has what the application reads next. */
+    boolean allowsFastPath() {
+        return route == Route.LINK && linkProtocol != null && readAheadQueue.isEmpty();
+    }
+
+    long unreadBytes() {
+        return readAheadQueue.remaining() + (linkProtocol == null ? 0 : linkProtocol.receiver.heldBytes());
+    }
+
+    long read(Sink sink) {
+        long total = readAheadQueue.isEmpty() ? 0 : readAheadQueue.drainTo(sink);
+        LinkProtocol current = linkProtocol;
+        if (current != null && route == Route.LINK) {
+            total += current.receiver.moveTo(sink, sink.remaining());
+            current.frames.setConsumed(current.receiver.receivedBytes() - unreadBytes());
+        }
+        return total;
+    }
+
+    /** Moves unread payload off the link, which frees its slots. Returns false if the process has no room for it. */
+    boolean tryReadAheadFromLink() {
+        if (linkProtocol != null) {
+            if (linkProtocol.receiver.heldBytes() > readAheadRoom()) {
+                return false;
+            }
+            linkProtocol.receiver.moveTo(readAheadQueue, Long.MAX_VALUE);
+        }
+        return true;
+    }
+
+    /** A stream that is ending has to tell the peer's unread bytes from later ones, and frees them soon. */
+    private long readAheadRoom() {
+        return closed || shut || peerClosed ? Long.MAX_VALUE : readAheadQueue.room();
+    }
+
+    /** Whether the end of the TCP stream, if it came now, would cut a replay short. */
+    boolean isInReplay() {
+        return tcp.bytesRead < replayEnd && !shut;
+    }
+
+    /** Starts to look for a COMMIT at the offset. Returns false if this move can't be made. */
+    boolean expectCommit(LinkProtocol by, long move, long offset) {
+        // An offset that was read past means that the sender gave up, and its plain bytes overtook its MARK.
+        if (offset < tcp.bytesRead || readAheadQueue.remaining() > MAX_UNREAD_TO_ARM) {
+            return false;
+        }
+        if (route == Route.ARMED
+                && linkProtocol == null
+                && !hasOrphan
+                && offset <= requireNonNull(armed).offset - Commit.BYTES) {
+            swapWithOrphan();
+        } else if (route != Route.TCP) {
+            return false;
+        }
+        requireNonNull(armed).expect(move, offset, environment);
+        linkProtocol = by;
+        route = Route.ARMED;
+        return true;
+    }
+
+    private void swapWithOrphan() {
+        MoveReceiver other = orphan;
+        orphan = armed;
+        armed = other;
+        hasOrphan = !hasOrphan;
+    }
+
+    /**
+     * Returns the move for which ARMED has to be sent now, if there is one. There is room for only one orphan, so
+     * beside it a move is announced only when the stream has reached its offset. The next bytes then decide that move.
+     */
+    @Nullable
+    MoveReceiver takeAnnouncement() {
+        MoveReceiver move = armed;
+        if (route != Route.ARMED || move == null || move.isAnnounced || (hasOrphan && bytesBeforeMark() > 0)) {
+            return null;
+        }
+        move.isAnnounced = true;
+        return move;
+    }
+
+    /** Only the link that started a move may abort it, because a later link has proved nothing yet. */
+    @SuppressWarnings("ReferenceEquality")
+    void abort(LinkProtocol by, long move) {
+        if (route == Route.ARMED && by == linkProtocol && requireNonNull(armed).move == move) {
+            disarm();
+        }
+    }
+
+    private void disarm() {
+        readAheadQueue.takeFrom(requireNonNull(header), 0, headerBytes);
+        headerBytes = 0;
+        linkProtocol = null;
+        if (hasOrphan) {
+            swapWithOrphan();
+        } else {
+            route = Route.TCP;
+        }
+    }
+
+    /**
+     * Takes nothing more from the link. The replay will bring the bytes that the link did not deliver.
+     *
+     * @param expectsReplay whether unread bytes may be left to the replay if the process has no room for them
+     */
+    void detach(boolean expectsReplay) {
+        if (linkProtocol != null) {
+            // At least a byte stays, because the application may have been told that it can read.
+            linkProtocol.receiver.moveTo(readAheadQueue, expectsReplay ? Math.max(1, readAheadRoom()) : Long.MAX_VALUE);
+            deliveredByLink = linkProtocol.receiver.receivedBytes() - linkProtocol.receiver.heldBytes();
+            if (route == Route.LINK) {
+                linkProtocol.inboundEnded();
+            } else if (route == Route.ARMED && !requireNonNull(armed).isAnnounced) {
+                disarm();
+            }
+            linkProtocol = null;
+        }
+    }
+
+    /** Whether the protocol has a use for bytes from TCP. */
+    boolean wantsTcp() {
+        return switch (route) {
+            case TCP -> !sawEnd && (closed ? readAheadQueue.isEmpty() : peerClosed && isInReplay() && !readerInKernel);
+            case ARMED -> !readerInKernel && (bytesBeforeMark() == 0 || roomBeforeMark() > 0);
+            case LINK, REPLAY -> true;
+            case FAILED -> false;
+        };
+    }
+
+    /** Whether the protocol expects bytes from TCP now, so that looking for them is worth a system call. */
+    boolean expectsTcp() {
+        return route == Route.LINK ? linkProtocol == null || linkProtocol.peerLeft() : wantsTcp();
+    }
+
+    void pollTcp() {
+        int result = 1;
+        while (result > 0 && wantsTcp()) {
+            result = switch (route) {
+                case ARMED -> bytesBeforeMark() > 0 ? readUpToMark() : readCommit();
+                case LINK -> readResume();
+                case REPLAY -> readReplay();
+                case TCP, FAILED -> readAheadQueue.readFrom(tcp, closed ? 1 : replayEnd - tcp.bytesRead);
+            };
+        }
+        if (result <= 0 && result != Tcp.WOULD_BLOCK) {
+            ended(result);
+        }
+    }
+
+    private long bytesBeforeMark() {
+        return Math.max(0, requireNonNull(armed).offset - tcp.bytesRead);
+    }
+
+    /** Other connections may have taken the room since {@link #wantsTcp} found some. */
+    private int readUpToMark() {
+        return readAheadQueue.readFrom(tcp, Math.max(1, Math.min(bytesBeforeMark(), roomBeforeMark())));
+    }
+
+    /** At least one byte if nothing is queued, since the application reads only from the queue. */
+    private long roomBeforeMark() {
+        long room = Math.min(MAX_READ_AHEAD - readAheadQueue.remaining(), readAheadRoom());
+        return readAheadQueue.isEmpty() ? Math.max(1, room) : room;
+    }
+
+    private int readHeader(int size) {
+        int result = transit.readFrom(tcp, size - headerBytes);
+        if (result > 0) {
+            transit.moveTo(requireNonNull(header), headerBytes, result);
+            headerBytes += result;
+        }
+        return result;
+    }
+
+    private int readCommit() {
+        int result = readHeader(Commit.BYTES);
+        MoveReceiver move = requireNonNull(armed);
+        ByteBuffer seen = requireNonNull(header);
+        MoveReceiver.Finding finding = move.examine(seen, headerBytes);
+        if (finding == MoveReceiver.Finding.PAYLOAD) {
+            disarm();
+        } else if (finding == MoveReceiver.Finding.COMMIT) {
+            headerBytes = 0;
+            deliveredByLink = 0;
+            // The true sender has moved short of the orphan's offset, so the orphan was not its move.
+            hasOrphan = false;
+            route = Route.LINK;
+            if (linkProtocol != null) {
+                linkProtocol.inboundCommitted(move.move, move.nonce.readFrom(seen, Commit.SENDERS_NONCE));
+            }
+        }
+        return result;
+    }
+
+    private int readResume() {
+        int result = readHeader(Resume.BYTES);
+        if (headerBytes < Resume.BYTES) {
+            return result;
+        }
+        headerBytes = 0;
+        LinkProtocol left = linkProtocol;
+        detach(true);
+        if (left != null) {
+            // The link may go on in the other direction, whose acknowledgements need these slots.
+            left.receiver.discard();
+        }
+        ByteBuffer resume = requireNonNull(header);
+        if (!Resume.isValid(resume, deliveredByLink)) {
+            return Tcp.RESET;
+        }
+        replayToDrop = deliveredByLink - Resume.from(resume);
+        replayToKeep = Resume.to(resume) - deliveredByLink;
+        replayEnd = tcp.bytesRead + replayToDrop + replayToKeep;
+        route = replayToDrop + replayToKeep > 0 ? Route.REPLAY : Route.TCP;
+        return result;
+    }
+
+    /**
+     * Runs ahead of the application, so that a sender that wants to exit never waits for a slow reader. If the process
+     * has no room for that, the application reads the rest from TCP itself.
+     */
+    private int readReplay() {
+        int result;
+        if (replayToDrop > 0) {
+            result = transit.readFrom(tcp, replayToDrop);
+            transit.clear();
+            replayToDrop -= Math.max(result, 0);
+        } else {
+            long room = Math.min(replayToKeep, readAheadRoom());
+            result = room == 0 ? Tcp.WOULD_BLOCK : readAheadQueue.readFrom(tcp, room);
+            replayToKeep = room == 0 ? 0 : replayToKeep - Math.max(result, 0);
+        }
+        if (replayToDrop + replayToKeep == 0) {
+            route = Route.TCP;
+        }
+        return result;
+    }
+
+    private void ended(int result) {
+        // A FIN never comes in the middle of a COMMIT, but a reset can.
+        while (route == Route.ARMED && result == 0) {
+            disarm();
+        }
+        sawEnd = true;
+        if (result < 0 || route != Route.TCP || (peerClosed && isInReplay())) {
+            // After COMMIT, an end that comes before the replay is whole means that the sender died with bytes unsent.
+            detach(false);
+            failure = result < 0 ? result : Tcp.RESET;
+            route = Route.FAILED;
+        }
+    }
+
+    /** Whether the peer's agent can put no more bytes of its own on TCP. */
+    boolean isFreeOfAgentBytes() {
+        return route == Route.TCP || route == Route.FAILED;
+    }
+
+    void discard() {
+        readAheadQueue.clear();
+        transit.clear();
+    }
+}

@@ -1,0 +1,224 @@
+package io.rdmasock.core.protocol;
+
+import io.rdmasock.core.wire.Commit;
+import io.rdmasock.core.wire.Nonce;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The sending side of one direction's move onto one link. A direction may try many times, and commits at most once.
+ *
+ * <pre>
+ * WAITING --allowed--> IDLE --mark--> MARKED --armed, and at the offset--> COMMITTED --go--> MOVED
+ *                        ^--- give up ---'                                        any step --> OVER
+ * </pre>
+ *
+ * <p>Writes do not wait for the receiver's answer. They go on TCP up to the marked offset, and one that passes it
+ * before the answer is here ends the attempt. The next attempt then marks an offset further ahead.
+ */
+final class MoveSender {
+    private static final long MIN_LEAD_BYTES = 1 << 10;
+
+    /** More than TCP's buffers hold, so a receiver that reads has seen the MARK by then. */
+    private static final long MAX_LEAD_BYTES = 8 << 20;
+
+    private static final int LEAD_GROWTH = 4;
+    private static final long FIRST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
+    private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(320);
+
+    /** After the answer, the stream has at least this long to reach the offset. */
+    private static final long REACH_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    /** Under {@code mode=require}, writes are held back this long in all rather than go by TCP. */
+    private static final long REQUIRED_HOLD_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /**
+     * Under {@code mode=require}, non-blocking writes put this much on TCP before they find the socket full. Programs
+     * expect a new socket to have room.
+     */
+    static final long REQUIRED_TCP_BYTES = 1 << 20;
+
+    private static final long NOT_HELD = -1;
+
+    enum Step {
+        WAITING,
+        IDLE,
+        MARKED,
+        COMMITTED,
+        MOVED,
+        OVER
+    }
+
+    private final Nonce receiversNonce = new Nonce();
+
+    /** The nonce that this side chose. The peer has to show it in GO. */
+    private final Nonce proof = new Nonce();
+
+    private final boolean peerAllowsSoon;
+
+    private Step step = Step.WAITING;
+    private long move;
+    private long offset;
+    private long leadBytes;
+    private long markedAt;
+    private long reachBy = StreamProtocol.NEVER;
+    private long pauseNanos = FIRST_PAUSE_NANOS;
+    private long retryAt;
+    private long heldSince = NOT_HELD;
+
+    /** Whether the link is required, and the time for holding writes back is not used up. */
+    private boolean mayHold;
+
+    /** The TCP offset that no write passes while {@link #hasLimit}. */
+    private long limit;
+
+    /** @param peerAllowsSoon whether the peer is known to be about to allow this side to move */
+    MoveSender(boolean isRequired, boolean peerAllowsSoon) {
+        mayHold = isRequired;
+        this.peerAllowsSoon = peerAllowsSoon;
+    }
+
+    Step step() {
+        return step;
+    }
+
+    long move() {
+        return move;
+    }
+
+    /** The TCP offset at which COMMIT goes. */
+    long offset() {
+        return offset;
+    }
+
+    /** When to mark again, or to give up an offset that the stream is too slow to reach. */
+    long deadline() {
+        return step == Step.IDLE ? retryAt : step == Step.MARKED ? reachBy : StreamProtocol.NEVER;
+    }
+
+    /** The stream has taken the link at this TCP offset. */
+    void start(long bytesWritten) {
+        limit = bytesWritten + REQUIRED_TCP_BYTES;
+    }
+
+    /** Lets moves start. READY allows the connector to move, and the connector's proof allows the listener. */
+    void allow() {
+        if (step == Step.WAITING) {
+            step = Step.IDLE;
+        }
+    }
+
+    void mark(long bytesWritten, long now) {
+        step = Step.MARKED;
+        move++;
+        leadBytes = Math.min(leadBytes, bytesBeforeLimit(bytesWritten));
+        offset = bytesWritten + leadBytes;
+        markedAt = now;
+        reachBy = StreamProtocol.NEVER;
+    }
+
+    /** An answer to a move that was given up is void. */
+    boolean awaits(long answeredMove) {
+        return step == Step.MARKED && answeredMove == move;
+    }
+
+    void armed(Nonce receivers, long now) {
+        receiversNonce.set(receivers.low(), receivers.high());
+        reachBy = now + Math.max(REACH_NANOS, 2 * (now - markedAt));
+    }
+
+    /** Whether the receiver has sent ARMED, and looks for COMMIT at this offset. */
+    boolean isCommitDue(long bytesWritten) {
+        return isAtMark(bytesWritten) && reachBy != StreamProtocol.NEVER;
+    }
+
+    /** Chooses the proof, and writes COMMIT to the start of the buffer. */
+    void commit(ByteBuffer bytes, Environment environment) {
+        environment.randomize(proof);
+        Commit.write(bytes, receiversNonce, proof);
+        step = Step.COMMITTED;
+    }
+
+    /** Only the holder of the TCP connection's other end can have read the proof. */
+    boolean go(Nonce shown) {
+        if (step != Step.COMMITTED || !shown.matches(proof)) {
+            return false;
+        }
+        step = Step.MOVED;
+        return true;
+    }
+
+    /**
+     * Whether a write should be held back for the move. Its bytes can't be taken meanwhile: before COMMIT, a peer could
+     * not tell a stream that lost them in a crash from a whole one.
+     */
+    boolean holdsWrite(long bytesWritten, boolean mayWait, long now) {
+        if (!isAtLimit(bytesWritten) && !(mayWait && mayHold && (isAtMark(bytesWritten) || isAllowedSoon()))) {
+            return false;
+        }
+        runHoldTimer(now);
+        return mayHold;
+    }
+
+    /** Lifts the limit once its time is up. A writer that waits for room makes no call that would. */
+    void reviewLimit(long bytesWritten, long now) {
+        if (isAtLimit(bytesWritten)) {
+            runHoldTimer(now);
+        }
+    }
+
+    private void runHoldTimer(long now) {
+        if (heldSince == NOT_HELD) {
+            heldSince = now;
+        }
+        mayHold = now - heldSince < REQUIRED_HOLD_NANOS;
+    }
+
+    /** How many bytes may go on TCP before the marked offset or the limit. */
+    long plainRoom(long bytesWritten) {
+        return step == Step.MARKED ? offset - bytesWritten : bytesBeforeLimit(bytesWritten);
+    }
+
+    boolean isAtMark(long bytesWritten) {
+        return step == Step.MARKED && bytesWritten == offset;
+    }
+
+    boolean isAtLimit(long bytesWritten) {
+        return bytesBeforeLimit(bytesWritten) == 0;
+    }
+
+    private long bytesBeforeLimit(long bytesWritten) {
+        return hasLimit() ? Math.max(0, limit - bytesWritten) : Long.MAX_VALUE;
+    }
+
+    private boolean hasLimit() {
+        return mayHold && (step == Step.IDLE || step == Step.MARKED || isAllowedSoon());
+    }
+
+    private boolean isAllowedSoon() {
+        return step == Step.WAITING && peerAllowsSoon;
+    }
+
+    /** A write of this length has to pass the offset. */
+    void overtaken(long length, long now) {
+        long passed = Math.min(MAX_LEAD_BYTES, Math.max(leadBytes, length));
+        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, LEAD_GROWTH * passed));
+        giveUp(now);
+    }
+
+    /** The deadline has passed. The next offset lies half as far ahead as the stream came. */
+    void notReached(long bytesWritten, long now) {
+        leadBytes = (leadBytes - (offset - bytesWritten)) / 2;
+        giveUp(now);
+    }
+
+    void giveUp(long now) {
+        step = Step.IDLE;
+        retryAt = now + pauseNanos;
+        pauseNanos = Math.min(2 * pauseNanos, MAX_PAUSE_NANOS);
+    }
+
+    void end() {
+        step = Step.OVER;
+    }
+}

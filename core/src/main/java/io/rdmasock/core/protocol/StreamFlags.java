@@ -1,0 +1,49 @@
+package io.rdmasock.core.protocol;
+
+/** The bits in which a stream tells its holder what the application can do, and what it needs watched. */
+public final class StreamFlags {
+    /** A read or a write would not block. These have the values of POLLIN and POLLOUT. */
+    public static final int READABLE = 1;
+
+    public static final int WRITABLE = 4;
+    public static final int READY = READABLE | WRITABLE;
+
+    private static final int PLAIN_SHIFT = 4;
+    private static final int AGENT_SHIFT = 8;
+
+    /** Whether a read or a write would block is for the kernel to say. */
+    public static final int PLAIN_READ = READABLE << PLAIN_SHIFT;
+
+    public static final int PLAIN_WRITE = WRITABLE << PLAIN_SHIFT;
+
+    /** All the flags of a stream that is nothing but TCP. */
+    public static final int PLAIN = PLAIN_READ | PLAIN_WRITE;
+
+    /** The stream must be served when TCP is readable or writable, whatever the application does. */
+    public static final int NEEDS_TCP_READ = READABLE << AGENT_SHIFT;
+
+    public static final int NEEDS_TCP_WRITE = WRITABLE << AGENT_SHIFT;
+
+    /** The stream must be served when a frame arrives, whatever the application does. */
+    public static final int NEEDS_FRAMES = 1 << 12;
+
+    /** The stream has a link, whether or not a direction has moved onto it. */
+    public static final int LINKED = 1 << 13;
+    /** Frames are needed only to send queued bytes, which the application's next call would do as well. */
+    public static final int FRAMES_CAN_WAIT = 1 << 14;
+
+    /** Calls may take the {@link FastPath}. */
+    public static final int FAST_PATH = 1 << 15;
+
+    private StreamFlags() {}
+
+    /** The poll events for which the TCP socket's answer is the application's. */
+    public static int plainEvents(int flags) {
+        return flags >> PLAIN_SHIFT & READY;
+    }
+
+    /** The poll events on the TCP socket for which the stream must be served. */
+    public static int neededEvents(int flags) {
+        return flags >> AGENT_SHIFT & READY;
+    }
+}

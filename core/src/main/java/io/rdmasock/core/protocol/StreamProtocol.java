@@ -1,0 +1,569 @@
+package io.rdmasock.core.protocol;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.wire.FrameType;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of a TCP connection whose bytes may move onto a link and back. It never blocks, reads no clock and has no
+ * thread. Its holder calls it under one lock, and after each call acts on {@link #flags} and {@link #deadline}.
+ *
+ * <p>Only {@link #prepare} and {@link #reject} allocate on the heap. If any other method throws, its step may be half
+ * done, and the holder must call {@link #abort} and nothing else.
+ */
+public final class StreamProtocol {
+    public static final long NEVER = Long.MAX_VALUE;
+
+    /** Nothing can be transferred now. */
+    public static final int WOULD_BLOCK = -2;
+
+    /** The caller is to use the TCP socket itself, and then say how many bytes that moved. */
+    public static final int PLAIN = -10;
+
+    /** A move is under way; the caller is to try the write again shortly. */
+    public static final int HELD = -11;
+
+    /** The operation fails with {@link #error}. */
+    public static final int FAILED = -12;
+
+    private static final FallbackCause TCP_BROKE = new FallbackCause(Reason.LINK_FAILED, "the TCP connection broke");
+
+    /** After these, the peer may be unable to send a replay. */
+    private static final Set<Reason> NO_REPLAY_IS_SURE =
+            EnumSet.of(Reason.LINK_FAILED, Reason.STALLED, Reason.PROTOCOL_ERROR);
+
+    /** Tells the holder of the end of a link. */
+    public interface Events {
+        /** The stream is done with the link, which is the holder's to close. */
+        void linkEnded(Link link, FallbackCause why, Traffic traffic, boolean proven);
+    }
+
+    /** What is left to do for a stream that the application has closed. */
+    public enum Ending {
+        LINGER,
+        CLOSE,
+        RESET
+    }
+
+    private final CountingTcp tcp;
+    private final Environment environment;
+    private final StreamConfig config;
+    private final Events events;
+    private final Inbound inbound;
+    private final Outbound outbound;
+
+    private @Nullable LinkProtocol linkProtocol;
+
+    private long markAgainAt = NEVER;
+    private int error;
+    private boolean exited;
+
+    private boolean inputShutPending;
+    private boolean shutBothWaysOnLink;
+    private @Nullable Reason barred;
+
+    public StreamProtocol(Tcp socket, Environment environment, StreamConfig config, Events events) {
+        this.environment = environment;
+        this.config = config;
+        this.events = events;
+        tcp = new CountingTcp(socket);
+        inbound = new Inbound(tcp, environment);
+        outbound = new Outbound(tcp, environment);
+    }
+
+    /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN}, {@link #FAILED}, or {@link #HELD} if it may wait. */
+    public long write(Source source, boolean mayWait) {
+        if (exited) {
+            return mayWait ? HELD : WOULD_BLOCK;
+        }
+        progress(true);
+        if (tcp.hasError()) {
+            return fail(tcp.takeError());
+        }
+        outbound.skipResumeIfReset();
+        if (outbound.route() != Outbound.Route.TCP) {
+            long taken = outbound.write(source);
+            countWrite(taken);
+            if (outbound.isSendBlocked()) {
+                progress(false);
+            }
+            return taken > 0 ? taken : WOULD_BLOCK;
+        }
+        if (!outbound.isPlain()) {
+            return outbound.isShut() ? fail(Tcp.BROKEN_PIPE) : WOULD_BLOCK;
+        }
+        if (linkProtocol == null) {
+            return PLAIN;
+        }
+        if (linkProtocol.isCommitDue()) {
+            // TCP has no room for COMMIT. If writes went ahead of it, a stream that keeps TCP full would never move.
+            return WOULD_BLOCK;
+        }
+        if (linkProtocol.admitsPlainWrite(source.remaining(), mayWait)) {
+            return PLAIN;
+        }
+        return mayWait ? HELD : WOULD_BLOCK;
+    }
+
+    /** Returns a count of bytes, {@link #WOULD_BLOCK}, or 0 if the next bytes have to go through the other write. */
+    public long write(FileSource file) {
+        progress(true);
+        if (exited || tcp.hasError() || outbound.route() != Outbound.Route.LINK) {
+            return 0;
+        }
+        long taken = outbound.write(file);
+        countWrite(taken);
+        if (outbound.isSendBlocked()) {
+            progress(false);
+        }
+        return taken > 0 || outbound.isWritable() ? taken : WOULD_BLOCK;
+    }
+
+    private void countWrite(long taken) {
+        if (linkProtocol != null) {
+            linkProtocol.traffic.calls += Long.signum(taken);
+        }
+    }
+
+    /** The most that a write may put on TCP after {@link #PLAIN}. The rest has to go through {@link #write} again. */
+    public long plainRoom() {
+        return linkProtocol == null ? Long.MAX_VALUE : linkProtocol.move.plainRoom(tcp.bytesWritten);
+    }
+
+    public void wrotePlain(long count) {
+        tcp.bytesWritten += count;
+        if (linkProtocol != null) {
+            progress(false);
+        }
+    }
+
+    /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
+    public long read(Sink sink) {
+        // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
+        if (inbound.unreadBytes() < sink.remaining() || (linkProtocol != null && linkProtocol.hasPendingControl())) {
+            progress(true);
+        }
+        long count = inbound.read(sink);
+        if (count > 0) {
+            if (linkProtocol != null) {
+                linkProtocol.frames.flush();
+            }
+            return count;
+        }
+        if (inbound.route() == Inbound.Route.FAILED) {
+            tcp.takeError();
+            return fail(inbound.failure());
+        }
+        return inbound.isPlain() ? PLAIN : WOULD_BLOCK;
+    }
+
+    /** Takes the result of a plain read, with -1 for the end, and returns it or {@link #FAILED}. */
+    public long readPlain(long result) {
+        tcp.bytesRead += Math.max(result, 0);
+        if (result == -1 && (tcp.hasError() || inbound.isInReplay())) {
+            return fail(tcp.hasError() ? tcp.takeError() : Tcp.RESET);
+        }
+        return result;
+    }
+
+    private int fail(int negatedErrno) {
+        error = -negatedErrno;
+        return FAILED;
+    }
+
+    /** The errno behind the last {@link #FAILED}. */
+    public int error() {
+        return error;
+    }
+
+    /** The unread bytes that the agent holds. The kernel's count adds to it if {@link #readsFromTcp}. */
+    public long available() {
+        pollAndFreeSlots();
+        return inbound.unreadBytes();
+    }
+
+    public boolean readsFromTcp() {
+        return inbound.route() == Inbound.Route.TCP;
+    }
+
+    /** Why the stream will never take a link again, if so. */
+    public @Nullable Reason barred() {
+        return barred;
+    }
+
+    /** Allocates the state for a link. The stream is unchanged if this throws, and if the result is never attached. */
+    public LinkProtocol prepare(Link link, LinkParameters parameters) {
+        environment.prepare();
+        inbound.prepareForMoves();
+        outbound.prepareForMoves();
+        return new LinkProtocol(link, parameters, inbound, outbound, tcp, environment, config);
+    }
+
+    public void attach(LinkProtocol opened) {
+        linkProtocol = opened;
+        opened.start();
+        if (inbound.shut) {
+            opened.refuseInbound();
+        }
+        if (outbound.isShut() || outbound.route() == Outbound.Route.PEER_CLOSED) {
+            endOutbound(opened);
+        }
+        progress(true);
+    }
+
+    /** Tells the peer why a new link is not taken. */
+    public static void reject(Link link, Reason reason) {
+        new FrameChannel(link).sendControl(FrameType.BYE, reason.number());
+    }
+
+    /** Tells the peer why a link that was prepared is not attached. */
+    public static void reject(LinkProtocol prepared, Reason reason) {
+        prepared.frames.sendControl(FrameType.BYE, reason.number());
+    }
+
+    /** Acts on frames that have arrived, and on time that has passed. */
+    public void poll() {
+        progress(true);
+    }
+
+    /** Acts on frames, on time, and on the TCP socket, which may be ready. */
+    public void serve() {
+        // Frames first: a peer that died has left its last bytes there, and a FIN or a reset on TCP.
+        progress(true);
+        inbound.pollTcp();
+        progress(false);
+    }
+
+    /** Gives up a link that has stalled or is idle. To be called a few times a second while there is a link. */
+    public void checkLink() {
+        pollAndFreeSlots();
+        if (linkProtocol == null) {
+            return;
+        }
+        linkProtocol.reviewGrants();
+        linkProtocol.move.reviewLimit(tcp.bytesWritten, environment.now());
+        Reason reason = linkProtocol.watchdog.check(environment.now());
+        if (reason != null) {
+            leave(FallbackCause.of(reason));
+        } else {
+            progress(false);
+        }
+    }
+
+    private void pollAndFreeSlots() {
+        progress(true);
+        if (linkProtocol != null && linkProtocol.receiver.slotsHalfFull()) {
+            linkProtocol.freeSlots();
+            progress(false);
+        }
+    }
+
+    @NotInlined
+    private void progress(boolean pollFirst) {
+        LinkProtocol current = linkProtocol;
+        if (current != null && pollFirst) {
+            current.poll();
+        }
+        if (pollFirst && inbound.expectsTcp()) {
+            inbound.pollTcp();
+        }
+        if (outbound.tcpSendQueueBytes() > 0) {
+            outbound.flush();
+        }
+        if (current != null) {
+            advance(current);
+        }
+        if (inputShutPending && inbound.isFreeOfAgentBytes()) {
+            inputShutPending = false;
+            tcp.socket.shutdownInput();
+            if (shutBothWaysOnLink && outbound.tcpSendQueueBytes() == 0 && tcp.socket.isDelivered()) {
+                // Bytes after the replay were written after the application's shutdown, and arrived before the
+                // kernel's.
+                tcp.socket.resetIfUnread();
+            }
+        }
+    }
+
+    private void advance(LinkProtocol current) {
+        FallbackCause end = current.end();
+        if (end != null) {
+            leave(end);
+        } else if (inbound.route() == Inbound.Route.FAILED) {
+            leave(TCP_BROKE);
+        } else if (current.isFinished()) {
+            leave(FallbackCause.of(Reason.CLOSED));
+        } else {
+            current.announceIfDue();
+            current.commitIfDue();
+            outbound.advance();
+            if (outbound.isSendBlocked() && current.receiver.slotsHalfFull()) {
+                // The credits that the writer waits for can't come while unread payload fills the slots.
+                current.freeSlots();
+            }
+            current.frames.flush();
+            markAgainAt = current.end() == null ? current.markIfDue() : 0;
+        }
+    }
+
+    /** Moves both directions back to TCP and gives up the link, if there is one. */
+    public void leave(FallbackCause why) {
+        LinkProtocol current = linkProtocol;
+        if (current == null) {
+            return;
+        }
+        current.poll();
+        inbound.peerClosed |= current.peerClosed();
+        inbound.detach(!NO_REPLAY_IS_SURE.contains(why.reason()));
+        if (current.end() != null && !current.peerClosed()) {
+            // No ABORT can reach the peer any more. See Limits in docs/protocol.md for a stream short of the offset.
+            current.commitIfDue();
+        }
+        current.endOutbound();
+        if (current.peerClosed() && outbound.route() == Outbound.Route.LINK) {
+            outbound.dropUnread();
+        } else if (outbound.route() != Outbound.Route.PEER_CLOSED) {
+            outbound.resume();
+        }
+        if (current.peerClosed()) {
+            barred = Reason.CLOSED;
+        }
+        current.frames.sendControl(FrameType.BYE, why.reason().number(), inbound.closed ? 1 : 0, 0);
+        linkProtocol = null;
+
+        markAgainAt = NEVER;
+        events.linkEnded(current.link, why, current.traffic, current.isProven());
+        if (inbound.expectsTcp()) {
+            inbound.pollTcp();
+        }
+    }
+
+    /**
+     * Moves back to TCP, and takes no link again. Plain writes may follow once {@link StreamFlags#PLAIN_WRITE} is set.
+     */
+    public void stayOnTcp(Reason reason) {
+        barred = reason;
+        leave(FallbackCause.of(reason));
+    }
+
+    /** Lets bytes that bypass {@link #write} follow all that it took. */
+    public void resumeForUrgentData() {
+        stayOnTcp(Reason.URGENT_DATA);
+        outbound.resume();
+    }
+
+    public void shutdownOutput() {
+        progress(true);
+        outbound.shutdown(true);
+        if (linkProtocol != null) {
+            endOutbound(linkProtocol);
+            progress(false);
+        }
+        leaveIfShutBothWays();
+    }
+
+    /** The kernel answers bytes for such a socket with a reset, so they have to reach it. */
+    private void leaveIfShutBothWays() {
+        if (inbound.shut && outbound.isShut()) {
+            shutBothWaysOnLink |= linkProtocol != null && inbound.route() == Inbound.Route.LINK;
+            stayOnTcp(Reason.CLOSED);
+        }
+    }
+
+    /** For a stream that is nothing but TCP, whose holder tells the kernel itself. */
+    public void outputWasShut() {
+        outbound.shutdown(false);
+    }
+
+    public void inputWasShut() {
+        inbound.shut = true;
+    }
+
+    private static void endOutbound(LinkProtocol current) {
+        if (current.move.step() != MoveSender.Step.OVER) {
+            current.endOutbound();
+            current.frames.sendControl(FrameType.LEFT);
+        }
+    }
+
+    /** The kernel is told only when the agent has no more to read, because the shutdown would end those reads too. */
+    public void shutdownInput() {
+        serve();
+        inbound.shut = true;
+        inputShutPending = true;
+        if (linkProtocol != null) {
+            linkProtocol.refuseInbound();
+        }
+        leaveIfShutBothWays();
+        progress(true);
+    }
+
+    /**
+     * The application has closed.
+     *
+     * @param abortive whether it set a linger time of zero
+     */
+    public Ending close(boolean abortive) {
+        progress(true);
+        inbound.closed = true;
+        inputShutPending = false;
+        inbound.pollTcp();
+        boolean resets = abortive || inbound.unreadBytes() > 0;
+        if (linkProtocol != null) {
+            // This comes first, or a GO that is on its way would put the direction on the link after its RESUME.
+            linkProtocol.endOutbound();
+        }
+        outbound.shutdown(!resets);
+        stayOnTcp(Reason.CLOSED);
+        return resets ? Ending.RESET : ending();
+    }
+
+    /** For a closed stream, after {@link #serve}. */
+    public Ending ending() {
+        if (inbound.unreadBytes() > 0) {
+            return Ending.RESET;
+        }
+        return isSafeToClose() ? Ending.CLOSE : Ending.LINGER;
+    }
+
+    public boolean isSafeToClose() {
+        // Bytes of the peer's agent that reach a closed socket make the kernel reset it, and drop its unsent tail.
+        return outbound.tcpSendQueueBytes() == 0 && (inbound.isFreeOfAgentBytes() || tcp.socket.isDelivered());
+    }
+
+    /** The bytes on their way over the link that the peer's application is not known to have read. */
+    public long unconsumedBytes() {
+        return outbound.unconsumedBytes();
+    }
+
+    /** Whether the agent holds bytes that the application has not read. */
+    public boolean hasUnreadBytes() {
+        return inbound.unreadBytes() > 0;
+    }
+
+    /** The bytes that wait for room on TCP. */
+    public long tcpSendQueueBytes() {
+        return outbound.tcpSendQueueBytes();
+    }
+
+    /** The process is about to end, which will close the socket. */
+    public void exit() {
+        inbound.closed |= linkProtocol != null;
+        stayOnTcp(Reason.EXITED);
+    }
+
+    /**
+     * The last call before the process ends. A RESUME that comes from now on would turn the socket's end into a reset,
+     * so the FIN goes ahead of it, and later writes are held for good.
+     */
+    public Ending finishExit() {
+        if (inbound.unreadBytes() > 0) {
+            return Ending.RESET;
+        }
+        if (!inbound.isFreeOfAgentBytes() && !outbound.isShut() && !tcp.socket.resetsOnClose()) {
+            exited = true;
+            outbound.shutdown(true);
+        }
+        return Ending.CLOSE;
+    }
+
+    /**
+     * Resets the connection and gives up the link and the queues, whatever state they are in. Neither a FIN nor a
+     * queued byte is sent. If this throws, it may be called again.
+     */
+    public void abort() {
+        barred = Reason.INTERNAL_ERROR;
+        tcp.socket.reset();
+        LinkProtocol current = linkProtocol;
+        linkProtocol = null;
+        if (current != null) {
+            events.linkEnded(
+                    current.link, FallbackCause.of(Reason.INTERNAL_ERROR), current.traffic, current.isProven());
+        }
+        discard();
+    }
+
+    /** Frees the queues, after the socket has been closed. */
+    public void discard() {
+        inbound.discard();
+        outbound.discard();
+    }
+
+    /** Says that a thread starts or stops waiting for these poll events on the TCP socket alone. */
+    public void waitingInKernel(int pollEvents, boolean waiting) {
+        if ((pollEvents & StreamFlags.READABLE) != 0) {
+            inbound.readerInKernel = waiting;
+        }
+        if ((pollEvents & StreamFlags.WRITABLE) != 0) {
+            outbound.writerInKernel = waiting;
+        }
+    }
+
+    /** See {@link StreamFlags}. */
+    public int flags() {
+        int flags = 0;
+        if (inbound.isPlain()) {
+            flags |= StreamFlags.PLAIN_READ;
+        } else if (inbound.unreadBytes() > 0 || inbound.route() == Inbound.Route.FAILED || inbound.shut) {
+            flags |= StreamFlags.READABLE;
+        }
+        if (outbound.isPlain()) {
+            boolean isHeldBack = linkProtocol != null && linkProtocol.move.isAtLimit(tcp.bytesWritten);
+            flags |= isHeldBack ? 0 : StreamFlags.PLAIN_WRITE;
+        } else if (outbound.isWritable()) {
+            flags |= StreamFlags.WRITABLE;
+        }
+        if (inbound.wantsTcp()) {
+            flags |= StreamFlags.NEEDS_TCP_READ;
+        }
+        if (outbound.tcpSendQueueBytes() > 0 || (linkProtocol != null && linkProtocol.isCommitDue())) {
+            flags |= StreamFlags.NEEDS_TCP_WRITE;
+        }
+        if (linkProtocol != null) {
+            flags |= StreamFlags.LINKED;
+            if (linkProtocol.isHandshaking() || linkProtocol.frames.hasWaitingControls()) {
+                flags |= StreamFlags.NEEDS_FRAMES;
+            } else if (outbound.hasOverflow()) {
+                flags |= StreamFlags.NEEDS_FRAMES | StreamFlags.FRAMES_CAN_WAIT;
+            } else if (linkProtocol.allowsFastPath()
+                    && outbound.allowsFastPath()
+                    && inbound.allowsFastPath()
+                    && !inbound.shut
+                    && !tcp.hasError()) {
+                flags |= StreamFlags.FAST_PATH;
+            }
+        }
+        return flags;
+    }
+
+    /** Valid only while the stream has the flag {@link StreamFlags#FAST_PATH}. */
+    public FastPath fastPath() {
+        return requireNonNull(linkProtocol).fastPath;
+    }
+
+    /** When {@link #poll} is due at the latest, or {@link #NEVER}. */
+    public long deadline() {
+        return Math.min(markAgainAt, outbound.deadline());
+    }
+
+    /** What the present link has carried, or null without one that is proven. */
+    public @Nullable Traffic traffic() {
+        return linkProtocol != null && linkProtocol.isProven() ? linkProtocol.traffic : null;
+    }
+
+    /** Counts every byte on the TCP socket, including the agent's own. */
+    public long tcpBytesWritten() {
+        return tcp.bytesWritten;
+    }
+
+    public long tcpBytesRead() {
+        return tcp.bytesRead;
+    }
+}

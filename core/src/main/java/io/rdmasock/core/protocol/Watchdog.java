@@ -1,0 +1,121 @@
+package io.rdmasock.core.protocol;
+
+import io.rdmasock.core.common.Reason;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a link that has stalled, was never proved, is not used, or serves its stream worse than TCP would. A link has
+ * no keep-alive of its own.
+ */
+final class Watchdog {
+    private static final long PROOF_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    /** A probe makes the peer copy all that is unread, so a full link gives a slow reader this long to acknowledge. */
+    private static final long FULL_LINK_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    /** Writes are refused for this long at most. TCP may have room for them, and the program may depend on that. */
+    private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** Long enough for the peer to answer ASK, and to try once more. */
+    private static final long NO_BUFFER_NANOS = TimeUnit.MILLISECONDS.toNanos(700);
+
+    /** Checks that are further apart than this were held up by a pause, such as a garbage collection. */
+    private static final long LONGEST_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
+
+    private final LinkProtocol linkProtocol;
+    private final Outbound outbound;
+    private final StreamConfig config;
+    private final long openedAt;
+    private long checkedAt;
+
+    /** How long the link has been watched. The times below are on this clock, which leaves this process's pauses out. */
+    private long age;
+
+    private int lastCredited;
+    private long creditedAt;
+    private long probedAt = StreamProtocol.NEVER;
+    private long lastConsumed;
+    private long refusingSince;
+    private long lastBulkInFrames;
+    private long withoutBufferSince;
+    private long lastTraffic;
+    private long quietSince;
+
+    Watchdog(LinkProtocol linkProtocol, Outbound outbound, StreamConfig config, long now) {
+        this.linkProtocol = linkProtocol;
+        this.outbound = outbound;
+        this.config = config;
+        openedAt = now;
+        checkedAt = now;
+    }
+
+    /** Returns why the link should be given up, if it should. */
+    @Nullable
+    Reason check(long now) {
+        age += Math.min(now - checkedAt, LONGEST_PERIOD_NANOS);
+        checkedAt = now;
+
+        if (hasStalled()) {
+            return Reason.STALLED;
+        }
+        if (!linkProtocol.isProven() && now - openedAt >= PROOF_NANOS) {
+            return Reason.UNPROVEN;
+        }
+        if (hasReaderStopped()) {
+            return Reason.SLOW_READER;
+        }
+        if (linkProtocol.parameters.required()) {
+            return null;
+        }
+        if (lacksBuffer()) {
+            return Reason.MAX_PINNED;
+        }
+        return isIdle() ? Reason.IDLE : null;
+    }
+
+    private boolean hasStalled() {
+        if (linkProtocol.frames.credited() != lastCredited) {
+            lastCredited = linkProtocol.frames.credited();
+            creditedAt = age;
+            probedAt = StreamProtocol.NEVER;
+        } else if (probedAt != StreamProtocol.NEVER) {
+            return age - probedAt >= config.stallNanos();
+        } else if (linkProtocol.dependsOnPeer() && (!isLinkFull() || age - creditedAt >= FULL_LINK_PROBE_NANOS)) {
+            probedAt = age;
+            linkProtocol.probe();
+        }
+        return false;
+    }
+
+    private boolean isLinkFull() {
+        return outbound.route() == Outbound.Route.LINK && outbound.isSendBlocked();
+    }
+
+    /** The peer's agent has to have answered meanwhile, or this is a stall. */
+    private boolean hasReaderStopped() {
+        if (linkProtocol.frames.consumedByPeer() != lastConsumed || !outbound.isOutOfRoom()) {
+            lastConsumed = linkProtocol.frames.consumedByPeer();
+            refusingSince = age;
+        }
+        return age - refusingSince >= REFUSAL_NANOS && creditedAt > refusingSince;
+    }
+
+    private boolean lacksBuffer() {
+        LinkSender sender = linkProtocol.sender;
+        boolean sentBulk = sender.bulkInFrames() != lastBulkInFrames;
+        if (!sentBulk || sender.lease.isUsable()) {
+            withoutBufferSince = age;
+        }
+        lastBulkInFrames = sender.bulkInFrames();
+        return age - withoutBufferSince >= NO_BUFFER_NANOS;
+    }
+
+    private boolean isIdle() {
+        if (linkProtocol.traffic.total() != lastTraffic || linkProtocol.dependsOnPeer()) {
+            lastTraffic = linkProtocol.traffic.total();
+            quietSince = age;
+        }
+        return age - quietSince >= config.idleNanos();
+    }
+}

@@ -1,0 +1,214 @@
+package io.rdmasock.core.setup;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rules;
+import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.ConnectionListener;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.Features;
+import io.rdmasock.core.wire.LinkRefusedException;
+import io.rdmasock.core.wire.Offer;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The listening end of set-up. It answers offers, and matches their links with the connections that the application
+ * accepts.
+ */
+public final class LinkAcceptor {
+    private final LinkManager links;
+    private final Rules rules;
+    private final Map<AddressPair, Connection> accepted = new ConcurrentHashMap<>();
+    private final PendingLinks pending;
+
+    /** Guarded by this, as are the listeners' counts. */
+    private final Map<InetSocketAddress, LinkListener> listeners = new HashMap<>();
+
+    public LinkAcceptor(LinkManager links, Rules rules) {
+        this.links = links;
+        this.rules = rules;
+        pending = new PendingLinks(links);
+    }
+
+    public synchronized LinkListener listen(InetSocketAddress address) {
+        LinkListener listener = listeners.get(address);
+        if (listener == null) {
+            listener = new LinkListener(this, links, rules, address);
+            listeners.put(address, listener);
+            listener.openSoon();
+        }
+        listener.tcpListeners++;
+        listener.users++;
+        return listener;
+    }
+
+    synchronized void listenerClosed(LinkListener listener) {
+        listener.tcpListeners--;
+        release(listener);
+    }
+
+    private synchronized void release(LinkListener listener) {
+        if (--listener.users == 0) {
+            listener.closeLaterIfUnused();
+        }
+    }
+
+    synchronized boolean retire(LinkListener listener) {
+        return listener.users == 0 && listeners.remove(listener.address, listener);
+    }
+
+    private synchronized boolean isListening(LinkListener listener) {
+        return listener.tcpListeners > 0;
+    }
+
+    /** Returns the listener for a connection that the application has accepted. */
+    public ConnectionListener listenerFor(LinkListener listener, AddressPair addresses) {
+        return new AcceptedConnection(listener, addresses);
+    }
+
+    private final class AcceptedConnection extends LinkOwner {
+        private final LinkListener listener;
+        private final AddressPair addresses;
+
+        /** Guarded by the acceptor. */
+        private boolean isCounted;
+
+        AcceptedConnection(LinkListener listener, AddressPair addresses) {
+            super(LinkAcceptor.this.links);
+            this.listener = listener;
+            this.addresses = addresses;
+        }
+
+        @Override
+        public void started(Connection connection) {
+            super.started(connection);
+            synchronized (LinkAcceptor.this) {
+                listener.users++;
+                isCounted = true;
+            }
+            accepted.put(addresses, connection);
+            if (!pending.isEmpty()) {
+                match(addresses);
+            }
+        }
+
+        /** The two ends load their code side by side. */
+        @Override
+        public void carried(long bytes) {
+            links.countWork(bytes);
+        }
+
+        @Override
+        public void closed() {
+            synchronized (LinkAcceptor.this) {
+                if (isCounted) {
+                    accepted.remove(addresses, connection());
+                    isCounted = false;
+                    release(listener);
+                }
+            }
+        }
+    }
+
+    /** The accepting thread and the reactor each add their half first, so at least one of them finds both. */
+    private void match(AddressPair addresses) {
+        Connection connection = accepted.get(addresses);
+        PendingLinks.Entry waiting = connection == null ? null : pending.claim(addresses);
+        if (connection != null && waiting != null) {
+            handOver(connection, waiting.link, waiting.offer, waiting.answer);
+        }
+    }
+
+    private void handOver(Connection connection, Link link, Offer offer, Answer answer) {
+        Reason obstacle = links.handOver(connection, link, false, answer, offer.required());
+        if (obstacle != null) {
+            note(offer, FallbackCause.of(obstacle));
+        }
+    }
+
+    /** Accepts or refuses an offer. Throws nothing. For the reactor. */
+    void answer(LinkListener listener, LinkKind kind, LinkRequest request) {
+        Offer offer = request.offer();
+        AddressPair addresses = offer.addresses();
+        FallbackCause why;
+        try {
+            if (!listener.covers(addresses.server())) {
+                throw new LinkRefusedException(FallbackCause.of(Reason.UNKNOWN_CONNECTION));
+            }
+            Policy policy =
+                    rules.forAccepted(addresses.server(), addresses.client().getAddress());
+            if (!policy.via().allows(kind)) {
+                throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
+            }
+            Answer answer = Answer.to(offer, isAccepted(listener, addresses), Features.SUPPORTED);
+            links.accept(kind, request, answer, policy.device(), new LinkCallback() {
+                @Override
+                public void linked(Link link, Answer sent) {
+                    linkOpened(link, offer, sent);
+                }
+
+                @Override
+                public void failed(FallbackCause cause) {
+                    note(offer, cause);
+                }
+            });
+            return;
+        } catch (LinkRefusedException refusal) {
+            why = refusal.why();
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+            why = FallbackCause.of(Reason.INTERNAL_ERROR);
+        }
+        note(offer, why);
+        LinkManager.refuse(request, why.reason());
+    }
+
+    /** Returns whether the application has accepted the connection already. Throws if it can't have a link. */
+    private boolean isAccepted(LinkListener listener, AddressPair addresses) throws LinkRefusedException {
+        Connection connection = accepted.get(addresses);
+        Reason obstacle;
+        if (connection != null) {
+            obstacle = connection.linkControl.whyNoLink();
+        } else if (!isListening(listener)) {
+            obstacle = Reason.UNKNOWN_CONNECTION;
+        } else {
+            obstacle = pending.contains(addresses) ? Reason.ALREADY_LINKED : null;
+        }
+        if (obstacle != null) {
+            throw new LinkRefusedException(FallbackCause.of(obstacle));
+        }
+        return connection != null;
+    }
+
+    private void linkOpened(Link link, Offer offer, Answer answer) {
+        Connection connection = accepted.get(offer.addresses());
+        if (connection != null) {
+            handOver(connection, link, offer, answer);
+        } else {
+            pending.add(link, offer, answer);
+            match(offer.addresses());
+        }
+    }
+
+    /** Throws nothing. */
+    private void note(Offer offer, FallbackCause why) {
+        try {
+            Connection connection = accepted.get(offer.addresses());
+            if (connection != null && why.reason() != Reason.ALREADY_LINKED) {
+                connection.linkControl.note(why);
+            }
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+        }
+    }
+}

@@ -1,0 +1,225 @@
+package io.rdmasock.core.setup;
+
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLRDHUP;
+import static io.rdmasock.bindings.libc.LibcConstants.POLLERR;
+import static io.rdmasock.bindings.libc.LibcConstants.POLLHUP;
+
+import io.rdmasock.core.common.Backoff;
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.LinkControl;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.Answer;
+import java.net.InetSocketAddress;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Decides when the connecting end offers a link, and makes the offer on the reactor. An error in here never harms the
+ * stream, which just stays on TCP.
+ */
+public final class LinkConnector extends LinkOwner implements LinkCallback, Runnable {
+
+    /** A server that has just started may listen on TCP well before its agent has loaded. */
+    private static final long STARTUP_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private static final long CONNECT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** An offer that fails for one of these reasons is repeated while the server may still be starting. */
+    private static final Set<Reason> TRANSIENT =
+            EnumSet.of(Reason.NO_AGENT, Reason.UNKNOWN_CONNECTION, Reason.ALREADY_LINKED, Reason.INTERNAL_ERROR);
+
+    /** The listener has an agent, and it is the application that has ruled a link out. */
+    private static final Set<Reason> BY_APPLICATION = EnumSet.of(Reason.CLOSED, Reason.EXITED, Reason.URGENT_DATA);
+
+    private enum State {
+        IDLE,
+        /** An offer is scheduled or under way, or there is a link. */
+        ACTIVE,
+        PERMANENTLY_REFUSED
+    }
+
+    private final EarlyOfferScheduler earlyOffers;
+    private final Policy policy;
+
+    // Guarded by the connection's lock.
+    private boolean hasCarriedBytes;
+    private final OfferPolicy offers;
+
+    // Guarded by this, which is taken after the connection's lock.
+    private final Backoff backoff = new Backoff();
+    private final Timer offerTimer = new Timer(this);
+    private State state = State.IDLE;
+
+    public LinkConnector(LinkManager links, EarlyOfferScheduler earlyOffers, Policy policy, InetSocketAddress server) {
+        super(links);
+        offers = new OfferPolicy(links.historyOf(server), LinkCost.ofLinkTo(server, policy.via()));
+        this.earlyOffers = earlyOffers;
+        this.policy = policy;
+    }
+
+    @Override
+    public void started(Connection connection) {
+        super.started(connection);
+        if (policy.required()) {
+            offerIfIdle();
+        }
+    }
+
+    /** A blocking call can take gigabytes before it returns and is counted. */
+    @Override
+    public void willSend(long bytes) {
+        if (offers.isWorthLink(bytes) && links.countWork(bytes)) {
+            offerIfIdle();
+        }
+    }
+
+    @Override
+    public void carried(long bytes) {
+        boolean isLinkCodeWanted = links.countWork(bytes);
+        if (!hasCarriedBytes && isLinkCodeWanted) {
+            hasCarriedBytes = true;
+            if (offers.expectsLongConnection()) {
+                earlyOffers.add(this);
+            }
+        }
+        if (offers.carried(bytes) && isLinkCodeWanted) {
+            offerIfIdle();
+        }
+    }
+
+    @Override
+    public synchronized boolean isOffering() {
+        return state == State.ACTIVE;
+    }
+
+    @Override
+    public void linkCarried(FallbackCause why, Traffic traffic) {
+        offers.linkEnded(why.reason(), traffic);
+    }
+
+    @Override
+    public void closed() {
+        offers.closed();
+    }
+
+    boolean isClosed() {
+        return connection().isClosed();
+    }
+
+    /** Returns whether it scheduled an offer. Allocates nothing. */
+    synchronized boolean offerIfIdle() {
+        boolean isDue = state == State.IDLE && Clock.now() >= backoff.until();
+        if (isDue) {
+            offerAt(0);
+        }
+        return isDue;
+    }
+
+    private synchronized void offerAt(long time) {
+        links.reactor.schedule(offerTimer, time);
+        state = State.ACTIVE;
+    }
+
+    /** Makes the offer, without the connection's lock: a set-up makes system calls, and may end another's link. */
+    @Override
+    public void run() {
+        LinkControl control = connection().linkControl;
+        try {
+            AddressPair addresses = control.addresses();
+            if (addresses == null || control.whyNoLink() != null) {
+                stopOffering();
+            } else if (links.reactor.hasNatives() && control.isTcpConnecting()) {
+                offerAt(Clock.now() + CONNECT_CHECK_NANOS);
+            } else {
+                links.dial(addresses, policy, this);
+            }
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+            failed(FallbackCause.of(Reason.INTERNAL_ERROR));
+        }
+    }
+
+    private synchronized void stopOffering() {
+        state = State.PERMANENTLY_REFUSED;
+    }
+
+    @Override
+    public void linked(Link link, Answer answer) {
+        Reason obstacle = links.handOver(connection(), link, true, answer, policy.required());
+        if (obstacle != null) {
+            failed(FallbackCause.of(obstacle));
+        }
+    }
+
+    @Override
+    public void failed(FallbackCause why) {
+        Reason reason = why.reason();
+        LinkControl control = connection().linkControl;
+        boolean isRepeated = false;
+        try {
+            isRepeated = backOff(reason);
+            control.note(why);
+            if (control.isConnectPending() && connectEndsAsOnTcp(reason)) {
+                isRepeated = false;
+                control.finishConnect(null);
+            } else if (!isRepeated) {
+                control.finishConnect(why);
+            }
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+            // Only a later attempt can tell a pending connect how it ended.
+            isRepeated |= control.isConnectPending();
+        }
+        endOffer(reason, isRepeated);
+    }
+
+    /** Returns whether the offer is to be repeated without waiting for more traffic. */
+    private synchronized boolean backOff(Reason reason) {
+        long now = Clock.now();
+        backoff.failed(now);
+        return TRANSIENT.contains(reason)
+                && backoff.failingForNanos(now) < STARTUP_NANOS + 2 * links.transports.startupNanos();
+    }
+
+    private synchronized void endOffer(Reason reason, boolean isRepeated) {
+        if (isRepeated) {
+            offerAt(backoff.until());
+        } else {
+            boolean isFinal = BY_APPLICATION.contains(reason) || reason == Reason.NO_NATIVE_CODE;
+            state = isFinal ? State.PERMANENTLY_REFUSED : State.IDLE;
+        }
+    }
+
+    /** Whether a required connect should end as it would on TCP, because the connection is over or the agent is off. */
+    private boolean connectEndsAsOnTcp(Reason reason) {
+        if (BY_APPLICATION.contains(reason) || links.isSwitchedOff()) {
+            return true;
+        }
+        if (!links.reactor.hasNatives()) {
+            return false;
+        }
+        int events = connection().linkControl.pollTcp(EPOLLRDHUP);
+        return (events & (POLLERR | POLLHUP)) != 0 || (events != 0 && reason == Reason.UNKNOWN_CONNECTION);
+    }
+
+    @Override
+    public void linkEnded(Link link, FallbackCause why) {
+        super.linkEnded(link, why);
+        synchronized (this) {
+            if (why.reason() != Reason.IDLE) {
+                backoff.failed(Clock.now());
+            }
+            endOffer(why.reason(), false);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.rdmasock.core.setup;
+
+import io.rdmasock.core.common.Backoff;
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Rules;
+import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.wire.LinkRefusedException;
+import java.net.InetSocketAddress;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Takes offers at a TCP listener's address and port. It stays open for as long as a TCP listener there, or a connection
+ * that one accepted, is open.
+ */
+public final class LinkListener {
+    /** Offers for connections that were closed at once are still told why there is no link. */
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    final InetSocketAddress address;
+
+    private final LinkAcceptor acceptor;
+    private final LinkManager links;
+    private final Rules rules;
+
+    // Classes and not lambdas, which would delay a server's first listen while they are linked.
+    private final Timer openTimer = new Timer(new Runnable() {
+        @Override
+        public void run() {
+            open();
+        }
+    });
+    private final Timer closeTimer = new Timer(new Runnable() {
+        @Override
+        public void run() {
+            closeIfUnused();
+        }
+    });
+
+    // Guarded by the acceptor.
+    int tcpListeners;
+    int users;
+
+    // Owned by the reactor.
+    private final Map<LinkKind, Runnable> closers = new EnumMap<>(LinkKind.class);
+    private final Backoff backoff = new Backoff();
+    private boolean closed;
+
+    LinkListener(LinkAcceptor acceptor, LinkManager links, Rules rules, InetSocketAddress address) {
+        this.acceptor = acceptor;
+        this.links = links;
+        this.rules = rules;
+        this.address = address;
+    }
+
+    /** The TCP listener that this was opened for has closed. */
+    public void listenerClosed() {
+        acceptor.listenerClosed(this);
+    }
+
+    void openSoon() {
+        links.reactor.schedule(openTimer, 0);
+    }
+
+    /** Tries again while another process has the address, as it does when a server is restarted without a gap. */
+    private void open() {
+        boolean again = false;
+        for (LinkKind kind : LinkKind.values()) {
+            boolean reachable = kind == LinkKind.SHM || !address.getAddress().isLoopbackAddress();
+            if (!closed && reachable && !closers.containsKey(kind) && rules.mayAccept(address, kind)) {
+                try {
+                    closers.put(
+                            kind,
+                            links.transports
+                                    .get(kind)
+                                    .listen(address, request -> acceptor.answer(this, kind, request)));
+                } catch (LinkRefusedException refusal) {
+                    Reason reason = refusal.why().reason();
+                    again |= reason == Reason.SETUP_FAILED || reason == Reason.INTERNAL_ERROR;
+                }
+            }
+        }
+        if (again) {
+            backoff.failed(Clock.now());
+            links.reactor.schedule(openTimer, backoff.until());
+        }
+    }
+
+    boolean covers(InetSocketAddress local) {
+        return local.getPort() == address.getPort()
+                && (address.getAddress().isAnyLocalAddress()
+                        || address.getAddress().equals(local.getAddress()));
+    }
+
+    void closeLaterIfUnused() {
+        links.reactor.schedule(closeTimer, Clock.now() + LINGER_NANOS);
+    }
+
+    private void closeIfUnused() {
+        closed = closed || acceptor.retire(this);
+        if (closed) {
+            for (LinkKind kind : LinkKind.values()) {
+                Runnable closer = closers.remove(kind);
+                if (closer != null) {
+                    closer.run();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package io.rdmasock.core.setup;
+
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.wait.Waker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks every link four times a second, and knows which are idle. A round of checks allocates nothing, so stalls are
+ * found with a full heap too. It also completes a reset that a stack overflow interrupted.
+ */
+final class LinkMonitor implements Runnable {
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** A link that has carried nothing for this many rounds gives way to a busy connection. */
+    private static final int IDLE_ROUNDS = 4;
+
+    private final Reactor reactor;
+    private final Timer timer = new Timer(this);
+
+    /** Guarded by this. Any thread appends, and only the reactor removes. */
+    private final List<Entry> entries = new ArrayList<>();
+
+    /** One link. */
+    static final class Entry {
+        private final LinkKind kind;
+        private final boolean isRequired;
+
+        /** Null once the link has ended. */
+        private volatile @Nullable Connection connection;
+
+        // Owned by the reactor.
+        private long carried;
+        private int idleRounds;
+
+        private Entry(Connection connection, LinkKind kind, boolean isRequired) {
+            this.connection = connection;
+            this.kind = kind;
+            this.isRequired = isRequired;
+        }
+
+        void end() {
+            connection = null;
+        }
+    }
+
+    LinkMonitor(Reactor reactor) {
+        this.reactor = reactor;
+    }
+
+    synchronized Entry add(Connection connection, LinkKind kind, boolean isRequired) {
+        Entry entry = new Entry(connection, kind, isRequired);
+        if (entries.isEmpty()) {
+            reactor.schedule(timer, Clock.now() + PERIOD_NANOS);
+        }
+        entries.add(entry);
+        return entry;
+    }
+
+    private synchronized int size() {
+        return entries.size();
+    }
+
+    private synchronized Entry get(int index) {
+        return entries.get(index);
+    }
+
+    /** Moves the last entry into the gap. */
+    private synchronized void remove(int index) {
+        entries.set(index, entries.get(entries.size() - 1));
+        entries.remove(entries.size() - 1);
+    }
+
+    @Override
+    public void run() {
+        for (int i = size() - 1; i >= 0; i--) {
+            Entry entry = get(i);
+            Connection connection = entry.connection;
+            if (connection == null) {
+                remove(i);
+            } else {
+                check(entry, connection);
+            }
+        }
+        if (Waker.trimSpares() || size() > 0) {
+            reactor.schedule(timer, Clock.now() + PERIOD_NANOS);
+        }
+    }
+
+    private static void check(Entry entry, Connection connection) {
+        try {
+            long carried = connection.linkControl.checkLink();
+            entry.idleRounds = carried == entry.carried ? entry.idleRounds + 1 : 0;
+            entry.carried = carried;
+        } catch (Throwable resetFailed) {
+            // The other links still need their checks.
+            InternalErrors.record(resetFailed);
+        }
+    }
+
+    /**
+     * Moves the connection that has been idle longest back to TCP, if there is one. For the reactor.
+     *
+     * @param kind the kind of link to give up, or null for any
+     */
+    void evictIdleLink(@Nullable LinkKind kind) {
+        Connection longest = null;
+        int most = IDLE_ROUNDS - 1;
+        for (int i = size() - 1; i >= 0; i--) {
+            Entry entry = get(i);
+            Connection connection = entry.connection;
+            if (connection != null
+                    && (kind == null || entry.kind == kind)
+                    && entry.idleRounds > most
+                    && !entry.isRequired) {
+                longest = connection;
+                most = entry.idleRounds;
+            }
+        }
+        if (longest != null) {
+            longest.linkControl.leaveLink(FallbackCause.of(Reason.IDLE));
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.rdmasock.core.setup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.ConnectionListener;
+import io.rdmasock.core.link.Link;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a connection's listener that both ends share. It has the link monitored, and closes it in the end. */
+abstract class LinkOwner implements ConnectionListener {
+    final LinkManager links;
+
+    private volatile @Nullable Connection connection;
+
+    /** Stands for the link that the connection holds. Guarded by the connection's lock. */
+    private LinkMonitor.@Nullable Entry monitored;
+
+    LinkOwner(LinkManager links) {
+        this.links = links;
+    }
+
+    @Override
+    public void started(Connection started) {
+        connection = started;
+    }
+
+    /** Only once the connection has started. */
+    final Connection connection() {
+        return requireNonNull(connection);
+    }
+
+    @Override
+    public final void willTakeLink(LinkKind kind, boolean isRequired) {
+        monitored = links.monitor.add(connection(), kind, isRequired);
+    }
+
+    @Override
+    public void linkEnded(Link link, FallbackCause why) {
+        LinkMonitor.Entry entry = monitored;
+        if (entry != null) {
+            links.close(link);
+            monitored = null;
+            entry.end();
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.rdmasock.core.setup;
+
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Decides when a JVM loads the code for links. Loading and compiling it takes a good part of a second of CPU, which a
+ * short job with little traffic never gets back. Safe for any thread; a race only loses some of the count.
+ */
+final class LoadTrigger {
+    /** This much work within one period keeps a quarter of a core busy. */
+    private static final long BUSY_WORK = 256 * LinkCost.CALL;
+
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
+
+    /** A JVM of this age is likely to be a service, for which the cost does not matter. */
+    private static final long SERVICE_NANOS = TimeUnit.SECONDS.toNanos(4);
+
+    private long periodStart;
+    private long work;
+
+    /** Counts a read or a write on TCP, and returns whether it is time to load. */
+    boolean count(long bytes, long now) {
+        if (now - periodStart >= PERIOD_NANOS) {
+            periodStart = now;
+            work = 0;
+        }
+        work += LinkCost.ofCall(bytes);
+        return work >= BUSY_WORK || now >= SERVICE_NANOS;
+    }
+}

@@ -1,0 +1,36 @@
+package io.rdmasock.core.wire;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A set of extensions to wire version 1, one bit each. An offer names those that the connector has, and the answer
+ * names those that both ends have. A link uses only the features of the answer. Anything that both ends must agree on,
+ * such as other sizes of slots or buffers, is a feature.
+ *
+ * <p>Release 0.1.0 sends zeros and ignores these bits, so a link with it has no features.
+ */
+public record Features(int bits) {
+    public static final Features NONE = new Features(0);
+
+    /** A grant may be small and may be given back, and a sender may announce a window. */
+    public static final Features FLEXIBLE_BUFFERS = new Features(1);
+
+    /** What this release offers and accepts. */
+    public static final Features SUPPORTED = FLEXIBLE_BUFFERS;
+
+    static Features read(ByteBuffer bytes, int index) {
+        return new Features(Short.toUnsignedInt(bytes.getShort(index)));
+    }
+
+    void write(ByteBuffer bytes, int index) {
+        bytes.putShort(index, (short) bits);
+    }
+
+    public Features commonWith(Features other) {
+        return new Features(bits & other.bits);
+    }
+
+    public boolean containsAll(Features other) {
+        return (other.bits & ~bits) == 0;
+    }
+}

@@ -1,0 +1,49 @@
+package io.rdmasock.core.wire;
+
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of frame, with the words of each control frame's body. */
+public enum FrameType {
+    DATA(1),
+    WROTE(2),
+    /** Carries nothing but its header's counts. */
+    ACK(3),
+    /** The listener's application has accepted the connection. */
+    READY(4),
+    /** Move, TCP offset. */
+    MARK(5),
+    /** Move, the receiver's nonce. */
+    ARMED(6),
+    /** Move. */
+    DECLINE(7),
+    /** Move. */
+    ABORT(8),
+    /** Move, the sender's nonce. */
+    GO(9),
+    /** Asks for a rendezvous buffer. */
+    ASK(10),
+    /** Address, key, length. */
+    GRANT(11),
+    /** Asks for an ACK. */
+    PROBE(12),
+    /** The sender has shut down its output. Only a hint: TCP has the facts. */
+    LEFT(13),
+    /** Reason, and 1 if the application has closed. The link's last frame, and only a hint. */
+    BYE(14),
+    /** The sender gives the rendezvous buffer back. Needs {@link Features#FLEXIBLE_BUFFERS}. */
+    RELEASE(15),
+    /** The most unread bytes that the sender keeps on the link. Needs {@link Features#FLEXIBLE_BUFFERS}. */
+    WINDOW(16);
+
+    private static final FrameType[] IN_ORDER = values();
+
+    public final byte code;
+
+    FrameType(int code) {
+        this.code = (byte) code;
+    }
+
+    public static @Nullable FrameType of(byte code) {
+        return code >= 1 && code <= IN_ORDER.length ? IN_ORDER[code - 1] : null;
+    }
+}

@@ -1,0 +1,94 @@
+package io.rdmasock.core.wire;
+
+import io.rdmasock.core.common.Reason;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
+
+/**
+ * The connector's claim on a TCP connection. It has to fit the 56 bytes of an RDMA connect request.
+ *
+ * <pre>
+ * big-endian:  | "RSOK" | version u8 | flags u8 | features u16 | client port u16 | server port u16 |
+ *              | client address, 16 bytes | server address, 16 bytes |
+ * </pre>
+ *
+ * IPv4 addresses go in their mapped form. The first five bytes keep their meaning in every version.
+ *
+ * @param required whether the connector's rule has {@code mode=require}
+ * @param features what the connector supports
+ */
+public record Offer(AddressPair addresses, boolean required, Features features) {
+    public static final int BYTES = 44;
+    public static final int WIRE_VERSION = 1;
+
+    static final int MAGIC = 0x52534F4B;
+    static final int VERSION = 4;
+
+    private static final int FLAGS = 5;
+    private static final int FEATURES = 6;
+    private static final int CLIENT_PORT = 8;
+    private static final int SERVER_PORT = 10;
+    private static final int CLIENT_ADDRESS = 12;
+    private static final int SERVER_ADDRESS = 28;
+    private static final int ADDRESS_BYTES = 16;
+    private static final int REQUIRED = 1;
+
+    /** Offers all that this release supports. */
+    public Offer(AddressPair addresses, boolean required) {
+        this(addresses, required, Features.SUPPORTED);
+    }
+
+    public byte[] encode() {
+        ByteBuffer bytes = ByteBuffer.allocate(BYTES)
+                .putInt(0, MAGIC)
+                .put(VERSION, (byte) WIRE_VERSION)
+                .put(FLAGS, (byte) (required ? REQUIRED : 0));
+        features.write(bytes, FEATURES);
+        put(bytes, CLIENT_ADDRESS, CLIENT_PORT, addresses.client());
+        put(bytes, SERVER_ADDRESS, SERVER_PORT, addresses.server());
+        return bytes.array();
+    }
+
+    /** Bytes past the offer are padding. */
+    public static Offer decode(byte[] encoded) throws LinkRefusedException {
+        ByteBuffer bytes = checked(encoded, BYTES);
+        AddressPair addresses =
+                new AddressPair(get(bytes, CLIENT_ADDRESS, CLIENT_PORT), get(bytes, SERVER_ADDRESS, SERVER_PORT));
+        return new Offer(addresses, (bytes.get(FLAGS) & REQUIRED) != 0, Features.read(bytes, FEATURES));
+    }
+
+    static ByteBuffer checked(byte[] encoded, int length) throws LinkRefusedException {
+        ByteBuffer bytes = ByteBuffer.wrap(encoded);
+        if (encoded.length <= VERSION || bytes.getInt(0) != MAGIC) {
+            throw new LinkRefusedException(Reason.NO_AGENT, "something else answers there");
+        }
+        int version = Byte.toUnsignedInt(bytes.get(VERSION));
+        if (version != WIRE_VERSION) {
+            throw new LinkRefusedException(Reason.OTHER_VERSION, "it has " + version + " and this one " + WIRE_VERSION);
+        }
+        if (encoded.length < length) {
+            throw new LinkRefusedException(Reason.PROTOCOL_ERROR, "a handshake message was too short");
+        }
+        return bytes;
+    }
+
+    private static void put(ByteBuffer bytes, int addressIndex, int portIndex, InetSocketAddress end) {
+        byte[] address = end.getAddress().getAddress();
+        bytes.putShort(addressIndex + 10, (short) 0xFFFF)
+                .put(addressIndex + ADDRESS_BYTES - address.length, address)
+                .putShort(portIndex, (short) end.getPort());
+    }
+
+    private static InetSocketAddress get(ByteBuffer bytes, int addressIndex, int portIndex) {
+        byte[] address = new byte[ADDRESS_BYTES];
+        bytes.get(addressIndex, address);
+        try {
+            return new InetSocketAddress(
+                    InetAddress.getByAddress(address), Short.toUnsignedInt(bytes.getShort(portIndex)));
+        } catch (UnknownHostException e) {
+            throw new AssertionError("sixteen bytes are always an address", e);
+        }
+    }
+}

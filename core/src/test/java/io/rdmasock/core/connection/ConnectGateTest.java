@@ -1,0 +1,109 @@
+package io.rdmasock.core.connection;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.SharedRuntime;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.net.ConnectException;
+import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Test;
+
+/** A required connect whose link set-up never reports back. */
+class ConnectGateTest {
+    private final ConnectGate gate = new ConnectGate(true);
+
+    @Test
+    void theTimeoutStartsOnceWhenTcpHasConnected() {
+        gate.failIfOverdue(Clock.NEVER - 1);
+        assertThat(gate.isPending()).isTrue();
+
+        gate.tcpConnected();
+        long deadline = gate.deadline();
+        gate.tcpConnected();
+        gate.failIfOverdue(deadline - 1);
+        assertThat(gate.isPending()).isTrue();
+
+        gate.failIfOverdue(deadline);
+        assertThat(gate.isPending()).isFalse();
+        assertThat(gate.failure().reason()).isEqualTo(Reason.NO_ANSWER);
+    }
+
+    @Test
+    void theFirstOutcomeStands() {
+        gate.tcpConnected();
+        gate.failIfOverdue(gate.deadline());
+
+        gate.finish(null);
+
+        assertThat(gate.isOpen()).isFalse();
+    }
+
+    @Test
+    void aCompletedConnectDoesNotTimeOut() {
+        gate.tcpConnected();
+        gate.finish(null);
+
+        gate.failIfOverdue(Clock.NEVER - 1);
+
+        assertThat(gate.isOpen()).isTrue();
+        assertThat(gate.deadline()).isEqualTo(Clock.NEVER);
+    }
+
+    @Test
+    void theConnectingThreadEnforcesTheTimeoutWhileTheReactorIsStuck() throws Exception {
+        Semaphore reactorMayGoOn = new Semaphore(0);
+        try (ConnectionPair pair = new ConnectionPair(ConnectionPair.NO_SPIN, true)) {
+            Connection connection = pair.local.connection;
+            SharedRuntime.REACTOR.execute(reactorMayGoOn::acquireUninterruptibly);
+            assertThat(connection.operations.mayFinishConnect()).isFalse();
+
+            expire(connection);
+
+            assertTimedOut(connection);
+        } finally {
+            reactorMayGoOn.release();
+        }
+    }
+
+    @Test
+    void theReactorEndsTheConnectOfAThreadThatOnlyWaitsForReadiness() throws Exception {
+        try (ConnectionPair pair = new ConnectionPair(ConnectionPair.NO_SPIN, true)) {
+            Connection connection = pair.local.connection;
+            assertThat(connection.linkControl.isTcpConnecting()).isFalse();
+
+            expire(connection);
+
+            Await.until("the connect is over", () -> !connection.linkControl.isConnectPending());
+            assertTimedOut(connection);
+        }
+    }
+
+    private static void assertTimedOut(Connection connection) {
+        assertThatThrownBy(connection.operations::mayFinishConnect)
+                .isInstanceOf(ConnectException.class)
+                .hasMessageContaining(Reason.NO_ANSWER.text());
+    }
+
+    /** Moves the deadline to the present, so that the test need not wait for it. */
+    private static void expire(Connection connection) throws IOException, NoSuchFieldException {
+        Field deadline = ConnectGate.class.getDeclaredField("deadline");
+        deadline.setAccessible(true);
+        long before = connection.run(ConnectGateTest::replaceDeadline, connection.gate, deadline, Clock.now());
+        assertThat(before).as("the deadline").isNotEqualTo(Clock.NEVER);
+    }
+
+    private static long replaceDeadline(ConnectGate gate, Field deadline, long time) throws IOException {
+        long before = gate.deadline();
+        try {
+            deadline.setLong(gate, time);
+        } catch (IllegalAccessException e) {
+            throw new IOException(e);
+        }
+        return before;
+    }
+}

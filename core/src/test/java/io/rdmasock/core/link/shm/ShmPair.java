@@ -1,0 +1,99 @@
+package io.rdmasock.core.link.shm;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Quota;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.Features;
+import io.rdmasock.core.wire.LinkRefusedException;
+import io.rdmasock.core.wire.Offer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+
+/** A loopback connection with a shm listener beside it, and no protocol on top. */
+final class ShmPair implements AutoCloseable {
+    private static final Reactor REACTOR = new Reactor();
+
+    static {
+        REACTOR.start(() -> {});
+    }
+
+    final Quota quota = new Quota(8 << 20);
+
+    private final ShmTransport transport = new ShmTransport(REACTOR, quota);
+    private final ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+    private final InetSocketAddress address = (InetSocketAddress) listener.getLocalSocketAddress();
+    private final Socket client = new Socket(address.getAddress(), address.getPort());
+    private final Socket server = listener.accept();
+    private final Runnable stopListening;
+
+    /** How one end's set-up ended. */
+    static final class Outcome implements LinkCallback {
+        private final CompletableFuture<Link> result = new CompletableFuture<>();
+
+        @Override
+        public void linked(Link link, Answer answer) {
+            result.complete(link);
+        }
+
+        @Override
+        public void failed(FallbackCause why) {
+            result.completeExceptionally(new LinkRefusedException(why));
+        }
+
+        Link link() throws ExecutionException, InterruptedException, TimeoutException {
+            return result.get(1, MINUTES);
+        }
+
+        void accept(LinkRequest request) {
+            try {
+                request.accept(new Answer(true, Features.NONE), null, this);
+            } catch (LinkRefusedException refusal) {
+                failed(refusal.why());
+            }
+        }
+    }
+
+    ShmPair(Consumer<LinkRequest> requests) throws Exception {
+        stopListening = onReactor(() -> transport.listen(address, requests));
+    }
+
+    Outcome dial() throws Exception {
+        Offer offer = new Offer(new AddressPair((InetSocketAddress) client.getLocalSocketAddress(), address), true);
+        return onReactor(() -> {
+            Outcome outcome = new Outcome();
+            transport.dial(offer, null, outcome);
+            return outcome;
+        });
+    }
+
+    /** Also waits for whatever the reactor was doing. */
+    static <T> T onReactor(Callable<T> action) throws Exception {
+        FutureTask<T> task = new FutureTask<>(action);
+        REACTOR.execute(task);
+        return task.get(1, MINUTES);
+    }
+
+    @Override
+    public void close() throws IOException {
+        REACTOR.execute(stopListening);
+        client.close();
+        server.close();
+        listener.close();
+    }
+}

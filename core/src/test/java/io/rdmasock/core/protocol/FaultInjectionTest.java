@@ -1,0 +1,49 @@
+package io.rdmasock.core.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.core.protocol.Scenario.Fault;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Throws at the Nth allocation, copy or transfer of a run, for every N. The scenario checks that each end reads only a
+ * correct prefix, sees a clean end only after all bytes, never hangs, and returns every chunk exactly once.
+ */
+class FaultInjectionTest {
+    private static final int SEEDS = Integer.getInteger("injectionSeeds", 6);
+    private static final int MAX_BYTES = 6000;
+
+    /** The fault strikes this often, so that runs have moves in both directions and replays. */
+    private static final int STEPS_PER_FAULT = 700;
+
+    @ParameterizedTest
+    @EnumSource(names = {"NONE", "ERROR_AT_BOTH", "CLIENT_LEAVES", "LONG_PAUSE"})
+    void anErrorAtAnyPointLeavesTheStreamRightOrReset(Fault fault) {
+        int resets = 0;
+        long onLinks = 0;
+        for (long seed = 0; seed < SEEDS; seed++) {
+            for (int n = 1; ; n++) {
+                int[] pointsLeft = {n};
+                Scenario scenario = new Scenario(seed, MAX_BYTES);
+                scenario.world.injectAt(() -> {
+                    if (--pointsLeft[0] == 0) {
+                        throw new InjectedError();
+                    }
+                });
+                try {
+                    scenario.run(step -> step % STEPS_PER_FAULT == STEPS_PER_FAULT - 1 ? fault : Fault.NONE);
+                } catch (AssertionError | RuntimeException e) {
+                    throw new AssertionError("seed " + seed + ", point " + n + ": " + e.getMessage(), e);
+                }
+                if (pointsLeft[0] > 0) {
+                    onLinks += scenario.world.client.traffic.total();
+                    break;
+                }
+                resets += scenario.world.client.aborted || scenario.world.server.aborted ? 1 : 0;
+            }
+        }
+        assertThat(resets).isGreaterThan(100 * SEEDS);
+        assertThat(onLinks).isPositive();
+    }
+}

@@ -1,0 +1,60 @@
+package io.rdmasock.core.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.core.wire.Commit;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Moves of a stream whose writer never pauses for the peer's answer. */
+class MoveAheadTest {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 5, 50})
+    void aStreamMovesThoughEachFrameTakesManyWritesToArrive(int writesPerFrame) {
+        Simulation world = new Simulation(1);
+        world.client.blocks = false;
+        world.offer();
+        for (int write = 1; write <= 20_000 && !isOnLink(world); write++) {
+            assertThat(world.client.write(10)).as("write %d", write).isTrue();
+            world.environment.now += 100_000;
+            do {
+                world.server.serve();
+            } while (world.client.tcp.deliver(100) || world.server.tcp.deliver(100) || world.server.read(100));
+            world.client.serve();
+            world.background(Simulation.BACKGROUND_CHOICES - 1);
+            for (SimulatedLink end : List.of(world.links.get(0), world.links.get(0).peer)) {
+                end.arrivesMeanwhile = () -> false;
+                if (write % writesPerFrame == 0) {
+                    end.deliver();
+                }
+            }
+        }
+        assertThat(isOnLink(world)).isTrue();
+    }
+
+    @Test
+    void aStreamMovesThoughItKeepsTcpFull() {
+        Simulation world = new Simulation(1);
+        world.client.blocks = false;
+        while (world.client.write(4096)) {}
+        world.offer();
+        for (int step = 0; step < 20_000 && !isOnLink(world); step++) {
+            world.environment.now += 1_000;
+            world.client.tcp.deliver(Commit.BYTES);
+            world.client.write(4096);
+            world.server.read(4096);
+            // Everything but the delivery of the client's TCP bytes.
+            for (int choice = 1; choice < Simulation.BACKGROUND_CHOICES; choice++) {
+                world.background(choice);
+            }
+        }
+        assertThat(isOnLink(world)).isTrue();
+    }
+
+    private static boolean isOnLink(Simulation world) {
+        return world.client.stream.traffic() != null
+                && world.client.stream.traffic().sent() > 0;
+    }
+}

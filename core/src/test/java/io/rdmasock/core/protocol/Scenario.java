@@ -1,0 +1,186 @@
+package io.rdmasock.core.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
+
+/** Two applications that write, read and end as a seed tells them, while a fault strikes at chosen steps. */
+final class Scenario {
+    private static final int MAX_STEPS = 3_000_000;
+
+    enum Fault {
+        NONE,
+        SILENT_CUT,
+        ERROR_AT_CLIENT,
+        ERROR_AT_SERVER,
+        ERROR_AT_BOTH,
+        CLIENT_LEAVES,
+        SERVER_LEAVES,
+        LONG_PAUSE,
+        CLIENT_SHUTS_DOWN,
+        SERVER_SHUTS_DOWN,
+        CLIENT_CLOSES,
+        SERVER_CLOSES,
+        CLIENT_KILLED,
+        SERVER_KILLED
+    }
+
+    final Simulation world;
+
+    private final Random random;
+    private final App[] apps;
+    private final int[] weights = new int[Simulation.BACKGROUND_CHOICES + 4];
+
+    private int totalWeight;
+
+    Scenario(long seed, int maxBytes) {
+        world = new Simulation(seed);
+        world.varyLimits();
+        random = world.random;
+        apps = new App[] {new App(world.client, maxBytes), new App(world.server, maxBytes)};
+        apps[0].other = apps[1];
+        apps[1].other = apps[0];
+    }
+
+    /** Runs to the end, and checks it. */
+    void run(IntFunction<Fault> faultAtStep) {
+        world.offer();
+        int idleSteps = 0;
+        for (int step = 0; !(world.client.gone && world.server.gone); step++) {
+            Simulation.forbid(step == MAX_STEPS, "the connection never ends");
+            if (step % 200 == 0) {
+                // Uneven weights make one party slow for a while, which is how rare orders come about.
+                Arrays.setAll(weights, i -> 1 << random.nextInt(6));
+                totalWeight = Arrays.stream(weights).sum();
+                world.offer();
+            }
+            strike(faultAtStep.apply(step));
+            idleSteps = act(pick()) ? 0 : idleSteps + 1;
+            world.environment.now += idleSteps > 100 ? 5_000_000 : 2_000;
+        }
+        for (App app : apps) {
+            app.check();
+        }
+        if (!apps[0].killed && !apps[1].killed) {
+            assertThat(world.environment.chunksOut()).as("leaked chunks").isZero();
+            assertThat(world.environment.queuedBytes)
+                    .as("the count of queued bytes")
+                    .isZero();
+        }
+    }
+
+    private int pick() {
+        int ticket = random.nextInt(totalWeight);
+        int choice = 0;
+        while (ticket >= weights[choice]) {
+            ticket -= weights[choice++];
+        }
+        return choice;
+    }
+
+    private boolean act(int choice) {
+        if (choice >= 4) {
+            return world.background(choice - 4);
+        }
+        App app = apps[choice / 2];
+        return !app.end.closed && (choice % 2 == 0 ? app.writeOrEnd() : app.read());
+    }
+
+    private void strike(Fault fault) {
+        switch (fault) {
+            case NONE -> {}
+            case SILENT_CUT -> world.breakLink(0);
+            case ERROR_AT_CLIENT -> world.breakLink(1);
+            case ERROR_AT_SERVER -> world.breakLink(2);
+            case ERROR_AT_BOTH -> world.breakLink(3);
+            case CLIENT_LEAVES -> apps[0].leave();
+            case SERVER_LEAVES -> apps[1].leave();
+            case LONG_PAUSE -> world.environment.now += TimeUnit.SECONDS.toNanos(4);
+            case CLIENT_SHUTS_DOWN -> apps[0].stopWriting();
+            case SERVER_SHUTS_DOWN -> apps[1].stopWriting();
+            case CLIENT_CLOSES -> apps[0].closeEarly();
+            case SERVER_CLOSES -> apps[1].closeEarly();
+            case CLIENT_KILLED -> apps[0].kill();
+            case SERVER_KILLED -> apps[1].kill();
+        }
+    }
+
+    private final class App {
+        final SimulatedPeer end;
+        final int maxWrite = 1 << random.nextInt(13);
+        final int maxRead = 1 << (2 + random.nextInt(11));
+
+        /** Whether it closes once it has all that it expects, rather than shutting down and reading to the end. */
+        final boolean closesByCount = random.nextBoolean();
+
+        App other;
+        long toWrite;
+        boolean rude;
+        boolean killed;
+
+        App(SimulatedPeer end, int maxBytes) {
+            this.end = end;
+            toWrite = random.nextInt(8) == 0 ? 0 : random.nextInt(Math.min(maxBytes, maxWrite * 300));
+        }
+
+        boolean writeOrEnd() {
+            if (end.written < toWrite && !end.writeFailed) {
+                return end.write((int) Math.min(toWrite - end.written, 1 + random.nextInt(maxWrite)));
+            }
+            if (end.sawEnd || end.readFailed || (closesByCount && end.read == other.toWrite)) {
+                end.close();
+                return true;
+            }
+            if (!closesByCount && !end.outputShut) {
+                end.shutdownOutput();
+                return true;
+            }
+            return false;
+        }
+
+        boolean read() {
+            return !end.sawEnd && !end.readFailed && end.read(1 + random.nextInt(maxRead));
+        }
+
+        void leave() {
+            if (!end.closed) {
+                end.leaveLink();
+            }
+        }
+
+        void stopWriting() {
+            if (!end.outputShut && !end.closed) {
+                toWrite = end.written;
+                end.shutdownOutput();
+            }
+        }
+
+        void closeEarly() {
+            if (!end.closed) {
+                toWrite = end.written;
+                rude = end.read < other.toWrite;
+                end.close();
+            }
+        }
+
+        void kill() {
+            if (!end.gone) {
+                killed = true;
+                end.kill();
+            }
+        }
+
+        void check() {
+            if (end.sawEnd && !end.writeFailed) {
+                assertThat(end.read).as("bytes before a clean end").isEqualTo(other.end.written);
+            }
+            if (!rude && !killed && !end.aborted && !other.rude && !other.killed && !other.end.aborted) {
+                assertThat(end.readFailed || end.writeFailed).as("an error").isFalse();
+                assertThat(end.read).as("bytes read").isEqualTo(other.toWrite);
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+package io.rdmasock.core.protocol;
+
+import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.Commit;
+import io.rdmasock.core.wire.Features;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+
+/** Two streams, their TCP connection and their links, on virtual time, with every choice drawn from one seed. */
+final class Simulation {
+    static final long SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    final Random random;
+    final SimulatedEnvironment environment;
+    final SimulatedPeer client;
+    final SimulatedPeer server;
+
+    /** The client's end of each link so far. */
+    final List<SimulatedLink> links = new ArrayList<>();
+
+    private final List<Runnable> pendingAttachments = new ArrayList<>();
+
+    private final LinkLayout layout;
+
+    /** What new links have agreed on. */
+    Features features = Features.SUPPORTED;
+
+    boolean prefersSmallGrants;
+    boolean requiresLinks;
+
+    Simulation(long seed) {
+        this(seed, SimulatedLink.TINY);
+    }
+
+    Simulation(long seed, LinkLayout layout) {
+        this.layout = layout;
+        random = new Random(new SplittableRandom(seed).nextLong());
+        environment = new SimulatedEnvironment(random);
+        long eagerLimit = !layout.equals(SimulatedLink.TINY) || random.nextBoolean()
+                ? StreamConfig.ONE_FRAME
+                : random.nextInt(200);
+        StreamConfig config = new StreamConfig(eagerLimit, TimeUnit.SECONDS.toNanos(3), TimeUnit.SECONDS.toNanos(60));
+        int tcpBufferBytes = random.nextBoolean() ? Commit.BYTES + random.nextInt(64) : 4096;
+        client = new SimulatedPeer(environment, config, tcpBufferBytes, 1_000_000_000);
+        server = new SimulatedPeer(environment, config, tcpBufferBytes, 0);
+        client.peer = server;
+        server.peer = client;
+        client.tcp.peer = server.tcp;
+        server.tcp.peer = client.tcp;
+    }
+
+    /** Draws the features and the limits, which otherwise are those of a new release with memory to spare. */
+    void varyLimits() {
+        features = random.nextInt(4) == 0 ? Features.NONE : Features.SUPPORTED;
+        prefersSmallGrants = random.nextInt(3) == 0;
+        environment.maxQueuedBytes = random.nextInt(3) == 0 ? random.nextInt(3000) : Long.MAX_VALUE;
+        for (SimulatedPeer end : List.of(client, server)) {
+            end.tcp.fixedSendBufferBytes = random.nextInt(3) == 0 ? random.nextInt(1000) : Long.MAX_VALUE;
+            end.blocks = random.nextBoolean();
+            end.sendsFiles = random.nextInt(4) == 0;
+        }
+    }
+
+    /** Lets this much time pass, while the applications do nothing. */
+    void pass(long millis) {
+        for (long left = TimeUnit.MILLISECONDS.toNanos(millis); left > 0; left -= SWEEP_NANOS / 5) {
+            environment.now += SWEEP_NANOS / 5;
+            quiesce();
+        }
+    }
+
+    /** Has {@code point} run at every allocation, copy and transfer of both ends. */
+    void injectAt(Runnable point) {
+        environment.faultPoint = point;
+        client.tcp.faultPoint = point;
+        server.tcp.faultPoint = point;
+    }
+
+    /** An assertion cheap enough for every step. */
+    static void forbid(boolean happened, String what) {
+        if (happened) {
+            throw new AssertionError(what);
+        }
+    }
+
+    /** Opens a link if both ends would take one. Each end gets it at a step of its own. */
+    void offer() {
+        if (!pendingAttachments.isEmpty() || !takesLink(client) || !takesLink(server)) {
+            return;
+        }
+        SimulatedLink link = SimulatedLink.pair(layout);
+        link.arrivesMeanwhile = () -> random.nextInt(4) == 0;
+        link.peer.arrivesMeanwhile = link.arrivesMeanwhile;
+        link.faultPoint = environment.faultPoint;
+        link.peer.faultPoint = environment.faultPoint;
+        link.prefersSmallGrants = prefersSmallGrants;
+        link.peer.prefersSmallGrants = prefersSmallGrants;
+        links.add(link);
+        Answer answer = new Answer(random.nextBoolean(), features);
+        boolean required = random.nextInt(4) == 0 || requiresLinks;
+        pendingAttachments.add(() -> attach(client, link, new LinkParameters(true, answer, required)));
+        pendingAttachments.add(() -> attach(server, link.peer, new LinkParameters(false, answer, required)));
+        Collections.shuffle(pendingAttachments, random);
+    }
+
+    private static boolean takesLink(SimulatedPeer end) {
+        return !end.closed && end.link == null && end.stream.barred() == null;
+    }
+
+    private static void attach(SimulatedPeer end, SimulatedLink link, LinkParameters parameters) {
+        if (takesLink(end)) {
+            end.attach(link, parameters);
+        } else {
+            link.close();
+        }
+    }
+
+    /** One of the things that happen without the applications. Returns whether it did anything. */
+    boolean background(int choice) {
+        return switch (choice) {
+            case 0 -> client.tcp.deliver(1 + random.nextInt(random.nextBoolean() ? 20 : 5000));
+            case 1 -> server.tcp.deliver(1 + random.nextInt(random.nextBoolean() ? 20 : 5000));
+            case 2 -> deliver(true);
+            case 3 -> deliver(false);
+            case 4 -> client.serve();
+            case 5 -> server.serve();
+            default -> attachOne();
+        };
+    }
+
+    static final int BACKGROUND_CHOICES = 7;
+
+    private boolean deliver(boolean fromClient) {
+        for (SimulatedLink link : links) {
+            if ((fromClient ? link : link.peer).deliver()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean attachOne() {
+        if (pendingAttachments.isEmpty()) {
+            return false;
+        }
+        pendingAttachments.remove(0).run();
+        return true;
+    }
+
+    /** Runs the background until nothing is left to do at this instant. */
+    void quiesce() {
+        boolean busy = true;
+        for (int round = 0; busy; round++) {
+            forbid(round == 10_000_000, "the agents never come to rest");
+            busy = false;
+            for (int choice = 0; choice < BACKGROUND_CHOICES; choice++) {
+                busy |= background(choice);
+            }
+        }
+    }
+
+    /** Opens a link and moves both directions onto it. */
+    Simulation moved() {
+        offer();
+        quiesce();
+        forbid((client.stream.flags() & server.stream.flags() & StreamFlags.FAST_PATH) == 0, "the stream did not move");
+        return this;
+    }
+
+    /** Breaks the newest link: without a word, or with an error at one end or both. */
+    void breakLink(int how) {
+        if (links.isEmpty()) {
+            return;
+        }
+        SimulatedLink link = links.get(links.size() - 1);
+        link.cut = true;
+        link.peer.cut = true;
+        if ((how & 1) != 0) {
+            link.fail();
+        }
+        if ((how & 2) != 0) {
+            link.peer.fail();
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package io.rdmasock.bindings.libc;
+
+import jnr.ffi.LibraryLoader;
+
+/** Loads a shared library by its run-time name. */
+public final class Libraries {
+    private Libraries() {}
+
+    public static <T> T load(Class<T> functions, String soname) {
+        JffiLoader.load();
+        return LibraryLoader.create(functions).failImmediately().load(soname);
+    }
+}

@@ -1,0 +1,94 @@
+package io.rdmasock.bindings.libc;
+
+import static io.rdmasock.bindings.libc.LibcConstants.AF_INET;
+import static io.rdmasock.bindings.libc.LibcConstants.AF_INET6;
+import static io.rdmasock.bindings.libc.LibcConstants.AF_NETLINK;
+import static io.rdmasock.bindings.libc.LibcConstants.IPPROTO_TCP;
+import static io.rdmasock.bindings.libc.LibcConstants.MSG_DONTWAIT;
+import static io.rdmasock.bindings.libc.LibcConstants.NETLINK_SOCK_DIAG;
+import static io.rdmasock.bindings.libc.LibcConstants.NLM_F_REQUEST;
+import static io.rdmasock.bindings.libc.LibcConstants.SOCK_CLOEXEC;
+import static io.rdmasock.bindings.libc.LibcConstants.SOCK_DGRAM;
+import static io.rdmasock.bindings.libc.LibcConstants.SOCK_DIAG_BY_FAMILY;
+import static io.rdmasock.bindings.libc.LibcConstants.TCP_LISTEN;
+
+import io.rdmasock.bindings.libc.LibcStructs.InetDiagMsg;
+import io.rdmasock.bindings.libc.LibcStructs.InetDiagReq;
+import io.rdmasock.bindings.libc.LibcStructs.NlMsgHdr;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+
+/** Asks the kernel which user holds a TCP socket of this network namespace. */
+public final class TcpOwners {
+    public static final int NOBODY = -1;
+
+    private static final int NO_ANSWER = -2;
+    private static final int REQUEST_BYTES = NlMsgHdr.SIZE + InetDiagReq.SIZE;
+    private static final int REPLY_BYTES = 4096;
+
+    /** Set by the first socket that sock_diag finds. */
+    private static volatile boolean sockDiagWorks;
+
+    private TcpOwners() {}
+
+    /** The user whose process has that end of a connection open, or {@link #NOBODY}. */
+    public static int ofConnection(InetSocketAddress local, InetSocketAddress remote) throws IOException {
+        return find(local, remote, false);
+    }
+
+    /** The user whose listener takes connections to {@code local}, or {@link #NOBODY}. */
+    public static int ofListener(InetSocketAddress local) throws IOException {
+        return find(local, new InetSocketAddress(local.getAddress(), 0), true);
+    }
+
+    private static int find(InetSocketAddress local, InetSocketAddress remote, boolean listener) throws IOException {
+        int owner = fromSockDiag(local, remote, listener);
+        // A kernel without sock_diag answers as it does for a missing socket; /proc/net/tcp tells them apart.
+        return owner != NO_ANSWER ? owner : ProcNetTcp.owner(local, remote, listener);
+    }
+
+    private static int fromSockDiag(InetSocketAddress local, InetSocketAddress remote, boolean listener) {
+        int fd = LibC.C.socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+        if (fd < 0) {
+            return NO_ANSWER;
+        }
+        try (NativeBuffer request = request(local, remote);
+                NativeBuffer reply = new NativeBuffer(REPLY_BYTES)) {
+            ByteBuffer found = reply.bytes();
+            if (LibC.C.send(fd, request.address(), REQUEST_BYTES, 0) < 0
+                    || LibC.C.recv(fd, reply.address(), REPLY_BYTES, MSG_DONTWAIT) < NlMsgHdr.SIZE) {
+                return NO_ANSWER;
+            }
+            if (found.getShort(NlMsgHdr.NLMSG_TYPE) != SOCK_DIAG_BY_FAMILY) {
+                return sockDiagWorks ? NOBODY : NO_ANSWER;
+            }
+            sockDiagWorks = true;
+            boolean listens = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE) == TCP_LISTEN;
+            boolean open = found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_INODE) != 0;
+            return open && listens == listener ? found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_UID) : NOBODY;
+        } finally {
+            LibC.C.close(fd);
+        }
+    }
+
+    private static NativeBuffer request(InetSocketAddress local, InetSocketAddress remote) {
+        NativeBuffer request = new NativeBuffer(REQUEST_BYTES);
+        int body = NlMsgHdr.SIZE;
+        int family = local.getAddress() instanceof Inet4Address ? AF_INET : AF_INET6;
+        request.bytes()
+                .putInt(NlMsgHdr.NLMSG_LEN, REQUEST_BYTES)
+                .putShort(NlMsgHdr.NLMSG_TYPE, (short) SOCK_DIAG_BY_FAMILY)
+                .putShort(NlMsgHdr.NLMSG_FLAGS, (short) NLM_F_REQUEST)
+                .put(body + InetDiagReq.SDIAG_FAMILY, (byte) family)
+                .put(body + InetDiagReq.SDIAG_PROTOCOL, (byte) IPPROTO_TCP)
+                .putInt(body + InetDiagReq.IDIAG_STATES, -1)
+                .putShort(body + InetDiagReq.ID__IDIAG_SPORT, Sockaddr.networkOrder(local.getPort()))
+                .putShort(body + InetDiagReq.ID__IDIAG_DPORT, Sockaddr.networkOrder(remote.getPort()))
+                .put(body + InetDiagReq.ID__IDIAG_SRC, local.getAddress().getAddress())
+                .put(body + InetDiagReq.ID__IDIAG_DST, remote.getAddress().getAddress())
+                .putLong(body + InetDiagReq.ID__IDIAG_COOKIE, -1);
+        return request;
+    }
+}

@@ -1,0 +1,50 @@
+package io.rdmasock.testapps.bench;
+
+import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.LocalHost;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The ways in which the benchmark runs a program on one host. */
+final class Contenders {
+    static final String OURS = "rdma-sock";
+    static final String TCP = "JDK TCP";
+    static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
+
+    final LocalHost host;
+    final Jvm agent;
+
+    /** With the agent. A run fails unless shared memory carried its bytes. */
+    final Programs shm;
+
+    /** With the agent, for work that may rightly stay on TCP. */
+    final Programs selected;
+
+    /** With the agent, and rules that match nothing. */
+    final Programs unselected;
+
+    final Programs tcp;
+
+    Contenders(LocalHost host, Path agentJar) {
+        this.host = host;
+        agent = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING).usingAgentJar(agentJar);
+        shm = Programs.linked(host, host, agent, "shm").paced(5000, 100);
+        selected = Programs.onTcp(host, agent, agent);
+        Jvm noRuleMatches = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1").usingAgentJar(agentJar);
+        unselected = Programs.onTcp(host, noRuleMatches, noRuleMatches);
+        tcp = Programs.onTcp(host, PLAIN, PLAIN);
+    }
+
+    /** The programs for Netty, Kafka and HDFS are built only with the "products" profile. */
+    static Optional<Class<?>> product(String name) {
+        try {
+            return Optional.of(Class.forName(
+                    Latency.class.getPackageName() + ".products." + name, false, Latency.class.getClassLoader()));
+        } catch (ClassNotFoundException e) {
+            System.err.println(name + " is left out: the build had no -Pproducts");
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package io.rdmasock.testapps.harness;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Two QEMU guests with Soft-RoCE, joined by one Ethernet link. They run until this is closed. */
+public final class Lab implements Closeable {
+    private static final int LIFETIME_SECONDS = 3000;
+
+    public final Guest first;
+    public final Guest second;
+
+    private final Process script;
+
+    public Lab() throws IOException {
+        Path share = Project.newFolder("lab");
+        Path lab = Project.ROOT.resolve("test-apps/lab");
+        first = new Guest(share, 1);
+        second = new Guest(share, 2);
+        String serve = "'" + lab.resolve("serve-jobs") + "' /lab/";
+        Path log = share.resolve("lab.log");
+        ProcessBuilder builder = new ProcessBuilder(lab.resolve("run").toString(), serve + "jobs-1", serve + "jobs-2")
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile());
+        builder.environment().put("LAB_SHARE", share.toString());
+        builder.environment().put("LAB_TIMEOUT", "" + LIFETIME_SECONDS);
+        builder.environment().putIfAbsent("LAB_MEMORY", "2048");
+        script = builder.start();
+        Child booted = second.start("true");
+        while (!booted.hasEnded()) {
+            if (hasEnded(1)) {
+                throw new IOException("the lab did not start: " + Files.readString(log));
+            }
+        }
+    }
+
+    public List<Guest> both() {
+        return List.of(first, second);
+    }
+
+    /** Starts the server in the first guest, and the client in the second. */
+    public Pair start(Jvm both, Class<?> main, String... arguments) throws IOException {
+        return Pair.start(new Pair.Side(first, both), new Pair.Side(second, both), main, arguments);
+    }
+
+    private boolean hasEnded(int withinSeconds) throws IOException {
+        try {
+            return script.waitFor(withinSeconds, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            throw new IOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        first.close();
+        second.close();
+        if (!hasEnded(30)) {
+            script.destroy();
+        }
+    }
+}
