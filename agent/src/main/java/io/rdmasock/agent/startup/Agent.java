@@ -2,7 +2,6 @@ package io.rdmasock.agent.startup;
 
 import io.rdmasock.agent.jmx.JmxBean;
 import io.rdmasock.agent.rewrite.JdkRewriter;
-import io.rdmasock.agent.rewrite.NettyRewriter;
 import io.rdmasock.agent.rewrite.UnknownJdk;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.Config;
@@ -39,18 +38,16 @@ public final class Agent {
             Log.line("version " + version + ", switched off by the setting \"enabled\"");
             return;
         }
+        InstalledAgent agent;
         try {
-            JmxBean.registerWithPlatformServer(
-                    install(config, instrumentation, version).status(), instrumentation);
+            agent = install(config, instrumentation, version);
         } catch (UnknownJdk e) {
             Log.line("version " + version + "; all connections stay on TCP, because the socket code of Java "
                     + Runtime.version() + " is unknown to it (" + e.getMessage() + ")");
             return;
         }
-        boolean steersNetty = config.settings().isOn(Setting.NETTY_NIO);
-        if (steersNetty) {
-            instrumentation.addTransformer(new NettyRewriter());
-        }
+        JmxBean.registerWithPlatformServer(agent.status(), instrumentation);
+        boolean steersNetty = agent.handleNetty(config.settings(), instrumentation);
         Log.line("version " + version + "; links: " + describeLinks() + "; " + describeRules(config)
                 + (steersNetty ? "; Netty is steered to NIO" : ""));
     }

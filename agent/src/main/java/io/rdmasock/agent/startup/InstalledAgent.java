@@ -1,9 +1,13 @@
 package io.rdmasock.agent.startup;
 
 import io.rdmasock.agent.rewrite.JdkRewriter;
+import io.rdmasock.agent.rewrite.NettyRewriter;
 import io.rdmasock.agent.rewrite.UnknownJdk;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.control.AgentStatus;
 import java.io.IOException;
+import java.lang.instrument.Instrumentation;
 import org.jspecify.annotations.Nullable;
 
 /** An agent whose hooks are active in this JVM. */
@@ -20,6 +24,15 @@ public final class InstalledAgent {
 
     public AgentStatus status() {
         return status;
+    }
+
+    /** Does to Netty what the setting "netty-nio" asks for. Returns whether Netty is steered to NIO. */
+    boolean handleNetty(Settings settings, Instrumentation instrumentation) {
+        boolean steers = settings.isOn(Setting.NETTY_NIO);
+        if (steers) {
+            instrumentation.addTransformer(new NettyRewriter());
+        }
+        return steers;
     }
 
     /** Throws unless this JDK has every hook point. */
