@@ -17,13 +17,17 @@ public abstract class RdmaSockHooks {
     }
 
     /** TCP's connect has returned {@code status}. Returns the status for the JDK. */
-    protected abstract int connected(FileDescriptor socket, InetSocketAddress remote, int status) throws IOException;
+    public abstract int connected(FileDescriptor socket, InetSocketAddress remote, int status) throws IOException;
 
-    protected abstract void listening(FileDescriptor listener) throws IOException;
+    /** Whether a connect to this address is to fail without a link. */
+    public abstract boolean mayRequireLink(InetSocketAddress server);
 
-    protected abstract void accepted(FileDescriptor listener, FileDescriptor socket, InetSocketAddress remote);
+    /** Returns whether a rule may select connections that it accepts. */
+    public abstract boolean listening(FileDescriptor listener);
 
-    protected abstract void listenerClosing(FileDescriptor listener);
+    public abstract void accepted(FileDescriptor listener, FileDescriptor socket, InetSocketAddress remote);
+
+    public abstract void listenerClosing(FileDescriptor listener);
 
     protected abstract void pollSelectorInUse();
 
@@ -35,5 +39,5 @@ public abstract class RdmaSockHooks {
 
     protected abstract void selectorWoken(int epfd);
 
-    protected abstract void epollClosing(int epfd);
+    public abstract void epollClosing(int epfd);
 }

@@ -42,6 +42,7 @@ class ArchitectureTest {
                     "agent.boot agent.cli agent.build",
                     "agent.startup",
                     "agent.jmx",
+                    "agent.netty",
                     "agent.epoll",
                     "agent.socket",
                     "agent.rewrite",
@@ -99,7 +100,12 @@ class ArchitectureTest {
         confine("jnr..", "io.rdmasock.bindings..");
         confine("com.kenai..", "io.rdmasock.bindings..");
         confine("org.objectweb..", "io.rdmasock.agent.rewrite..", "io.rdmasock.agent.build");
-        confine("sun..", "io.rdmasock.agent.socket..", "io.rdmasock.agent.epoll..", "io.rdmasock.agent.startup..");
+        confine(
+                "sun..",
+                "io.rdmasock.agent.socket..",
+                "io.rdmasock.agent.epoll..",
+                "io.rdmasock.agent.netty..",
+                "io.rdmasock.agent.startup..");
     }
 
     @Test

@@ -19,6 +19,8 @@ final class PreloadLists {
     private static final String AGENT = "io/rdmasock/";
     private static final String ROOT = AGENT + "agent/startup/Hooks";
 
+    private static final String NETTY_ROOT = AGENT + "agent/netty/NettyHooks";
+
     /** Packages that do their work at start-up or for an operator. */
     private static final List<String> OFF_DATA_PATHS = List.of(
             AGENT + "agent/startup/",
@@ -36,14 +38,15 @@ final class PreloadLists {
         List<String> withoutRdma = new ArrayList<>(OFF_DATA_PATHS);
         withoutRdma.addAll(RDMA_ONLY);
         Map<String, byte[]> lists = new LinkedHashMap<>();
-        lists.put("preload-shm", list(classes, withoutRdma));
-        lists.put("preload-rdma", list(classes, OFF_DATA_PATHS));
+        lists.put("preload-shm", list(classes, ROOT, withoutRdma));
+        lists.put("preload-rdma", list(classes, ROOT, OFF_DATA_PATHS));
+        lists.put("preload-netty", list(classes, NETTY_ROOT, withoutRdma));
         return lists;
     }
 
-    private static byte[] list(Map<String, byte[]> classes, List<String> skipped) {
+    private static byte[] list(Map<String, byte[]> classes, String root, List<String> skipped) {
         Set<String> entries = new LinkedHashSet<>();
-        List<String> followed = new ArrayList<>(List.of(ROOT));
+        List<String> followed = new ArrayList<>(List.of(root));
         for (int i = 0; i < followed.size(); i++) {
             entries.add("I" + followed.get(i).replace('/', '.'));
             References references = new References(requireNonNull(classes.get(followed.get(i))));

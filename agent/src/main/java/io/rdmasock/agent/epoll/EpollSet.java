@@ -1,6 +1,7 @@
 package io.rdmasock.agent.epoll;
 
 import static io.rdmasock.bindings.libc.LibcConstants.EEXIST;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLET;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLONESHOT;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_ADD;
@@ -20,8 +21,8 @@ import sun.nio.ch.RdmaSockEpoll;
 import sun.nio.ch.RdmaSockSocket;
 
 /**
- * The overlay on one of the JDK's epoll sets: a selector's, an asynchronous channel group's or a virtual-thread
- * poller's. For a selected socket the kernel's set holds the TCP socket for its plain directions and the link's
+ * The overlay on an epoll set: a selector's, an asynchronous channel group's, a virtual-thread poller's or a Netty
+ * event loop's. For a selected socket the kernel's set holds the TCP socket for its plain directions and the link's
  * descriptor for the others, so the set's own descriptor is readable whenever there are events, and can be nested.
  *
  * <p>Any thread may call this class; {@link EpollWait} is the waiting thread's part.
@@ -55,10 +56,10 @@ public final class EpollSet {
     /** Taken before any connection's lock. */
     private final Object controlLock = new Object();
     /**
-     * By descriptor, the level-triggered events that no registration has: those of sockets that are not diverted, and
-     * deferred changes. Guarded by the control lock.
+     * By descriptor, the lasting events that no registration has: those of sockets that are not diverted, and
+     * deferred changes. Changed under the control lock.
      */
-    private byte[] recordedEvents = new byte[FIRST_CAPACITY];
+    private volatile int[] recordedEvents = new int[FIRST_CAPACITY];
 
     private volatile boolean hasDeferredChanges;
 
@@ -89,7 +90,7 @@ public final class EpollSet {
             }
             DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
             if (socket == null) {
-                recordedEvents[fd] = (byte) wanted;
+                recordedEvents[fd] = wanted;
                 kernelHasEvents = true;
                 return RdmaSockEpoll.control(epfd, operation, fd, events);
             }
@@ -98,7 +99,7 @@ public final class EpollSet {
                 register(socket, wanted, false);
             } catch (OutOfMemoryError | StackOverflowError error) {
                 // A selector never repeats a change that threw. So the next wait repeats it.
-                recordedEvents[fd] = (byte) (wanted | DEFERRED);
+                recordedEvents[fd] = wanted | DEFERRED;
                 hasDeferredChanges = true;
             }
             return 0;
@@ -118,6 +119,34 @@ public final class EpollSet {
                 recordedEvents[fd] = 0;
             }
         }
+    }
+
+    /** For a descriptor that is closed without being deleted from the set, since its number will be used again. */
+    void forget(int fd) {
+        if (hasRecordedEvents(fd)) {
+            synchronized (controlLock) {
+                recordedEvents[fd] = 0;
+            }
+        }
+    }
+
+    /** Has the kernel report a descriptor that is not diverted once more, even if its entry is edge-triggered. */
+    void rearm(int fd) {
+        synchronized (controlLock) {
+            if (hasRecordedEvents(fd)) {
+                controlKernelSet(EPOLL_CTL_MOD, fd, recordedEvents[fd]);
+            }
+        }
+    }
+
+    private boolean hasRecordedEvents(int fd) {
+        int[] recorded = recordedEvents;
+        return fd < recorded.length && recorded[fd] != 0;
+    }
+
+    /** If false, no selected socket has been in the set, and the kernel alone knows its events. */
+    public boolean isInUse() {
+        return memberCount > 0 || signal != null || hasDeferredChanges;
     }
 
     void applyDeferredChanges() {
@@ -145,12 +174,14 @@ public final class EpollSet {
         }
     }
 
-    private void register(DivertedSocket socket, int events, boolean oneShot) {
+    private void register(DivertedSocket socket, int flags, boolean oneShot) {
+        int events = flags & ~EPOLLET;
         Registration registration = registrationOf(socket);
         if (registration == null && events != 0) {
             registration = join(socket, oneShot);
         }
         if (registration != null) {
+            registration.edgeTriggered = events != flags;
             registration.setEvents(events, !registration.oneShot);
         }
     }

@@ -1,45 +1,60 @@
 package io.rdmasock.agent.epoll;
 
 import io.rdmasock.agent.socket.DivertedSocket;
+import io.rdmasock.core.common.FdTable;
+import io.rdmasock.core.engine.Engine;
 import java.util.Arrays;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** The JDK's epoll sets, by descriptor. Changed under its own lock, and read without it. */
+/** The epoll sets of the JDK and of Netty, by descriptor. Changed under its own lock, and read without it. */
 public final class EpollSets {
-    private volatile @Nullable EpollSet[] byNumber = new EpollSet[64];
-    private final List<EpollSet> all = new CopyOnWriteArrayList<>();
+    private final Engine engine;
+    private final FdTable<EpollSet> byNumber = new FdTable<>();
 
-    @Nullable
-    public EpollSet get(int epfd) {
-        @Nullable EpollSet[] table = byNumber;
-        return epfd < table.length ? table[epfd] : null;
+    /** Replaced on each change. An entry is null once its set has been removed. */
+    private volatile @Nullable EpollSet[] all = new EpollSet[0];
+
+    public EpollSets(Engine engine) {
+        this.engine = engine;
     }
 
-    public synchronized void add(EpollSet set) {
-        remove(set.epfd);
-        @Nullable EpollSet[] table = set.epfd < byNumber.length ? byNumber : Arrays.copyOf(byNumber, 2 * set.epfd);
+    public @Nullable EpollSet get(int epfd) {
+        return byNumber.get(epfd);
+    }
+
+    /** Makes the overlay for a new set. */
+    public synchronized EpollSet create(int epfd) {
+        remove(epfd);
+        EpollSet set = new EpollSet(epfd, engine.newSpin());
+        byNumber.reserve(epfd);
+        int free = Arrays.asList(all).indexOf(null);
+        int index = free < 0 ? all.length : free;
+        @Nullable EpollSet[] more = Arrays.copyOf(all, Math.max(all.length, index + 1));
+        more[index] = set;
         // This comes first: a set that adoption did not reach would miss the links of its sockets.
-        all.add(set);
-        table[set.epfd] = set;
-        byNumber = table;
-    }
-
-    public synchronized EpollSet addIfAbsent(EpollSet set) {
-        EpollSet known = get(set.epfd);
-        if (known != null) {
-            return known;
-        }
-        add(set);
+        all = more;
+        byNumber.put(epfd, set);
         return set;
     }
 
-    public synchronized @Nullable EpollSet remove(int epfd) {
+    public EpollSet getOrCreate(int epfd) {
         EpollSet set = get(epfd);
-        if (set != null) {
-            byNumber[epfd] = null;
-            all.remove(set);
+        return set != null ? set : createIfAbsent(epfd);
+    }
+
+    private synchronized EpollSet createIfAbsent(int epfd) {
+        EpollSet set = get(epfd);
+        return set != null ? set : create(epfd);
+    }
+
+    /** Allocates nothing. */
+    @SuppressWarnings("ReferenceEquality")
+    public synchronized @Nullable EpollSet remove(int epfd) {
+        EpollSet set = byNumber.remove(epfd);
+        for (int i = 0; i < all.length; i++) {
+            if (all[i] == set) {
+                all[i] = null;
+            }
         }
         return set;
     }
@@ -47,7 +62,27 @@ public final class EpollSets {
     /** A channel can be in a selector before its connect shows that it is selected. */
     public void adopt(DivertedSocket socket) {
         for (EpollSet set : all) {
-            set.adopt(socket);
+            if (set != null) {
+                set.adopt(socket);
+            }
+        }
+    }
+
+    /** See {@link EpollSet#forget}. */
+    public void forget(int fd) {
+        for (EpollSet set : all) {
+            if (set != null) {
+                set.forget(fd);
+            }
+        }
+    }
+
+    /** See {@link EpollSet#rearm}. */
+    public void rearm(int fd) {
+        for (EpollSet set : all) {
+            if (set != null) {
+                set.rearm(fd);
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ import sun.nio.ch.RdmaSockSocket;
 
 /**
  * A wait on an epoll set: it polls the links that are awake, asks the kernel about the rest, and merges the two into
- * the JDK's array. Owned by the one thread at a time that waits on the set.
+ * the caller's array. Owned by the one thread at a time that waits on the set.
  */
 public final class EpollWait {
     /** After this many waits in a row in which only links had events, the kernel is asked only once in each period. */
@@ -68,7 +68,7 @@ public final class EpollWait {
         }
     }
 
-    public int await(long eventArray, int eventCapacity, int timeoutMillis) throws IOException {
+    private void begin(long eventArray, int eventCapacity) {
         array = eventArray;
         capacity = eventCapacity;
         foreign = 0;
@@ -77,6 +77,10 @@ public final class EpollWait {
         awake.ensureCapacity(set.memberCount());
         ready.ensureCapacity(set.memberCount());
         set.woken.wokeUp();
+    }
+
+    public int await(long eventArray, int eventCapacity, int timeoutMillis) throws IOException {
+        begin(eventArray, eventCapacity);
         if (timeoutMillis != 0) {
             return block(timeoutMillis) ? report() : Status.INTERRUPTED;
         }
@@ -88,6 +92,27 @@ public final class EpollWait {
             set.signal();
         }
         return count;
+    }
+
+    /**
+     * For a caller that makes the system call itself, and then calls {@link #afterKernelWait}. That call returns as
+     * soon as a link is ready.
+     */
+    public void beforeKernelWait(long eventArray, int eventCapacity) {
+        begin(eventArray, eventCapacity);
+        // This tries again to open the descriptor.
+        set.hasNoWakeupFd();
+        if (pollLinks() || !prepareToSleep()) {
+            set.signal();
+        }
+    }
+
+    /** Turns the kernel's entries into the caller's, and returns how many there are then. */
+    public int afterKernelWait(long eventArray, int eventCapacity, int count) throws IOException {
+        begin(eventArray, eventCapacity);
+        dispatchAll(count);
+        pollLinks();
+        return report();
     }
 
     /** A virtual thread that finds nothing then sleeps on this set's descriptor, without another call to this class. */
@@ -209,9 +234,7 @@ public final class EpollWait {
             foreign = Math.max(count, 0);
             return count >= 0;
         }
-        for (int i = 0; i < count; i++) {
-            dispatch(RdmaSockEpoll.descriptorAt(array, i), RdmaSockEpoll.eventsAt(array, i));
-        }
+        dispatchAll(count);
         if (sawOwnEvents || timeoutMillis != 0) {
             pollLinks();
         }
@@ -221,6 +244,12 @@ public final class EpollWait {
             putToSleep(false);
         }
         return count >= 0;
+    }
+
+    private void dispatchAll(int count) throws IOException {
+        for (int i = 0; i < count; i++) {
+            dispatch(RdmaSockEpoll.descriptorAt(array, i), RdmaSockEpoll.eventsAt(array, i));
+        }
     }
 
     private void dispatch(int fd, int events) throws IOException {
@@ -280,9 +309,7 @@ public final class EpollWait {
             if (fits && registration.socket.equals(RdmaSockSocket.withNumber(registration.socket.fd()))) {
                 RdmaSockEpoll.put(array, capacity, count++, registration.socket.fd(), events);
             }
-            if (registration.oneShot) {
-                registration.dropReported(fits ? events : 0);
-            }
+            registration.afterReport(fits ? events : 0);
         }
         if (foreign + ready.size() > capacity) {
             // Those that were left out come first next time.

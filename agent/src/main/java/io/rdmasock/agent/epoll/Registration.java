@@ -1,7 +1,9 @@
 package io.rdmasock.agent.epoll;
 
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLET;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLONESHOT;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLOUT;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_ADD;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_DEL;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
@@ -14,6 +16,12 @@ final class Registration extends Interest {
     final EpollSet set;
     final DivertedSocket socket;
     final boolean oneShot;
+
+    /**
+     * The kernel's entry is then edge-triggered too. A link's events are reported for as long as they hold, which does
+     * no harm to a caller that reads or writes until it would block.
+     */
+    volatile boolean edgeTriggered;
 
     // Owned by the thread that waits on the set.
     int readyEvents;
@@ -35,6 +43,16 @@ final class Registration extends Interest {
         fired = oneShot;
     }
 
+    /** To be called after a wait that found events. It reported these, or none if its array was full. */
+    void afterReport(int reported) {
+        if (oneShot || (edgeTriggered && reported == 0)) {
+            dropReported(reported);
+        } else if (edgeTriggered && (reported & EPOLLOUT) != 0 && socket.isOutputShut()) {
+            // Such a socket stays writable, and its owner has nothing to write.
+            dropReported(EPOLLOUT);
+        }
+    }
+
     @Override
     protected void prepareForLink(int fd) {
         set.byLinkFd.reserve(fd);
@@ -44,8 +62,8 @@ final class Registration extends Interest {
     protected void watchTcp(int pollEvents) {
         if (pollEvents != 0) {
             fired = false;
-            set.controlKernelSet(
-                    inKernel ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, socket.fd(), pollEvents | (oneShot ? EPOLLONESHOT : 0));
+            int mode = (oneShot ? EPOLLONESHOT : 0) | (edgeTriggered ? EPOLLET : 0);
+            set.controlKernelSet(inKernel ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, socket.fd(), pollEvents | mode);
             inKernel = true;
         } else if (inKernel && !fired) {
             set.controlKernelSet(EPOLL_CTL_DEL, socket.fd(), 0);

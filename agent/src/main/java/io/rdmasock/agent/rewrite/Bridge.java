@@ -37,12 +37,16 @@ public final class Bridge {
     /** Returns the name and descriptor of each method that rewritten code may call. */
     static Set<String> define(Instrumentation instrumentation) throws IOException, ReflectiveOperationException {
         open(instrumentation);
+        defineClasses(CLASSES);
+        return methodsOf(classFile("RdmaSockBridge"));
+    }
+
+    static void defineClasses(List<String> names) throws IOException, ReflectiveOperationException {
         MethodHandles.Lookup inPackage =
                 MethodHandles.privateLookupIn(Class.forName(PACKAGE + ".IOStatus"), MethodHandles.lookup());
-        for (String name : CLASSES) {
+        for (String name : names) {
             inPackage.defineClass(classFile(name));
         }
-        return methodsOf(classFile("RdmaSockBridge"));
     }
 
     /** Lets the agent's module into the JDK's socket package, and call native code. */
@@ -71,7 +75,7 @@ public final class Bridge {
                 .invoke(access, own);
     }
 
-    private static byte[] classFile(String name) throws IOException {
+    static byte[] classFile(String name) throws IOException {
         ClassLoader loader = Bridge.class.getClassLoader();
         try (InputStream in = requireNonNull(loader.getResourceAsStream("bridge/" + name + ".class"), name)) {
             return in.readAllBytes();

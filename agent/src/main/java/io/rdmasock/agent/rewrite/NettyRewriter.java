@@ -1,31 +1,50 @@
 package io.rdmasock.agent.rewrite;
 
+import io.rdmasock.core.common.Log;
 import java.lang.instrument.ClassFileTransformer;
+import java.security.PrivilegedActionException;
 import java.security.ProtectionDomain;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassVisitor;
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.MethodVisitor;
-import org.objectweb.asm.Opcodes;
 
-/**
- * Steers Netty, under any shaded prefix, away from its native transports, which bypass the JDK. Only the answer to
- * "is it available" changes, so a program that insists on one still gets it, and a warning.
- */
+/** Finds the classes of Netty's native transports as they load, under any shaded prefix. Safe for any thread. */
 public final class NettyRewriter implements ClassFileTransformer {
-    private static final List<String> PROBES =
-            List.of("/channel/epoll/Epoll", "/channel/uring/IoUring", "/channel/uring/IOUring");
-    private static final List<String> CHANNELS = List.of(
-            "/channel/epoll/AbstractEpollChannel",
-            "/channel/uring/AbstractIoUringChannel",
-            "/channel/uring/AbstractIOUringChannel");
+    private static final List<String> EPOLL_PROBE = List.of("/channel/epoll/Epoll");
+    private static final List<String> EPOLL_CHANNEL = List.of("/channel/epoll/AbstractEpollChannel");
+    private static final List<String> IO_URING_PROBES = List.of("/channel/uring/IoUring", "/channel/uring/IOUring");
+    private static final List<String> IO_URING_CHANNELS =
+            List.of("/channel/uring/AbstractIoUringChannel", "/channel/uring/AbstractIOUringChannel");
 
-    private static final String CAUSE = "rdma-sock steers Netty to NIO; \"set netty-nio false\" undoes that";
-    private static final String WARNING =
-            "rdma-sock: this program insists on a native transport of Netty's, whose connections stay on TCP";
-    private static final String STATIC_INITIALIZER = "<clinit>";
+    /** Makes the hooks ready for a rewritten class's calls. It is called before each rewrite. */
+    public interface Activation {
+        void activate() throws PrivilegedActionException;
+    }
+
+    /** Null if Netty is steered to NIO. */
+    private final @Nullable Activation activation;
+
+    private NettyRewriter(@Nullable Activation activation) {
+        this.activation = activation;
+    }
+
+    /** Hooks the epoll transport, and steers io_uring to it. */
+    public static NettyRewriter hookingEpoll(Activation activation) {
+        return new NettyRewriter(activation);
+    }
+
+    /** Makes all native transports seem unavailable. */
+    public static NettyRewriter steeringToNio() {
+        return new NettyRewriter(null);
+    }
+
+    /** Says it once for the whole JVM. */
+    public static void warnOfUnknownNetty(String className, String fault) {
+        Log.once(
+                "netty",
+                "the connections of Netty's epoll transport stay on TCP, because of its class "
+                        + className.replace('/', '.') + ": " + fault
+                        + "; \"set netty-nio true\" steers Netty to NIO, which links can carry");
+    }
 
     @Override
     @SuppressWarnings("ReferenceEquality")
@@ -35,107 +54,51 @@ public final class NettyRewriter implements ClassFileTransformer {
             @Nullable Class<?> redefined,
             @Nullable ProtectionDomain domain,
             byte[] classFile) {
-        if (className == null || loader == NettyRewriter.class.getClassLoader()) {
+        if (className == null || !className.contains("/channel/") || loader == NettyRewriter.class.getClassLoader()) {
             return null;
         }
-        boolean probe = endsWithAny(className, PROBES);
-        if (!probe && !endsWithAny(className, CHANNELS)) {
+        try {
+            return activation == null ? steerToNio(className, classFile) : hookEpoll(className, classFile, activation);
+        } catch (PrivilegedActionException | RuntimeException | LinkageError e) {
+            // The JVM ignores a transformer's exception.
+            warnOfUnknownNetty(className, e instanceof IllegalArgumentException ? "" + e.getMessage() : e.toString());
             return null;
         }
-        ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-        new ClassReader(classFile).accept(probe ? new Unavailable(writer) : new WarnsOnFirstUse(writer), 0);
-        return writer.toByteArray();
     }
 
-    private static boolean endsWithAny(String className, List<String> endings) {
+    private static byte @Nullable [] steerToNio(String className, byte[] classFile) {
+        if (endingOf(className, EPOLL_PROBE) != null || endingOf(className, IO_URING_PROBES) != null) {
+            return NettySteering.makeUnavailable(classFile, className, false);
+        }
+        boolean isChannel =
+                endingOf(className, EPOLL_CHANNEL) != null || endingOf(className, IO_URING_CHANNELS) != null;
+        return isChannel ? NettySteering.warnOnFirstUse(classFile) : null;
+    }
+
+    private static byte @Nullable [] hookEpoll(String className, byte[] classFile, Activation activation)
+            throws PrivilegedActionException {
+        if (endingOf(className, IO_URING_CHANNELS) != null) {
+            return NettySteering.warnOnFirstUse(classFile);
+        }
+        if (endingOf(className, IO_URING_PROBES) != null) {
+            activation.activate();
+            return NettySteering.makeUnavailable(classFile, className, true);
+        }
+        String ending = endingOf(className, NettyHookPoints.CLASSES);
+        if (ending == null) {
+            return null;
+        }
+        byte[] rewritten = NettyCallSites.rewrite(classFile, className, ending);
+        activation.activate();
+        return rewritten;
+    }
+
+    private static @Nullable String endingOf(String className, List<String> endings) {
         for (String ending : endings) {
             if (className.endsWith(ending)) {
-                return true;
+                return ending;
             }
         }
-        return false;
-    }
-
-    private static final class Unavailable extends ClassVisitor {
-        Unavailable(ClassVisitor next) {
-            super(Opcodes.ASM9, next);
-        }
-
-        @Override
-        public @Nullable MethodVisitor visitMethod(
-                int access,
-                String name,
-                String descriptor,
-                @Nullable String signature,
-                String @Nullable [] exceptions) {
-            MethodVisitor method = super.visitMethod(access, name, descriptor, signature, exceptions);
-            switch (name + descriptor) {
-                case "isAvailable()Z" -> {
-                    method.visitCode();
-                    method.visitInsn(Opcodes.ICONST_0);
-                    method.visitInsn(Opcodes.IRETURN);
-                }
-                case "unavailabilityCause()Ljava/lang/Throwable;" -> {
-                    String type = "java/lang/UnsupportedOperationException";
-                    method.visitCode();
-                    method.visitTypeInsn(Opcodes.NEW, type);
-                    method.visitInsn(Opcodes.DUP);
-                    method.visitLdcInsn(CAUSE);
-                    method.visitMethodInsn(Opcodes.INVOKESPECIAL, type, "<init>", "(Ljava/lang/String;)V", false);
-                    method.visitInsn(Opcodes.ARETURN);
-                }
-                default -> {
-                    return method;
-                }
-            }
-            method.visitMaxs(0, 0);
-            method.visitEnd();
-            return null;
-        }
-    }
-
-    /** The warning goes in the static initializer of the channels' base class, which runs once and only on use. */
-    private static final class WarnsOnFirstUse extends ClassVisitor {
-        private boolean hasInitializer;
-
-        WarnsOnFirstUse(ClassVisitor next) {
-            super(Opcodes.ASM9, next);
-        }
-
-        @Override
-        public MethodVisitor visitMethod(
-                int access,
-                String name,
-                String descriptor,
-                @Nullable String signature,
-                String @Nullable [] exceptions) {
-            MethodVisitor method = super.visitMethod(access, name, descriptor, signature, exceptions);
-            if (!name.equals(STATIC_INITIALIZER)) {
-                return method;
-            }
-            hasInitializer = true;
-            return new MethodVisitor(Opcodes.ASM9, method) {
-                @Override
-                public void visitCode() {
-                    super.visitCode();
-                    visitFieldInsn(Opcodes.GETSTATIC, "java/lang/System", "err", "Ljava/io/PrintStream;");
-                    visitLdcInsn(WARNING);
-                    visitMethodInsn(
-                            Opcodes.INVOKEVIRTUAL, "java/io/PrintStream", "println", "(Ljava/lang/String;)V", false);
-                }
-            };
-        }
-
-        @Override
-        public void visitEnd() {
-            if (!hasInitializer) {
-                MethodVisitor added = visitMethod(Opcodes.ACC_STATIC, STATIC_INITIALIZER, "()V", null, null);
-                added.visitCode();
-                added.visitInsn(Opcodes.RETURN);
-                added.visitMaxs(0, 0);
-                added.visitEnd();
-            }
-            super.visitEnd();
-        }
+        return null;
     }
 }

@@ -20,7 +20,8 @@ import sun.nio.ch.RdmaSockJdk;
 import sun.nio.ch.RdmaSockSocket;
 
 /**
- * Turns the JDK's calls on a selected socket into the connection's. The JDK's locks allow one reader and one writer.
+ * Turns the JDK's or Netty's calls on a selected socket into the connection's. The JDK's locks allow one reader and one
+ * writer, and Netty makes all calls on the socket's event loop.
  */
 public final class DivertedSocket extends RdmaSockSocket {
     private static final long URGENT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -42,6 +43,8 @@ public final class DivertedSocket extends RdmaSockSocket {
      */
     private volatile @Nullable IOException lateFailure;
 
+    private volatile boolean isOutputShut;
+
     public DivertedSocket(FileDescriptor descriptor, Connection connection, boolean established) {
         super(descriptor);
         this.connection = connection;
@@ -56,6 +59,16 @@ public final class DivertedSocket extends RdmaSockSocket {
     public void start() {
         divert();
         connection.start();
+    }
+
+    /** To be called before the descriptor is closed. If this throws, the agent may still use it. */
+    public void release() {
+        closing();
+        undivert();
+    }
+
+    public boolean isOutputShut() {
+        return isOutputShut;
     }
 
     public int fd() {
@@ -84,7 +97,7 @@ public final class DivertedSocket extends RdmaSockSocket {
     }
 
     @Override
-    protected int read(ByteBuffer buffer, boolean asynchronous) throws IOException {
+    public int read(ByteBuffer buffer, boolean asynchronous) throws IOException {
         try {
             return (int) read(buffersIn.of(buffer, asynchronous));
         } finally {
@@ -143,7 +156,7 @@ public final class DivertedSocket extends RdmaSockSocket {
     }
 
     @Override
-    protected int write(ByteBuffer buffer, @Nullable SocketChannel blocking, boolean asynchronous) throws IOException {
+    public int write(ByteBuffer buffer, @Nullable SocketChannel blocking, boolean asynchronous) throws IOException {
         try {
             return (int) write(buffersOut.of(buffer, asynchronous).blocking(blocking != null), blocking);
         } finally {
@@ -152,7 +165,7 @@ public final class DivertedSocket extends RdmaSockSocket {
     }
 
     @Override
-    protected long write(
+    public long write(
             ByteBuffer[] buffers, int offset, int length, @Nullable SocketChannel blocking, boolean asynchronous)
             throws IOException {
         try {
@@ -259,6 +272,12 @@ public final class DivertedSocket extends RdmaSockSocket {
         return fileTransfer.send(file, source, alignment, position, count, sendfile, owner);
     }
 
+    /** Sends what the socket has room for, without sendfile. Returns a count, or "would block". */
+    public long transferAtOnce(FileChannel file, FileDescriptor source, int alignment, long position, long count)
+            throws IOException {
+        return fileTransfer.sendAtOnce(file, source, alignment, position, count);
+    }
+
     /** The steps of a file transfer that need this socket's private state. */
     private final class TransferTarget implements FileTransfer.Target {
         @Override
@@ -322,11 +341,12 @@ public final class DivertedSocket extends RdmaSockSocket {
     }
 
     @Override
-    protected void shutdown(boolean input) throws IOException {
+    public void shutdown(boolean input) throws IOException {
         try {
             if (input) {
                 connection.operations.shutdownInput();
             } else {
+                isOutputShut = true;
                 connection.operations.shutdownOutput();
             }
         } catch (RuntimeException | Error e) {

@@ -90,17 +90,43 @@ final class FileTransfer implements SocketOperations.KernelCall {
             return Status.INTERRUPTED;
         }
         try {
-            this.source = source;
             this.sendfile = sendfile;
             this.owner = owner;
-            this.position = position;
-            this.count = count;
-            sent = 0;
             jdkGuardsSocket = writeLock.getHoldCount() > 1;
             // On JDK 21 a virtual thread must end this call on the carrier that began it, and a monitor pins it there.
             synchronized (this) {
+                return sendRange(file, source, alignment, position, count, to);
+            }
+        } finally {
+            this.sendfile = null;
+            this.owner = null;
+            writeLock.unlock();
+        }
+    }
+
+    /** For a non-blocking socket that has no channel of the JDK's, and one writing thread. */
+    long sendAtOnce(FileChannel file, FileDescriptor source, int alignment, long position, long count)
+            throws IOException {
+        return sendRange(file, source, alignment, position, count, null);
+    }
+
+    private long sendRange(
+            FileChannel file,
+            FileDescriptor source,
+            int alignment,
+            long position,
+            long count,
+            @Nullable SocketChannel to)
+            throws IOException {
+        this.source = source;
+        this.position = position;
+        this.count = count;
+        sent = 0;
+        try {
+            if (to != null) {
                 return send(file, to, Math.max(alignment, 1));
             }
+            return copy(file, null, Math.max(alignment, 1)) || sent > 0 ? sent : Status.WOULD_BLOCK;
         } catch (IOException e) {
             // Like sendfile, this drops an error that follows sent bytes. The next call meets the broken connection.
             if (sent == 0) {
@@ -114,9 +140,6 @@ final class FileTransfer implements SocketOperations.KernelCall {
             throw e;
         } finally {
             this.source = null;
-            this.sendfile = null;
-            this.owner = null;
-            writeLock.unlock();
         }
     }
 
@@ -152,7 +175,7 @@ final class FileTransfer implements SocketOperations.KernelCall {
     }
 
     /** Returns true if it has sent all that was asked for, or all that the file has. */
-    private boolean copy(FileChannel file, SocketChannel to, int alignment) throws IOException {
+    private boolean copy(FileChannel file, @Nullable SocketChannel to, int alignment) throws IOException {
         // Direct I/O needs whole blocks, at an aligned address and an aligned place in the file.
         int wanted = (int) Math.min(count - sent, CHUNK_BYTES) + 3 * (alignment - 1);
         ByteBuffer chunk = TransitBuffers.FOR_FILES.borrow(wanted, 2 * alignment - 1, operations);
@@ -220,8 +243,8 @@ final class FileTransfer implements SocketOperations.KernelCall {
     }
 
     /** Returns false if the transfer has to end instead of trying again. */
-    private boolean awaitRoom(FileChannel file, SocketChannel to) throws IOException {
-        if (!to.isBlocking() || !mayContinue(file, to)) {
+    private boolean awaitRoom(FileChannel file, @Nullable SocketChannel to) throws IOException {
+        if (to == null || !to.isBlocking() || !mayContinue(file, to)) {
             return false;
         }
         // An interrupted virtual thread can't park, and an interrupt does not close every kind of file.

@@ -22,6 +22,8 @@ final class FirstLinkCheck implements Supplier<@Nullable FallbackCause> {
     /** Kept for the strings that it holds. */
     private @Nullable Preloader preloader;
 
+    private boolean hasPassedWithNetty;
+
     private boolean hasPassed;
     private boolean hasPassedWithChannels;
 
@@ -34,15 +36,15 @@ final class FirstLinkCheck implements Supplier<@Nullable FallbackCause> {
     @Override
     public @Nullable FallbackCause get() {
         boolean withChannels = rewriter.hasChannels();
-        if (hasPassed && (hasPassedWithChannels || !withChannels)) {
-            return null;
-        }
-        FallbackCause cause = testHooks(withChannels);
-        if (cause == null && !hasPassed) {
-            cause = preload();
+        boolean withNetty = hooks.servesNetty;
+        boolean needsTest = !hasPassed || (withChannels && !hasPassedWithChannels);
+        FallbackCause cause = needsTest ? testHooks(withChannels) : null;
+        if (cause == null) {
+            cause = preload(withNetty);
         }
         hasPassed = cause == null;
         hasPassedWithChannels = hasPassed && withChannels;
+        hasPassedWithNetty = hasPassed && withNetty;
         if (cause != null) {
             Log.line("all connections stay on TCP: " + cause.describe());
         }
@@ -65,10 +67,15 @@ final class FirstLinkCheck implements Supplier<@Nullable FallbackCause> {
         }
     }
 
-    private @Nullable FallbackCause preload() {
+    private @Nullable FallbackCause preload(boolean withNetty) {
         try {
-            preloader = new Preloader();
-            preloader.run();
+            if (preloader == null || !hasPassed) {
+                preloader = new Preloader();
+                preloader.run();
+            }
+            if (withNetty && !hasPassedWithNetty) {
+                preloader.runForNetty();
+            }
             return null;
         } catch (IOException | ClassNotFoundException | LinkageError e) {
             // The class stays unusable, and a data path would fail on it.

@@ -42,7 +42,7 @@ final class Hooks extends RdmaSockHooks {
     private final Engine engine;
     private final Rules rules;
     private final boolean anyRuleRequiresLink;
-    private final EpollSets epollSets = new EpollSets();
+    final EpollSets epollSets;
     private final Map<FileDescriptor, Listener> listeners = new ConcurrentHashMap<>();
 
     /** Thrown when there is no memory or stack for a new exception. */
@@ -55,12 +55,16 @@ final class Hooks extends RdmaSockHooks {
     /** Set by the thread that runs the self-test, for as long as it does. */
     volatile @Nullable HookTrace trace;
 
+    /** Set once the hooks for Netty's epoll transport are active. */
+    volatile boolean servesNetty;
+
     private record Listener(InetSocketAddress address, LinkListener linkListener) {}
 
     private Hooks(Config config, JdkRewriter rewriter) {
         rules = config.rules();
         anyRuleRequiresLink = anyRequiresLink(rules);
         engine = new Engine(rules, config.settings(), new FirstLinkCheck(this, rewriter));
+        epollSets = new EpollSets(engine);
     }
 
     private static boolean anyRequiresLink(Rules rules) {
@@ -92,7 +96,7 @@ final class Hooks extends RdmaSockHooks {
     }
 
     @Override
-    protected int connected(FileDescriptor fd, InetSocketAddress remote, int status) throws IOException {
+    public int connected(FileDescriptor fd, InetSocketAddress remote, int status) throws IOException {
         InetSocketAddress server = remote;
         Connection connection = null;
         try {
@@ -128,7 +132,8 @@ final class Hooks extends RdmaSockHooks {
     }
 
     /** Errs towards true, since a connection with mode=require must never stay on TCP unnoticed. */
-    private boolean mayRequireLink(InetSocketAddress server) {
+    @Override
+    public boolean mayRequireLink(InetSocketAddress server) {
         try {
             return anyRuleRequiresLink && rules.forConnect(server).required();
         } catch (Throwable again) {
@@ -155,7 +160,7 @@ final class Hooks extends RdmaSockHooks {
     }
 
     @Override
-    protected void listening(FileDescriptor fd) {
+    public boolean listening(FileDescriptor fd) {
         LinkListener linkListener = null;
         try {
             InetSocketAddress address = RdmaSockJdk.localAddress(fd);
@@ -163,16 +168,18 @@ final class Hooks extends RdmaSockHooks {
             if (linkListener != null) {
                 listeners.put(fd, new Listener(address, linkListener));
             }
+            return linkListener != null;
         } catch (Throwable error) {
             if (linkListener != null) {
                 forget(fd, linkListener);
             }
             record(error);
+            return false;
         }
     }
 
     @Override
-    protected void accepted(FileDescriptor listenerFd, FileDescriptor fd, InetSocketAddress remote) {
+    public void accepted(FileDescriptor listenerFd, FileDescriptor fd, InetSocketAddress remote) {
         Connection connection = null;
         try {
             Listener listener = listeners.get(listenerFd);
@@ -208,7 +215,7 @@ final class Hooks extends RdmaSockHooks {
     }
 
     @Override
-    protected void listenerClosing(FileDescriptor fd) {
+    public void listenerClosing(FileDescriptor fd) {
         Listener listener = listeners.isEmpty() ? null : listeners.get(fd);
         if (listener != null) {
             forget(fd, listener.linkListener());
@@ -265,7 +272,7 @@ final class Hooks extends RdmaSockHooks {
     @Override
     protected void epollCreated(int epfd) {
         try {
-            epollSets.add(new EpollSet(epfd, engine.newSpin()));
+            epollSets.create(epfd);
         } catch (Throwable error) {
             // The first call on the set makes the overlay instead, or throws before it has changed anything.
             epollSets.remove(epfd);
@@ -279,7 +286,8 @@ final class Hooks extends RdmaSockHooks {
         if (own != null) {
             own.calls.add(HookTrace.Call.EPOLL_CONTROL);
         }
-        return setFor(epfd).control(operation, fd, events);
+        // A set has no overlay yet if an earlier agent made it, or if epollCreated failed.
+        return epollSets.getOrCreate(epfd).control(operation, fd, events);
     }
 
     @Override
@@ -288,13 +296,7 @@ final class Hooks extends RdmaSockHooks {
         if (own != null) {
             own.calls.add(HookTrace.Call.EPOLL_WAIT);
         }
-        return setFor(epfd).waits.await(array, capacity, timeoutMillis);
-    }
-
-    /** A set has no overlay yet if an earlier agent made it, or if {@link #epollCreated} failed. */
-    private EpollSet setFor(int epfd) {
-        EpollSet set = epollSets.get(epfd);
-        return set != null ? set : epollSets.addIfAbsent(new EpollSet(epfd, engine.newSpin()));
+        return epollSets.getOrCreate(epfd).waits.await(array, capacity, timeoutMillis);
     }
 
     @Override
@@ -306,7 +308,7 @@ final class Hooks extends RdmaSockHooks {
     }
 
     @Override
-    protected void epollClosing(int epfd) {
+    public void epollClosing(int epfd) {
         try {
             EpollSet set = epollSets.remove(epfd);
             if (set != null) {

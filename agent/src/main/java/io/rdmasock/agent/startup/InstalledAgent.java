@@ -28,9 +28,13 @@ public final class InstalledAgent {
 
     /** Does to Netty what the setting "netty-nio" asks for. Returns whether Netty is steered to NIO. */
     boolean handleNetty(Settings settings, Instrumentation instrumentation) {
+        if (settings.text(Setting.NETTY_NIO) == null) {
+            instrumentation.addTransformer(NettyRewriter.hookingEpoll(new NettyActivation(instrumentation, hooks)));
+            return false;
+        }
         boolean steers = settings.isOn(Setting.NETTY_NIO);
         if (steers) {
-            instrumentation.addTransformer(new NettyRewriter());
+            instrumentation.addTransformer(NettyRewriter.steeringToNio());
         }
         return steers;
     }

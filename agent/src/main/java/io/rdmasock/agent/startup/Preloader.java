@@ -25,10 +25,18 @@ final class Preloader {
     private final List<String> internedStrings = new ArrayList<>();
 
     void run() throws IOException, ClassNotFoundException {
+        load(hasRdmaDevice() ? "preload-rdma" : "preload-shm");
+    }
+
+    /** Only once the hooks for Netty are active. */
+    void runForNetty() throws IOException, ClassNotFoundException {
+        load("preload-netty");
+    }
+
+    private void load(String resource) throws IOException, ClassNotFoundException {
         ClassLoader loader = Preloader.class.getClassLoader();
         String list;
-        try (InputStream in =
-                requireNonNull(loader.getResourceAsStream(hasRdmaDevice() ? "preload-rdma" : "preload-shm"))) {
+        try (InputStream in = requireNonNull(loader.getResourceAsStream(resource))) {
             list = new String(in.readAllBytes(), UTF_8);
         }
         for (String entry : list.split("\0", -1)) {

@@ -31,8 +31,8 @@ class NettyRewriterTest {
         try (InputStream in = Probe.class.getResourceAsStream("NettyRewriterTest$Probe.class")) {
             original = in.readAllBytes();
         }
-        byte[] bytes =
-                Objects.requireNonNullElse(new NettyRewriter().transform(null, name, null, null, original), original);
+        byte[] bytes = Objects.requireNonNullElse(
+                NettyRewriter.steeringToNio().transform(null, name, null, null, original), original);
         Class<?> loaded = new ClassLoader(null) {
             Class<?> define() {
                 return defineClass(null, bytes, 0, bytes.length);

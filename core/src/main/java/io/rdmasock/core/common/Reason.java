@@ -33,7 +33,10 @@ public enum Reason {
     HOOKS_BYPASSED(27, "the self-test found a socket call that bypasses the agent's hooks"),
     SLOW_READER(28, "the reader had stopped, so TCP's own buffers took over"),
     MAX_QUEUED(29, "max-queued is reached"),
-    STARTING(30, "the connection is busy, and the agents are still setting its link up");
+    STARTING(30, "the connection is busy, and the agents are still setting its link up"),
+    SPLICE(31, "the application spliced bytes to or from the socket"),
+    FAST_OPEN(32, "the application sent data with TCP Fast Open"),
+    DESCRIPTOR_PASSED(33, "the application passed the socket's descriptor on");
 
     private static final Reason[] ALL = values();
 

@@ -3,7 +3,8 @@ package io.rdmasock.core.config;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names of {@code set} lines. A null default means that the value is derived from the link or the process's limits.
+ * The names of {@code set} lines. A null default means that the value is derived from the link or the process's limits,
+ * or that the setting is optional.
  */
 public enum Setting {
     ENABLED(Unit.SWITCH, "true"),
@@ -15,7 +16,7 @@ public enum Setting {
     SPIN(Unit.TIME, "100us"),
     STALL_TIMEOUT(Unit.TIME, "3s"),
     IDLE_TIMEOUT(Unit.TIME, "60s"),
-    NETTY_NIO(Unit.SWITCH, "true");
+    NETTY_NIO(Unit.SWITCH, null);
 
     final Unit unit;
     final @Nullable String defaultValue;

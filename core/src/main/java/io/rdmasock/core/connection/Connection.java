@@ -214,7 +214,8 @@ public final class Connection implements Waitable {
 
     @Override
     public int pollReady(int events) {
-        if ((readiness.flags() & events) != events && attachment.mayHaveFrames() && !pollFast()) {
+        // A hang-up comes by TCP, so it is no reason to look at the link.
+        if ((events & ~readiness.flags() & StreamFlags.READY) != 0 && attachment.mayHaveFrames() && !pollFast()) {
             update(POLL_LINK, this, Step.None.NONE, 0);
         }
         return readiness.flags() & events;

@@ -46,6 +46,15 @@ final class KernelCalls {
         return connection.takeover.isTakenOver() ? NOT_MADE : make(SocketTakeover.Call.SEND_FILE, sendfile, length);
     }
 
+    boolean beginSendFile(long length) throws IOException {
+        return !connection.takeover.isTakenOver()
+                && connection.run(BEGIN, this, SocketTakeover.Call.SEND_FILE, length) != 0;
+    }
+
+    void endSendFile(long sent) throws IOException {
+        connection.run(END, this, SocketTakeover.Call.SEND_FILE, sent);
+    }
+
     /** Waits on the TCP socket. Returns false, without waiting, unless the stream is nothing but TCP. */
     boolean poll(int event, long timeoutMillis) throws IOException {
         if (connection.flags() != StreamFlags.PLAIN) {

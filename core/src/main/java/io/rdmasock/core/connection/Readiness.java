@@ -70,7 +70,7 @@ final class Readiness implements Waitable.State {
      */
     private int visibleFlags() {
         if (!lifecycle.isOpen() || gate.failure() != null) {
-            return StreamFlags.READY;
+            return StreamFlags.ALL_EVENTS;
         }
         return gate.isPending() ? CONNECT_PENDING : streamFlags;
     }
@@ -125,17 +125,17 @@ final class Readiness implements Waitable.State {
         fastPath = null;
         isStale = true;
         background.stopWatchingLink();
-        interests.update(published.get() & ~StreamFlags.READY, Interest.NO_FD);
+        interests.update(published.get() & ~StreamFlags.ALL_EVENTS, Interest.NO_FD);
     }
 
     /** Wakes all who wait on a connection that was closed or reset. It does not look at the stream. */
     void publishEnd() {
         fastPath = null;
-        published.set(StreamFlags.READY);
+        published.set(StreamFlags.ALL_EVENTS);
         if (lifecycle.isClosed()) {
             interests.close();
         } else {
-            interests.update(StreamFlags.READY, Interest.NO_FD);
+            interests.update(StreamFlags.ALL_EVENTS, Interest.NO_FD);
         }
     }
 

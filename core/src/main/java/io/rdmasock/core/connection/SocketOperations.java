@@ -36,6 +36,8 @@ public final class SocketOperations {
     private static final Step<SocketOperations, Boolean> SET_BLOCKING =
             (self, blocking, unused) -> self.setBlocking(blocking);
     private static final Step<SocketOperations, Boolean> SHUT_DOWN = (self, input, unused) -> self.shutDown(input);
+    private static final Step<SocketOperations, Reason> LEAVE_TO_KERNEL =
+            (self, reason, unused) -> self.leaveStreamToKernel(reason);
     private static final Step<SocketOperations, Step.None> CONNECT_IS_OVER =
             (self, none, unused) -> self.connectIsOver() ? 1 : 0;
 
@@ -165,6 +167,38 @@ public final class SocketOperations {
         return kernelCalls.sendFile(length, sendfile);
     }
 
+    /** For a caller that makes sendfile itself. If this returns true, it does so and calls {@link #endSendFile}. */
+    public boolean beginSendFile(long length) throws IOException {
+        return kernelCalls.beginSendFile(length);
+    }
+
+    public void endSendFile(long sent) throws IOException {
+        kernelCalls.endSendFile(sent);
+    }
+
+    /**
+     * Moves to TCP for good, because the application wants to make calls that bypass the agent.
+     *
+     * @return POLLIN and POLLOUT, for the directions in which it may make them now
+     */
+    public int leaveToKernel(Reason reason) throws IOException {
+        return (int) connection.run(LEAVE_TO_KERNEL, this, reason, 0);
+    }
+
+    private long leaveStreamToKernel(Reason reason) throws IOException {
+        if (!beginStreamCall()) {
+            return 0;
+        }
+        if (stream.barred() != reason) {
+            connection.metrics.note(FallbackCause.of(reason));
+            stream.resumeForKernelCalls(reason);
+        }
+        if (connection.takeover.isTakenOver()) {
+            stream.poll();
+        }
+        return stream.directionsLeftToKernel();
+    }
+
     /** Is sure to be up to date only after a call that the takeover interrupted. */
     public boolean isTakenOver() {
         return connection.takeover.isTakenOver();
@@ -182,7 +216,7 @@ public final class SocketOperations {
         // This call holds the lock, so it must not block.
         connection.takeover.takeOver();
         connection.metrics.note(FallbackCause.of(Reason.URGENT_DATA));
-        stream.resumeForUrgentData();
+        stream.resumeForKernelCalls(Reason.URGENT_DATA);
         return (stream.flags() & StreamFlags.PLAIN_WRITE) == 0 ? StreamProtocol.WOULD_BLOCK : urgent.make();
     }
 

@@ -8,6 +8,12 @@ public final class StreamFlags {
     public static final int WRITABLE = 4;
     public static final int READY = READABLE | WRITABLE;
 
+    /** No more bytes will arrive than a read finds now. It has the value of POLLRDHUP. */
+    public static final int READ_HANG_UP = 0x2000;
+
+    /** What holds for a connection that is over. */
+    public static final int ALL_EVENTS = READY | READ_HANG_UP;
+
     private static final int PLAIN_SHIFT = 4;
     private static final int AGENT_SHIFT = 8;
 
@@ -28,18 +34,22 @@ public final class StreamFlags {
     public static final int NEEDS_FRAMES = 1 << 12;
 
     /** The stream has a link, whether or not a direction has moved onto it. */
-    public static final int LINKED = 1 << 13;
+    public static final int LINKED = 1 << 16;
     /** Frames are needed only to send queued bytes, which the application's next call would do as well. */
     public static final int FRAMES_CAN_WAIT = 1 << 14;
 
     /** Calls may take the {@link FastPath}. */
     public static final int FAST_PATH = 1 << 15;
 
+    /** The agent holds unread bytes, and all that follows them is on TCP. */
+    public static final int READ_AHEAD_OF_TCP = 1 << 17;
+
     private StreamFlags() {}
 
     /** The poll events for which the TCP socket's answer is the application's. */
     public static int plainEvents(int flags) {
-        return flags >> PLAIN_SHIFT & READY;
+        int hangUp = (flags & (PLAIN_READ | READ_AHEAD_OF_TCP)) != 0 ? READ_HANG_UP : 0;
+        return (flags >> PLAIN_SHIFT & READY) | hangUp;
     }
 
     /** The poll events on the TCP socket for which the stream must be served. */

@@ -354,9 +354,15 @@ public final class StreamProtocol {
     }
 
     /** Lets bytes that bypass {@link #write} follow all that it took. */
-    public void resumeForUrgentData() {
-        stayOnTcp(Reason.URGENT_DATA);
+    public void resumeForKernelCalls(Reason reason) {
+        stayOnTcp(reason);
         outbound.resume();
+    }
+
+    /** After {@link #resumeForKernelCalls}: the poll events of the directions with which the agent is done. */
+    public int directionsLeftToKernel() {
+        return (inbound.isPlain() && !inbound.isInReplay() ? StreamFlags.READABLE : 0)
+                | (outbound.isPlain() ? StreamFlags.WRITABLE : 0);
     }
 
     public void shutdownOutput() {
@@ -511,8 +517,10 @@ public final class StreamProtocol {
         int flags = 0;
         if (inbound.isPlain()) {
             flags |= StreamFlags.PLAIN_READ;
-        } else if (inbound.unreadBytes() > 0 || inbound.route() == Inbound.Route.FAILED || inbound.shut) {
-            flags |= StreamFlags.READABLE;
+        } else if (inbound.route() == Inbound.Route.FAILED || inbound.shut) {
+            flags |= StreamFlags.READABLE | StreamFlags.READ_HANG_UP;
+        } else if (inbound.unreadBytes() > 0) {
+            flags |= StreamFlags.READABLE | (readsFromTcp() ? StreamFlags.READ_AHEAD_OF_TCP : 0);
         }
         if (outbound.isPlain()) {
             boolean isHeldBack = linkProtocol != null && linkProtocol.move.isAtLimit(tcp.bytesWritten);

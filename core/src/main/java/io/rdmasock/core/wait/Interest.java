@@ -136,7 +136,7 @@ public abstract class Interest {
     }
 
     private long applyLinkWake(Waitable.State state) {
-        if (events == 0) {
+        if ((events & StreamFlags.READY) == 0) {
             // The wake-up is for somebody else, so this owner stops watching the descriptor.
             follow(state.flags(), NO_FD);
         } else {
@@ -150,7 +150,7 @@ public abstract class Interest {
         return (int) connection.update(FILTER, this, kernelEvents);
     }
 
-    /** For a one-shot wait: drops the events that were just reported, and renews the wait for any others. */
+    /** For a one-shot or edge-triggered wait: drops the events that were just reported, and renews the wait for any others. */
     public final void dropReported(int reported) {
         connection.update(DROP_REPORTED, this, reported);
     }
@@ -187,7 +187,7 @@ public abstract class Interest {
     }
 
     private boolean needsLink(int flags) {
-        return (events & ~StreamFlags.plainEvents(flags)) != 0;
+        return (events & StreamFlags.READY & ~StreamFlags.plainEvents(flags)) != 0;
     }
 
     /**

@@ -10,6 +10,15 @@ public final class LibcConstants {
     public static final int EPIPE = 32;
     public static final int EOPNOTSUPP = 95;
     public static final int ECONNRESET = 104;
+    public static final int EFAULT = 14;
+    public static final int ENETUNREACH = 101;
+    public static final int ECONNABORTED = 103;
+    public static final int ENOTCONN = 107;
+    public static final int ETIMEDOUT = 110;
+    public static final int ECONNREFUSED = 111;
+    public static final int EHOSTUNREACH = 113;
+    public static final int EALREADY = 114;
+    public static final int EINPROGRESS = 115;
 
     public static final int AF_UNIX = 1;
     public static final int AF_INET = 2;
@@ -35,6 +44,7 @@ public final class LibcConstants {
     public static final int SIOCINQ = 0x541B;
     public static final int SIOCOUTQ = 0x5411;
     public static final int MSG_DONTWAIT = 0x40;
+    public static final int MSG_FASTOPEN = 0x20000000;
     public static final int MSG_NOSIGNAL = 0x4000;
     public static final int MSG_CMSG_CLOEXEC = 0x40000000;
 
@@ -82,6 +92,7 @@ public final class LibcConstants {
     public static final int EPOLLERR = 8;
     public static final int EPOLLHUP = 0x10;
     public static final int EPOLLRDHUP = 0x2000;
+    public static final int EPOLLET = 0x80000000;
     public static final int EPOLLONESHOT = 0x40000000;
     public static final int POLLIN = 1;
     public static final int POLLOUT = 4;
