@@ -170,6 +170,28 @@
               </execution>
             </executions>
           </plugin>
+          <plugin>
+            <artifactId>maven-invoker-plugin</artifactId>
+            <version>3.9.1</version>
+            <executions>
+              <execution>
+                <id>resolve-libraries</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <pom>${project.basedir}/libraries/pom.xml</pom>
+                  <goals>
+                    <goal>--quiet</goal>
+                    <goal>dependency:build-classpath</goal>
+                  </goals>
+                  <mavenOpts>-XX:TieredStopAtLevel=1</mavenOpts>
+                  <noLog>true</noLog>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
         </plugins>
       </build>
     </profile>
