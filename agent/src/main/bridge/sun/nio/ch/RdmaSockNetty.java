@@ -35,7 +35,7 @@ public abstract class RdmaSockNetty {
 
     public abstract long splice(int in, int out, long length) throws IOException;
 
-    public abstract long sendFd(int carrier, int passed) throws IOException;
+    public abstract long sendFd(int passed) throws IOException;
 
     public abstract long sendTo(Class<?> caller, byte[] address, int scope, int port, int flags) throws IOException;
 

@@ -123,25 +123,12 @@ public final class EpollSet {
 
     /** For a descriptor that is closed without being deleted from the set, since its number will be used again. */
     void forget(int fd) {
-        if (hasRecordedEvents(fd)) {
+        int[] recorded = recordedEvents;
+        if (fd < recorded.length && recorded[fd] != 0) {
             synchronized (controlLock) {
                 recordedEvents[fd] = 0;
             }
         }
-    }
-
-    /** Has the kernel report a descriptor that is not diverted once more, even if its entry is edge-triggered. */
-    void rearm(int fd) {
-        synchronized (controlLock) {
-            if (hasRecordedEvents(fd)) {
-                controlKernelSet(EPOLL_CTL_MOD, fd, recordedEvents[fd]);
-            }
-        }
-    }
-
-    private boolean hasRecordedEvents(int fd) {
-        int[] recorded = recordedEvents;
-        return fd < recorded.length && recorded[fd] != 0;
     }
 
     /** If false, no selected socket has been in the set, and the kernel alone knows its events. */

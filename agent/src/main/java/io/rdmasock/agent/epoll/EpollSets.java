@@ -76,13 +76,4 @@ public final class EpollSets {
             }
         }
     }
-
-    /** See {@link EpollSet#rearm}. */
-    public void rearm(int fd) {
-        for (EpollSet set : all) {
-            if (set != null) {
-                set.rearm(fd);
-            }
-        }
-    }
 }

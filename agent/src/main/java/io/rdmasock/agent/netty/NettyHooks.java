@@ -27,14 +27,12 @@ public final class NettyHooks extends RdmaSockNetty {
     private final EpollSets epollSets;
     private final Sockets sockets;
     private final Waits waits;
-    private final TcpOnlyCalls tcpOnly;
 
     private NettyHooks(RdmaSockHooks hooks, EpollSets epollSets) {
         this.hooks = hooks;
         this.epollSets = epollSets;
         sockets = new Sockets(hooks);
         waits = new Waits(epollSets);
-        tcpOnly = new TcpOnlyCalls(epollSets);
     }
 
     /** The bridge for Netty must have been defined. */
@@ -105,9 +103,9 @@ public final class NettyHooks extends RdmaSockNetty {
     }
 
     @Override
-    public long sendFd(int carrier, int passed) throws IOException {
+    public long sendFd(int passed) throws IOException {
         DivertedSocket socket = sockets.get(passed);
-        return socket == null ? PROCEED : tcpOnly.pass(socket, carrier);
+        return socket == null ? PROCEED : TcpOnlyCalls.pass(socket);
     }
 
     /** A connection that must have a link sends no data with its SYN. Netty then connects as it does with no cookie. */

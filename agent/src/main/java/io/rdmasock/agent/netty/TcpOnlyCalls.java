@@ -5,16 +5,15 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 import static sun.nio.ch.RdmaSockNetty.PROCEED;
 
-import io.rdmasock.agent.epoll.EpollSets;
 import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.connection.SocketOperations;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Map;
-import java.util.WeakHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import sun.nio.ch.RdmaSockJdk;
 import sun.nio.ch.RdmaSockRaw;
 
@@ -26,16 +25,10 @@ final class TcpOnlyCalls {
     /** A pipe that is writable takes this many bytes whole. */
     private static final int PIPE_BUF = 4096;
 
-    private static final long PASSING_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long PASSING_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(3);
+    private static final long PASSING_PAUSE_NANOS = 100_000;
 
-    private final EpollSets epollSets;
-
-    /** When each socket that waits to be passed on is given up. Guarded by itself. */
-    private final Map<DivertedSocket, Long> passingDeadlines = new WeakHashMap<>();
-
-    TcpOnlyCalls(EpollSets epollSets) {
-        this.epollSets = epollSets;
-    }
+    private TcpOnlyCalls() {}
 
     static long spliceTo(DivertedSocket socket) throws IOException {
         return (socket.connection.operations.leaveToKernel(Reason.SPLICE) & POLLOUT) != 0 ? PROCEED : -EAGAIN;
@@ -77,27 +70,24 @@ final class TcpOnlyCalls {
         }
     }
 
-    /** @param carrier the Unix-domain socket on which the descriptor is sent */
-    long pass(DivertedSocket socket, int carrier) throws IOException {
-        if (socket.connection.operations.leaveToKernel(Reason.DESCRIPTOR_PASSED) == (POLLIN | POLLOUT)) {
-            return PROCEED;
+    /** Waits for the move back, because Netty can't repeat this call: it takes "would block" for an error. */
+    static long pass(DivertedSocket socket) throws IOException {
+        SocketOperations operations = socket.connection.operations;
+        long deadline = Clock.now() + PASSING_TIMEOUT_NANOS;
+        while (operations.leaveToKernel(Reason.DESCRIPTOR_PASSED) != (POLLIN | POLLOUT)) {
+            if ((socket.connection.flags() & POLLIN) != 0) {
+                throw notPassed("the agent holds unread bytes of its connection; read them first");
+            }
+            if (Clock.now() >= deadline) {
+                throw notPassed("its stream has not moved back to TCP within 3 s; try again");
+            }
+            LockSupport.parkNanos(PASSING_PAUSE_NANOS);
         }
-        if (isOverdue(socket)) {
-            throw new IOException("rdma-sock: the descriptor was not passed on, because the agent still holds "
-                    + socket.connection.operations.available()
-                    + " unread bytes of its connection, or the peer has not moved back to TCP;"
-                    + " read them first, or keep the connection on TCP with a via=tcp rule");
-        }
-        // The carrier never stops being writable, so an edge-triggered Netty would not try again.
-        epollSets.rearm(carrier);
-        return -EAGAIN;
+        return PROCEED;
     }
 
-    private boolean isOverdue(DivertedSocket socket) {
-        long now = Clock.now();
-        synchronized (passingDeadlines) {
-            Long deadline = passingDeadlines.putIfAbsent(socket, now + PASSING_TIMEOUT_NANOS);
-            return deadline != null && now >= deadline && passingDeadlines.remove(socket, deadline);
-        }
+    private static IOException notPassed(String cause) {
+        return new IOException("rdma-sock: a descriptor was not passed on, because " + cause
+                + ", or keep such connections on TCP with a via=tcp rule");
     }
 }

@@ -66,7 +66,7 @@ public final class NettyHookPoints {
                         at("listen(II)I").after("afterListen", CALLER, 0),
                         at("accept(I[B)I").after("afterAccept", 0),
                         at("shutdown(IZZ)I").before("shutdown", 0, 1, 2),
-                        at("sendFd(II)I").before("sendFd", 0, 1));
+                        at("sendFd(II)I").before("sendFd", 1));
             case LINUX_SOCKET ->
                 List.of(at("sendFile(IL/channel/DefaultFileRegion;JJJ)J")
                         .before("sendFile", 0, 1, 2, 3, 4)

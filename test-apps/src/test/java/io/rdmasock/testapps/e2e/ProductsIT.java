@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Tag;
@@ -14,6 +16,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Real products, with nothing but the agent's flag. They are built with the "products" profile. */
 @Tag("products")
 class ProductsIT extends OnHost {
+    private static final Jvm STEERED = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED + "set netty-nio true\n");
+
     static Class<?> product(String name) throws ClassNotFoundException {
         return Class.forName("io.rdmasock.testapps.apps.products." + name);
     }
@@ -40,8 +44,17 @@ class ProductsIT extends OnHost {
     }
 
     @Test
-    void aProgramThatInsistsOnEpollRunsOnTcpWithOneWarning() throws IOException, ClassNotFoundException {
-        Child client = Pair.start(host, AGENT, product("Netty"), "epoll", "warmMillis=500", "millis=500")
+    void nettyNioTrueSteersNettyToNio() throws IOException, ClassNotFoundException {
+        Child client = Pair.start(host, STEERED, product("Netty"), "warmMillis=500", "millis=500")
+                .succeed()
+                .client();
+        assertThat(client.value("transport")).isEqualTo("nio");
+        assertThat(client.report().count("connections.shm")).isEqualTo(4);
+    }
+
+    @Test
+    void aSteeredProgramThatInsistsOnEpollRunsOnTcpWithOneWarning() throws IOException, ClassNotFoundException {
+        Child client = Pair.start(host, STEERED, product("Netty"), "epoll", "warmMillis=500", "millis=500")
                 .succeed()
                 .client();
         assertThat(client.number("count")).isPositive();
@@ -49,12 +62,13 @@ class ProductsIT extends OnHost {
     }
 
     @Test
-    void aSettingLeavesNettyItsChoice() throws IOException, ClassNotFoundException {
+    void nettyNioFalseLeavesNettyAlone() throws IOException, ClassNotFoundException {
         Child client = Pair.start(
                         host, AGENT.flags("-Drdmasock.netty-nio=false"), product("Netty"), "warmMillis=0", "millis=500")
                 .succeed()
                 .client();
         assertThat(client.value("transport")).isEqualTo("epoll");
         assertThat(client.err()).doesNotContain("steered");
+        assertThat(client.report().bytes("tcp") + client.report().bytes("shm")).isZero();
     }
 }

@@ -12,12 +12,12 @@ import org.junit.jupiter.api.Test;
 @Tag("products")
 class VerbsProductsIT extends InLab {
     @Test
-    void nettyRunsBetweenTwoGuests() throws IOException, ClassNotFoundException {
+    void nettyRunsOnEpollBetweenTwoGuests() throws IOException, ClassNotFoundException {
         Child client = lab.start(
                         jvm(Jdk.CURRENT, Jvm.REQUIRED), ProductsIT.product("Netty"), "warmMillis=3000", "millis=4000")
                 .succeed()
                 .client();
-        assertThat(client.value("transport")).isEqualTo("nio");
+        assertThat(client.value("transport")).isEqualTo("epoll");
         assertThat(client.report().count("connections.rdma")).isEqualTo(4);
         assertThat(client.report().bytes("rdma")).isGreaterThan(2048 * client.number("count"));
         assertThat(client.report().share("rdma")).isGreaterThan(0.85);
