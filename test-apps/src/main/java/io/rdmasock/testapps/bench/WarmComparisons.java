@@ -7,7 +7,6 @@ import io.rdmasock.testapps.apps.ConcurrentPingPong;
 import io.rdmasock.testapps.harness.LocalHost;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.UnaryOperator;
 
 /** Warm JVMs in closed loops, and their targets. */
@@ -30,9 +29,10 @@ final class WarmComparisons {
         comparisons.addRoundTrips();
         comparisons.addStreams();
         comparisons.addCrowd();
-        comparisons.addProduct("Netty", "Netty requests, 4 connections", 10_000, 5);
+        comparisons.addProduct("netty", "Netty", "Netty requests on NIO, 4 connections", 10_000, 5, "nio");
+        comparisons.addProduct("netty-epoll", "Netty", "Netty requests on epoll, 4 connections", 10_000, 4, "epoll");
         // On two cores, compiling Kafka's hot code takes well over a minute.
-        comparisons.addProduct("Kafka", "Kafka records of 1 KiB, in and out", 100_000, 1);
+        comparisons.addProduct("kafka", "Kafka", "Kafka records of 1 KiB, in and out", 100_000, 1);
         Hdfs.comparison("hdfs", "the fifth job on one HDFS", 5, contenders).ifPresent(comparisons.all::add);
         return comparisons.all;
     }
@@ -106,12 +106,12 @@ final class WarmComparisons {
                 1.2);
     }
 
-    private void addProduct(String name, String work, long warmMillis, double target) {
+    private void addProduct(String id, String name, String work, long warmMillis, double target, String... arguments) {
         Contenders.product(name)
                 .ifPresent(main -> addRate(
-                        name.toLowerCase(Locale.ROOT),
+                        id,
                         work,
-                        programs -> programs.paced(warmMillis, 300),
+                        programs -> programs.with(arguments).paced(warmMillis, 300),
                         new Turns.Work(main, 2 << 10),
                         target));
     }

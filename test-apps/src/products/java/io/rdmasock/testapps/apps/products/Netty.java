@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 
 /**
  * Measures checked requests and responses of 1 KiB on four connections. It takes epoll if that is available, as gRPC
- * and Spark do, or in any case with {@code epoll}.
+ * and Spark do, unless {@code epoll} or {@code nio} names the transport.
  */
 public final class Netty {
     private static final int CONNECTIONS = 4;
@@ -43,7 +43,7 @@ public final class Netty {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Options options = new Options(arguments);
-        boolean epoll = options.has("epoll") || Epoll.isAvailable();
+        boolean epoll = options.has("epoll") || (!options.has("nio") && Epoll.isAvailable());
         System.out.println("transport " + (epoll ? "epoll" : "nio"));
         EventLoopGroup loop =
                 new MultiThreadIoEventLoopGroup(1, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
