@@ -10,6 +10,7 @@
 
   <properties>
     <bridge.classes>${project.build.directory}/bridge-classes</bridge.classes>
+    <launcher.classes>${project.build.directory}/launcher-classes</launcher.classes>
   </properties>
 
   <dependencies>
@@ -85,6 +86,21 @@
                 <arg>--patch-module=java.base=${bridge.classes}</arg>
                 <arg>--add-exports=java.base/sun.nio.ch=ALL-UNNAMED</arg>
               </compilerArgs>
+            </configuration>
+          </execution>
+          <!-- JAVA_TOOL_OPTIONS also reaches JVMs that are too old for the agent, and they have to load this class. -->
+          <execution>
+            <id>launcher</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>8</release>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/launcher</root>
+              </compileSourceRoots>
+              <outputDirectory>${launcher.classes}</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -7,10 +7,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
 import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.WritableByteChannel;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import jdk.internal.vm.annotation.DontInline;
 import org.jspecify.annotations.Nullable;
 
@@ -250,6 +252,16 @@ final class RdmaSockBridge {
     static boolean pollConnectNow(FileDescriptor fd) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         return socket == null ? Net.pollConnectNow(fd) : socket.finishConnect();
+    }
+
+    /** Returns what a timed connect is to throw. If TCP has connected, it was the agent that kept the caller waiting. */
+    static Throwable connectTimedOut(Throwable thrown, FileDescriptor fd) throws IOException {
+        RdmaSockSocket socket = thrown instanceof SocketTimeoutException ? RdmaSockSocket.of(fd) : null;
+        Function<RdmaSockSocket, @Nullable String> explain = RdmaSockJdk.connectTimeoutCause;
+        String cause = socket == null || explain == null ? null : explain.apply(socket);
+        return cause != null && Net.pollConnectNow(fd)
+                ? new SocketTimeoutException(thrown.getMessage() + "; " + cause)
+                : thrown;
     }
 
     static void checkConnect(FileDescriptor fd) throws IOException {

@@ -6,9 +6,11 @@ import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.function.Function;
 import jdk.internal.access.JavaIOFileDescriptorAccess;
 import jdk.internal.access.SharedSecrets;
 import jdk.internal.vm.annotation.DontInline;
+import org.jspecify.annotations.Nullable;
 import sun.net.ConnectionResetException;
 
 /** Gives the agent the JDK's own calls on a socket, which are private to this package. */
@@ -36,7 +38,15 @@ public final class RdmaSockJdk {
         }
     }
 
+    /** Set before any socket is diverted. */
+    static volatile @Nullable Function<RdmaSockSocket, @Nullable String> connectTimeoutCause;
+
     private RdmaSockJdk() {}
+
+    /** The function's text, if it gives one, is added to the JDK's "Connect timed out". */
+    public static void explainConnectTimeouts(Function<RdmaSockSocket, @Nullable String> cause) {
+        connectTimeoutCause = cause;
+    }
 
     static NativeDispatcher dispatcher() {
         return Sockets.DISPATCHER;

@@ -13,6 +13,7 @@ import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.lang.module.ModuleReader;
 import java.lang.module.ModuleReference;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.security.AllPermission;
 import java.security.Permissions;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Loads the agent and its libraries from the jar's {@code impl} folder, as a module that the application can't see.
  * Safe for any thread.
  *
- * <p>The JVM loads this package from the file itself, so each of its classes has to be loaded during start-up.
+ * <p>The JVM loads this package from the file itself, so none of its classes may be first loaded after start-up.
  */
 final class IsolatedLoader extends ClassLoader {
     private static final String FOLDER = "impl/";
@@ -121,8 +122,13 @@ final class IsolatedLoader extends ClassLoader {
 
     /**
      * Resources have no URLs, since a URL would lead back to the file. jnr asks for one to load its finalizer with a
-     * separate loader, and uses this loader when it gets none.
+     * separate loader, and uses this loader when it gets none. Asking the parent would start the JDK's file systems.
      */
+    @Override
+    public @Nullable URL getResource(String name) {
+        return null;
+    }
+
     @Override
     public @Nullable InputStream getResourceAsStream(String name) {
         byte[] bytes = read(name);

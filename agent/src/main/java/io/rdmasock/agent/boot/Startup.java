@@ -26,8 +26,8 @@ public final class Startup {
             public Boolean run() throws IOException, ReflectiveOperationException {
                 IsolatedLoader loader = new IsolatedLoader(jar, instrumentation);
                 Class.forName(AGENT, true, loader)
-                        .getMethod("start", String.class, Instrumentation.class, String.class)
-                        .invoke(null, argument, instrumentation, loader.version());
+                        .getMethod("start", File.class, String.class, Instrumentation.class, String.class)
+                        .invoke(null, jar, argument, instrumentation, loader.version());
                 return true;
             }
         });

@@ -1,13 +1,14 @@
 package io.rdmasock.agent.cli;
 
 import io.rdmasock.agent.startup.InstalledAgent;
+import io.rdmasock.bindings.libc.JffiLoader;
 import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.verbs.LibRdmacm;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.link.verbs.PortMtu;
+import java.io.File;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -86,17 +87,19 @@ final class Doctor extends Subcommand {
     }
 
     private static Finding nativeCode() {
-        Path folder = Path.of(System.getProperty("jffi.extract.dir", System.getProperty("java.io.tmpdir")))
-                .toAbsolutePath();
-        String remedy = "name a writable folder that allows programs with -Djffi.extract.dir=";
-        if (HostInfo.THIS.isNoexec(folder)) {
-            return Finding.fault("native-code", folder + " is mounted noexec", remedy);
-        }
         try {
+            File folder = JffiLoader.load();
             LibC.C.getpid();
             return Finding.ok("native-code", "it loads from " + folder);
         } catch (LinkageError e) {
-            return Finding.fault("native-code", "it can't be loaded from " + folder, remedy);
+            String message = String.valueOf(e.getMessage());
+            String cause = message.replace("; " + JffiLoader.REMEDY, "");
+            return Finding.fault(
+                    "native-code",
+                    cause,
+                    cause.equals(message)
+                            ? "use Linux on x86-64 or AArch64, with glibc 2.27 or later"
+                            : JffiLoader.REMEDY);
         }
     }
 

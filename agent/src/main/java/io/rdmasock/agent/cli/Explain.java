@@ -3,13 +3,17 @@ package io.rdmasock.agent.cli;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.LibsdpDefault;
 import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.Rule;
+import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.wire.AddressPair;
+import java.io.File;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -17,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,30 +41,40 @@ final class Explain extends Subcommand {
     private @Nullable String client;
 
     @Option(names = "--program", paramLabel = "NAME", description = "The main class or jar, for libsdp's rules.")
-    private String program = "";
+    private @Nullable String program;
 
     @Override
     int run() throws ConfigException {
-        Config config = Config.inFile(file, program);
+        Config config = Config.inFile(file, program == null ? "" : new File(program).getName());
         InetSocketAddress server = endpoint == null ? null : parse(endpoint);
         config.rules().all().forEach(Rule::resolve);
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("file", file);
         fields.put("rules", config.rules().all().stream().map(Explain::fields).toList());
+        fields.put(
+                "rulesOfOtherPrograms",
+                config.rules().ofOtherPrograms().stream().map(Explain::fields).toList());
         Map<String, Object> settings = new LinkedHashMap<>();
         for (Setting setting : Setting.values()) {
             settings.put(setting.word(), config.settings().text(setting));
         }
         fields.put("settings", settings);
+        List<Rule.Side> unmatched = new ArrayList<>(List.of(Rule.Side.values()));
         if (server == null) {
             printAll(config, settings);
         } else {
             InetAddress from = client == null ? null : address(client);
             fields.put("endpoint", AddressPair.text(server));
-            fields.put(
-                    "connect",
-                    decide("connecting to ", server, config.rules().deciding(Rule.Side.CONNECT, server, null)));
-            fields.put("bind", decide("accepting at ", server, config.rules().deciding(Rule.Side.BIND, server, from)));
+            for (Rule.Side side : Rule.Side.values()) {
+                if (decide(config.rules(), side, server, from, fields)) {
+                    unmatched.remove(side);
+                }
+            }
+        }
+        String remark = LibsdpDefault.remark(config, unmatched);
+        fields.put("remark", remark);
+        if (remark != null) {
+            print(remark);
         }
         if (!config.settings().isOn(Setting.ENABLED)) {
             print("enabled is false, so everything stays on TCP");
@@ -70,15 +85,51 @@ final class Explain extends Subcommand {
 
     private void printAll(Config config, Map<String, Object> settings) {
         List<Rule> rules = config.rules().all();
-        print(file + " is valid, and has " + rules.size() + (rules.size() == 1 ? " rule" : " rules"));
+        int count = rules.size() + config.rules().ofOtherPrograms().size();
+        print(file + " is valid, and has " + count + (count == 1 ? " rule" : " rules"));
         rules.forEach(rule -> print("  " + describe(rule)));
+        String others = program == null ? ConditionalRule.Unknown.PROGRAM.text : "in other programs";
+        config.rules().ofOtherPrograms().forEach(rule -> print("  only " + others + ": " + describe(rule)));
         settings.forEach((name, value) -> print("  set " + name + " " + Objects.toString(value, "(default)")));
     }
 
-    private @Nullable Map<String, Object> decide(String action, InetSocketAddress server, @Nullable Rule rule) {
-        print(action + AddressPair.text(server) + ": "
-                + (rule == null ? "no rule matches, so it stays on TCP" : describe(rule)));
-        return rule == null ? null : fields(rule);
+    /** Prints one side's decision, and adds it to the fields. Returns whether a rule is sure to match. */
+    private boolean decide(
+            Rules rules,
+            Rule.Side side,
+            InetSocketAddress server,
+            @Nullable InetAddress from,
+            Map<String, Object> fields) {
+        Rule rule = rules.deciding(side, server, from);
+        List<ConditionalRule> conditional = ConditionalRule.find(rules, side, server, from, program != null);
+        String subject = (side == Rule.Side.CONNECT ? "connecting to " : "accepting at ") + AddressPair.text(server);
+        if (conditional.isEmpty()) {
+            print(subject + ": " + (rule == null ? "no rule matches, so it stays on TCP" : describe(rule)));
+        } else {
+            print(subject + ": the first of these that applies");
+            for (ConditionalRule each : conditional) {
+                String condition =
+                        each.dependsOn().stream().map(unknown -> unknown.text).collect(Collectors.joining(" and "));
+                print("  " + condition + ": " + describe(each.rule()));
+            }
+            print("  otherwise: " + (rule == null ? "TCP" : describe(rule)));
+        }
+        fields.put(word(side), rule == null ? null : fields(rule));
+        fields.put(
+                word(side) + "Conditional",
+                conditional.stream().map(Explain::conditionalFields).toList());
+        return rule != null;
+    }
+
+    private static Map<String, Object> conditionalFields(ConditionalRule conditional) {
+        Map<String, Object> fields = fields(conditional.rule());
+        fields.put(
+                "dependsOn", conditional.dependsOn().stream().map(Explain::word).toList());
+        return fields;
+    }
+
+    private static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
     }
 
     private static String describe(Rule rule) {
@@ -100,8 +151,8 @@ final class Explain extends Subcommand {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("line", rule.line());
         fields.put("text", rule.text().replace('\t', ' '));
-        fields.put("side", rule.side().name().toLowerCase(Locale.ROOT));
-        fields.put("via", rule.policy().via().name().toLowerCase(Locale.ROOT));
+        fields.put("side", word(rule.side()));
+        fields.put("via", word(rule.policy().via()));
         fields.put("device", device == null ? null : device.toString());
         fields.put("mode", rule.policy().required() ? "require" : "prefer");
         return fields;

@@ -66,19 +66,4 @@ record HostInfo(Path root) {
         Matcher line = Pattern.compile("Max " + name + " +(\\d+)").matcher(text(root.resolve("proc/self/limits")));
         return line.find() ? Long.parseLong(line.group(1)) : Long.MAX_VALUE;
     }
-
-    boolean isNoexec(Path folder) {
-        String longest = "";
-        boolean noexec = false;
-        for (String mount : text(root.resolve("proc/self/mounts")).lines().toList()) {
-            String[] fields = mount.split(" ", -1);
-            if (fields.length > 3
-                    && folder.startsWith(fields[1].replace("\\040", " "))
-                    && fields[1].length() >= longest.length()) {
-                longest = fields[1];
-                noexec = List.of(fields[3].split(",", -1)).contains("noexec");
-            }
-        }
-        return noexec;
-    }
 }

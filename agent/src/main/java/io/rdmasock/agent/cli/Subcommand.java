@@ -31,7 +31,7 @@ abstract class Subcommand implements Callable<Integer> {
         } catch (IOException e) {
             return logFailure(e.getMessage() == null ? e.toString() : e.getMessage(), Main.FAILED);
         } catch (LinkageError e) {
-            return logFailure("native code can't be loaded; run \"doctor\"", Main.FAILED);
+            return logFailure("native code can't be loaded: " + e.getMessage(), Main.FAILED);
         }
     }
 

@@ -2,6 +2,7 @@ package io.rdmasock.agent.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +24,10 @@ import org.objectweb.asm.Type;
  */
 final class ClassRewrite extends ClassVisitor {
     private static final String BRIDGE = HookPoints.PACKAGE + "RdmaSockBridge";
+    private static final String THROWABLE = "Ljava/lang/Throwable;";
+    /** A class file starts:  | magic u32 | minor version u16 | major version u16 |, big-endian. */
+    private static final int MAJOR_VERSION = 6;
+
     private static final Long PROCEED = Long.MIN_VALUE;
     /** The most that any hook point adds to a method's operand stack, beyond the method's own arguments. */
     private static final int EXTRA_STACK = 6;
@@ -64,17 +69,24 @@ final class ClassRewrite extends ClassVisitor {
      * @throws IllegalStateException if the class is not as expected
      */
     static byte[] apply(byte[] classFile, List<HookPoint> hookPoints, Set<String> bridgeMethods) {
-        ClassReader reader = new ClassReader(classFile);
+        // ASM refuses any version that is newer than itself. It still throws if it meets what it can't read.
+        short version = ByteBuffer.wrap(classFile).getShort(MAJOR_VERSION);
+        byte[] readable = version > Opcodes.V25 ? withVersion(classFile.clone(), (short) Opcodes.V25) : classFile;
+        ClassReader reader = new ClassReader(readable);
         ClassWriter writer = new ClassWriter(reader, 0);
         ClassRewrite rewrite = new ClassRewrite(classFile, reader, writer, hookPoints, bridgeMethods);
         reader.accept(rewrite, 0);
         for (int i = 0; i < hookPoints.size(); i++) {
-            if (!rewrite.found[i]) {
+            if (!rewrite.found[i] && hookPoints.get(i).kind() != HookPoint.Kind.AT_THROW) {
                 throw new IllegalStateException(
                         "it has no " + hookPoints.get(i).anchors().get(0));
             }
         }
-        return writer.toByteArray();
+        return withVersion(writer.toByteArray(), version);
+    }
+
+    private static byte[] withVersion(byte[] classFile, short version) {
+        return ByteBuffer.wrap(classFile).putShort(MAJOR_VERSION, version).array();
     }
 
     @Override
@@ -160,6 +172,11 @@ final class ClassRewrite extends ClassVisitor {
         public void visitInsn(int opcode) {
             if (opcode == Opcodes.RETURN && ofMethod != null && ofMethod.kind() == HookPoint.Kind.AT_RETURN) {
                 notifyBridge(ofMethod);
+            }
+            if (opcode == Opcodes.ATHROW && ofMethod != null && ofMethod.kind() == HookPoint.Kind.AT_THROW) {
+                callBridge(
+                        requireNonNull(ofMethod.bridgeMethod()),
+                        "(" + THROWABLE + pushContext(ofMethod, null) + ")" + THROWABLE);
             }
             super.visitInsn(opcode);
         }

@@ -32,6 +32,11 @@ record HookPoint(Kind kind, List<String> anchors, @Nullable String bridgeMethod,
         AFTER_CALL,
         /** The bridge is called with the context alone, as the method returns. */
         AT_RETURN,
+        /**
+         * The bridge is called with what the method throws and the context, and returns what to throw instead. That
+         * only improves a message, so a JDK may lack such a hook point.
+         */
+        AT_THROW,
         /** The bridge is called with the context and the method's arguments, and may give the result. */
         AHEAD_OF_METHOD
     }

@@ -5,6 +5,7 @@ import static io.rdmasock.agent.rewrite.HookPoint.FD;
 import static io.rdmasock.agent.rewrite.HookPoint.Kind.AFTER_CALL;
 import static io.rdmasock.agent.rewrite.HookPoint.Kind.AHEAD_OF_METHOD;
 import static io.rdmasock.agent.rewrite.HookPoint.Kind.AT_RETURN;
+import static io.rdmasock.agent.rewrite.HookPoint.Kind.AT_THROW;
 import static io.rdmasock.agent.rewrite.HookPoint.Kind.BEFORE_CALL;
 import static io.rdmasock.agent.rewrite.HookPoint.THIS;
 import static io.rdmasock.agent.rewrite.HookPoint.replace;
@@ -28,6 +29,8 @@ final class HookPoints {
     private static final HookPoint BLOCKING = replace("IOUtil.configureBlocking");
     private static final HookPoint CLOSE = replace("NativeDispatcher.close");
     private static final HookPoint CONNECT = replace("Net.connect");
+    private static final HookPoint CONNECT_TIMEOUT =
+            HookPoint.of(AT_THROW, "connectTimedOut", FD, "timedFinishConnect", "finishTimedConnect");
     private static final HookPoint FINISH_CONNECT = replace("Net.pollConnectNow");
     private static final HookPoint LISTEN = replace("Net.listen");
     private static final HookPoint POLL = replace("Net.poll");
@@ -79,7 +82,8 @@ final class HookPoints {
     }
 
     private static void addSockets(Map<String, List<HookPoint>> hookPoints, int feature) {
-        List<HookPoint> common = List.of(CONNECT, FINISH_CONNECT, BLOCKING, AVAILABLE, PRE_CLOSE, CLOSE);
+        List<HookPoint> common =
+                List.of(CONNECT, CONNECT_TIMEOUT, FINISH_CONNECT, BLOCKING, AVAILABLE, PRE_CLOSE, CLOSE);
         List<HookPoint> socket = new ArrayList<>(common);
         Collections.addAll(
                 socket,

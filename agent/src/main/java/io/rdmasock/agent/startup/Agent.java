@@ -4,17 +4,22 @@ import io.rdmasock.agent.jmx.JmxBean;
 import io.rdmasock.agent.rewrite.JdkRewriter;
 import io.rdmasock.agent.rewrite.UnknownJdk;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.LibsdpDefault;
+import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.link.verbs.RdmaHost;
 import io.rdmasock.core.wire.LinkRefusedException;
+import java.io.File;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import sun.nio.ch.RdmaSockJdk;
 
 /** Starts the agent, before the application's main method. */
 public final class Agent {
@@ -23,33 +28,53 @@ public final class Agent {
 
     private Agent() {}
 
-    public static void start(@Nullable String argument, Instrumentation instrumentation, String version)
+    public static void start(File jar, @Nullable String argument, Instrumentation instrumentation, String version)
             throws IOException, ReflectiveOperationException {
+        // A flag in the environment reaches every JVM of a host, and most of those never have a selected socket.
+        if (!OwnProcess.commandLineNamesAgent(jar)) {
+            Log.holdNotices();
+        }
+        disableJdkSdp();
         Config config;
         try {
-            config = Config.load(argument, System.getProperties(), System.getenv());
+            config = Config.isSwitchedOff(System.getProperties())
+                    ? null
+                    : Config.load(argument, System.getProperties(), OwnProcess.environment());
         } catch (ConfigException e) {
             Log.bare(String.valueOf(e.getMessage()));
             System.exit(BAD_CONFIGURATION);
             return;
         }
-        disableJdkSdp();
-        if (!config.settings().isOn(Setting.ENABLED)) {
-            Log.line("version " + version + ", switched off by the setting \"enabled\"");
+        if (config == null || !config.settings().isOn(Setting.ENABLED)) {
+            Log.notice("version " + version + ", switched off by the setting \"enabled\"");
             return;
         }
         InstalledAgent agent;
         try {
             agent = install(config, instrumentation, version);
         } catch (UnknownJdk e) {
-            Log.line("version " + version + "; all connections stay on TCP, because the socket code of Java "
-                    + Runtime.version() + " is unknown to it (" + e.getMessage() + ")");
+            warnOfUnselectedSockets(
+                    "version " + version + "; all connections stay on TCP, because the socket code of Java "
+                            + Runtime.version() + " is unknown to it (" + e.getMessage() + ")");
             return;
         }
         JmxBean.registerWithPlatformServer(agent.status(), instrumentation);
         boolean steersNetty = agent.handleNetty(config.settings(), instrumentation);
-        Log.line("version " + version + "; links: " + describeLinks() + "; " + describeRules(config)
+        Log.notice("version " + version + "; links: " + describeLinks() + "; " + describeRules(config)
                 + (steersNetty ? "; Netty is steered to NIO" : ""));
+        String remark = LibsdpDefault.remark(config, List.of(Rule.Side.values()));
+        if (remark != null) {
+            warnOfUnselectedSockets(remark);
+        }
+    }
+
+    /** Such a warning can't wait until a socket is selected, which may never happen. The JDK's tools are spared it. */
+    private static void warnOfUnselectedSockets(String text) {
+        if (OwnProcess.isJdkTool()) {
+            Log.notice(text);
+        } else {
+            Log.line(text);
+        }
     }
 
     /** Diverts the sockets that are opened from now on. */
@@ -57,6 +82,7 @@ public final class Agent {
     public static InstalledAgent install(Config config, Instrumentation instrumentation, String version)
             throws UnknownJdk, IOException, ReflectiveOperationException {
         JdkRewriter rewriter = JdkRewriter.install(instrumentation);
+        RdmaSockJdk.explainConnectTimeouts(new ConnectTimeouts());
         // The reactor inherits its permissions from here, and keeps them if a security manager is set later.
         return AccessController.doPrivileged(new PrivilegedAction<InstalledAgent>() {
             @Override

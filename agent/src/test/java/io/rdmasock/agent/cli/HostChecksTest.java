@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -81,15 +80,6 @@ class HostChecksTest {
         assertThat(complaints("bind * * device=mlx5_1")).isEmpty();
         assertThat(complaints("bind * * device=mlx5_1:2"))
                 .containsExactly("FAULT a rule names mlx5_1:2, which is not here");
-    }
-
-    @Test
-    void theInnermostMountSaysWhetherAFolderIsNoexec() throws IOException {
-        write("proc/self/mounts", "a / ext4 rw 0 0\nb /scratch tmpfs rw,noexec 0 0\nc /scratch/own tmpfs rw 0 0");
-        assertThat(Stream.of("/scratch/x", "/scratch/own", "/scratchy")
-                        .map(Path::of)
-                        .map(new HostInfo(root)::isNoexec))
-                .containsExactly(true, false, false);
     }
 
     @Test

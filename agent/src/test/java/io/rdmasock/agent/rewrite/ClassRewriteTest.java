@@ -36,6 +36,18 @@ class ClassRewriteTest {
     }
 
     @Test
+    void aClassOfAVersionThatAsmDoesNotKnowIsRewrittenAndKeepsItsVersion() throws IOException {
+        int lowByteOfVersion = 7;
+        byte[] original = jdkClass("NioSocketImpl");
+        byte[] expected = ClassRewrite.apply(original, SITES.get("NioSocketImpl"), bridge());
+        original[lowByteOfVersion] = 120;
+        expected[lowByteOfVersion] = 120;
+
+        assertThat(ClassRewrite.apply(original, SITES.get("NioSocketImpl"), bridge()))
+                .isEqualTo(expected);
+    }
+
+    @Test
     void aMissingSiteIsNamed() {
         assertThatThrownBy(() ->
                         ClassRewrite.apply(jdkClass("SelChImpl"), List.of(HookPoint.replace("Net.gone")), bridge()))

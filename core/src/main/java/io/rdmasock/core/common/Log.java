@@ -20,6 +20,9 @@ public final class Log {
 
     private static final Queue<String> UNWRITTEN = new ConcurrentLinkedQueue<>();
 
+    private static final Queue<String> NOTICES = new ConcurrentLinkedQueue<>();
+    private static volatile boolean holdsNotices;
+
     /** Asks another thread to call {@link #flush}. */
     private static volatile @Nullable Runnable flushSoon;
 
@@ -31,19 +34,41 @@ public final class Log {
         bare("rdma-sock: " + text);
     }
 
+    /** A line that is of no interest in a JVM without selected sockets. It is written at once, unless such lines are held. */
+    public static void notice(String text) {
+        NOTICES.add(text);
+        flush();
+    }
+
+    public static void holdNotices() {
+        holdsNotices = true;
+    }
+
+    /** Allocates nothing once warnings are deferred. */
+    public static void releaseNotices() {
+        if (holdsNotices) {
+            holdsNotices = false;
+            requestFlush();
+        }
+    }
+
     /** Says only the first thing on each topic; the report has the counts. */
     public static void once(String topic, String text) {
         Warning earlier = BY_TOPIC.putIfAbsent(topic, new Warning(text, new AtomicLong(1)));
-        Runnable deferral = flushSoon;
         if (earlier == null) {
             UNWRITTEN.add(text);
-            if (deferral == null) {
-                flush();
-            } else {
-                deferral.run();
-            }
+            requestFlush();
         } else {
             earlier.count().incrementAndGet();
+        }
+    }
+
+    private static void requestFlush() {
+        Runnable deferral = flushSoon;
+        if (deferral == null) {
+            flush();
+        } else {
+            deferral.run();
         }
     }
 
@@ -53,9 +78,16 @@ public final class Log {
     }
 
     public static synchronized void flush() {
-        for (String text = UNWRITTEN.peek(); text != null; text = UNWRITTEN.peek()) {
+        if (!holdsNotices) {
+            write(NOTICES);
+        }
+        write(UNWRITTEN);
+    }
+
+    private static void write(Queue<String> lines) {
+        for (String text = lines.peek(); text != null; text = lines.peek()) {
             line(text);
-            UNWRITTEN.remove();
+            lines.remove();
         }
     }
 

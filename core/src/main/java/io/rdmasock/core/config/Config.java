@@ -36,6 +36,18 @@ public record Config(@Nullable String file, Rules rules, Settings settings) {
         return config;
     }
 
+    /** Whether a property switches the agent off. That has to work whatever is wrong with the other settings. */
+    public static boolean isSwitchedOff(Properties properties) {
+        for (String property : properties.stringPropertyNames()) {
+            if (property.startsWith(PROPERTY_PREFIX)
+                    && property.equalsIgnoreCase(PROPERTY_PREFIX + Setting.ENABLED.word())
+                    && Setting.ENABLED.unit.parse(properties.getProperty(property)) == 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Reads a rule file for a JVM that runs {@code program}, which is a main class or a jar. */
     public static Config inFile(String file, String program) throws ConfigException {
         Settings settings = new Settings();

@@ -1,7 +1,6 @@
 package io.rdmasock.core.config;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Parses the {@code use} lines of libsdp.conf. */
 final class LibsdpLines {
@@ -20,8 +19,7 @@ final class LibsdpLines {
 
     private LibsdpLines() {}
 
-    /** Returns null for a line that is meant for other programs. */
-    static @Nullable Rule parse(RuleLine line, List<String> programNames) throws ConfigException {
+    static Rule parse(RuleLine line) throws ConfigException {
         List<String> words = line.words();
         int colon = words.size() == 5 ? words.get(4).lastIndexOf(':') : -1;
         if (colon < 0) {
@@ -35,12 +33,17 @@ final class LibsdpLines {
                 ? Policy.PLAIN_TCP
                 : new Policy(Via.AUTO, null, family == Family.SDP && side == Rule.Side.CONNECT);
         String endpoint = words.get(4);
-        Rule rule = line.rule(side, endpoint.substring(0, colon), endpoint.substring(colon + 1), Hosts.ALL, policy);
+        return line.rule(side, endpoint.substring(0, colon), endpoint.substring(colon + 1), Hosts.ALL, policy);
+    }
+
+    /** Whether a line that has been parsed is meant for a program of one of these names. */
+    static boolean appliesTo(RuleLine line, List<String> programNames) {
+        String glob = line.words().get(3);
         for (String name : programNames) {
-            if (Glob.matches(words.get(3), name)) {
-                return rule;
+            if (Glob.matches(glob, name)) {
+                return true;
             }
         }
-        return null;
+        return false;
     }
 }

@@ -39,7 +39,17 @@ public final class Ports {
         return (int) port;
     }
 
-    boolean contains(int port) {
+    boolean containsAll() {
+        for (int i = 0; i < bounds.length; i += 2) {
+            // No connection has port 0.
+            if (bounds[i] <= 1 && bounds[i + 1] == MAX_PORT) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public boolean contains(int port) {
         for (int i = 0; i < bounds.length; i += 2) {
             if (bounds[i] <= port && port <= bounds[i + 1]) {
                 return true;

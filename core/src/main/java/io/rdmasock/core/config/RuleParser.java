@@ -29,8 +29,10 @@ final class RuleParser {
     }
 
     private final List<Rule> rules = new ArrayList<>();
+    private final List<Rule> ofOtherPrograms = new ArrayList<>();
     private final Settings settings;
     private final List<String> programNames;
+    private boolean hasLibsdpLines;
 
     private RuleParser(Settings settings, List<String> programNames) {
         this.settings = settings;
@@ -51,7 +53,7 @@ final class RuleParser {
                 throw e.at(line.location());
             }
         }
-        return new Rules(parser.rules);
+        return new Rules(parser.rules, parser.ofOtherPrograms, parser.hasLibsdpLines);
     }
 
     /** In a {@code set} line, a {@code #} inside a word may be part of a file name. */
@@ -72,13 +74,13 @@ final class RuleParser {
             case SET -> set(line.text().split("\\s+", 3));
             case RDMA -> rules.add(JsorLines.parse(line));
             case USE -> {
-                Rule rule = LibsdpLines.parse(line, programNames);
-                if (rule != null) {
-                    rules.add(rule);
-                }
+                Rule rule = LibsdpLines.parse(line);
+                (LibsdpLines.appliesTo(line, programNames) ? rules : ofOtherPrograms).add(rule);
+                hasLibsdpLines = true;
             }
             case LOG -> {
-                // These lines configure libsdp's logging, and are ignored.
+                // These lines configure libsdp's logging, and only show whose file this is.
+                hasLibsdpLines = true;
             }
         }
     }

@@ -9,13 +9,39 @@ import org.jspecify.annotations.Nullable;
 /** Decides which connections may move. The first match wins. Safe for any thread. */
 public final class Rules {
     private final List<Rule> all;
+    private final List<Rule> ofOtherPrograms;
+    private final boolean hasLibsdpLines;
 
-    Rules(List<Rule> all) {
+    Rules(List<Rule> all, List<Rule> ofOtherPrograms, boolean hasLibsdpLines) {
         this.all = List.copyOf(all);
+        this.ofOtherPrograms = List.copyOf(ofOtherPrograms);
+        this.hasLibsdpLines = hasLibsdpLines;
     }
 
     public List<Rule> all() {
         return all;
+    }
+
+    /** The libsdp rules that name another program. They decide nothing here. */
+    public List<Rule> ofOtherPrograms() {
+        return ofOtherPrograms;
+    }
+
+    boolean hasLibsdpLines() {
+        return hasLibsdpLines;
+    }
+
+    /** Whether one rule matches every connection on this side. */
+    boolean decidesEverything(Rule.Side side) {
+        for (Rule rule : all) {
+            if (rule.side() == side
+                    && rule.hosts() instanceof Hosts.All
+                    && rule.ports().containsAll()
+                    && rule.takesAllClients()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public Policy forConnect(InetSocketAddress remote) {

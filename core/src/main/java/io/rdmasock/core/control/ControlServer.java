@@ -36,7 +36,7 @@ public final class ControlServer {
             String name = Request.SOCKET_PREFIX + LibC.C.getpid() + "-" + Long.toHexString(System.nanoTime());
             UnixAcceptor.open(reactor, new UnixListener(name), server::stepFor);
         } catch (IOException e) {
-            Log.line("stat, off and on can't reach this process: " + e.getMessage());
+            Log.notice("stat, off and on can't reach this process: " + e.getMessage());
         }
     }
 

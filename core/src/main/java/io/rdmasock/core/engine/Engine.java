@@ -151,6 +151,7 @@ public final class Engine {
 
     private Connection add(
             PlainSocket socket, ConnectionAddresses addresses, boolean isRequired, ConnectionListener listener) {
+        Log.releaseNotices();
         Connection connection = new Connection(context, socket, addresses, isRequired, listener);
         live.add(connection);
         return connection;
@@ -172,7 +173,11 @@ public final class Engine {
         // On this thread, because the reactor must not block in a look-up when an offer comes.
         rules.resolveNamesFor(local.getPort());
         boolean wanted = rules.mayAccept(local, LinkKind.SHM) || rules.mayAccept(local, LinkKind.RDMA);
-        return wanted ? acceptor.listen(local) : null;
+        if (!wanted) {
+            return null;
+        }
+        Log.releaseNotices();
+        return acceptor.listen(local);
     }
 
     /** Takes charge of an accepted socket, unless it is to be left alone. */

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * <p>The loop allocates nothing, and outlives any throwable from an action or from itself.
  */
 public final class Reactor {
+    /** Agents of other processes look for this name, so no release may change it. */
+    public static final String THREAD_NAME = "rdma-sock";
+
     /** A JVM that ends sooner and has no selected socket is spared the loading of native code. */
     private static final long LATEST_LOAD_NANOS = TimeUnit.SECONDS.toNanos(2);
 
@@ -38,7 +41,7 @@ public final class Reactor {
     /** After this many errors in a row in the loop's own code, links can't rely on it. */
     private static final int MAX_LOOP_ERRORS = 50;
 
-    private final Thread thread = new Thread(null, new Loop(), "rdma-sock", 0, false);
+    private final Thread thread = new Thread(null, new Loop(), THREAD_NAME, 0, false);
     private final TimerQueue timers = new TimerQueue(new WakeUp());
     private final FdTable<Runnable> handlers = new FdTable<>();
 
@@ -178,7 +181,9 @@ public final class Reactor {
             if (Thread.currentThread() == thread) {
                 Log.flush();
             } else {
-                schedule(timer, 0);
+                // Unlike other timers, this one is no reason to load native code.
+                timers.schedule(timer, 0);
+                LockSupport.unpark(thread);
             }
         }
     }
@@ -202,6 +207,7 @@ public final class Reactor {
         private void runOnce() {
             if (kernel == null && withoutNatives == null) {
                 while (!needed && Clock.now() < LATEST_LOAD_NANOS && !Thread.interrupted()) {
+                    Log.flush();
                     LockSupport.parkNanos(LATEST_LOAD_NANOS - Clock.now());
                 }
                 loadNatives();
@@ -255,8 +261,7 @@ public final class Reactor {
                     root = root.getCause();
                 }
                 withoutNatives = FallbackCause.of(Reason.NO_NATIVE_CODE, root);
-                Log.line("all connections stay on TCP: " + withoutNatives.describe()
-                        + "; if the temporary folder is mounted noexec, name another with -Djffi.extract.dir=");
+                Log.notice("all connections stay on TCP: " + withoutNatives.describe());
             }
             loadNanos = Clock.now() - start;
         }

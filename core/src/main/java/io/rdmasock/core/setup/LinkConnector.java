@@ -8,6 +8,7 @@ import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.connection.Connection;
@@ -22,6 +23,7 @@ import java.net.InetSocketAddress;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when the connecting end offers a link, and makes the offer on the reactor. An error in here never harms the
@@ -31,6 +33,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     /** A server that has just started may listen on TCP well before its agent has loaded. */
     private static final long STARTUP_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** Most agents that are loading need less, and then nobody has to look for the server's process. */
+    private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private static final long CONNECT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
@@ -59,6 +64,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     private final Backoff backoff = new Backoff();
     private final Timer offerTimer = new Timer(this);
     private State state = State.IDLE;
+
+    /** What to say if the application gives a required connect up while its offer is being repeated. */
+    private volatile @Nullable String warningIfAbandoned;
 
     public LinkConnector(LinkManager links, EarlyOfferScheduler earlyOffers, Policy policy, InetSocketAddress server) {
         super(links);
@@ -110,6 +118,15 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     @Override
     public void closed() {
         offers.closed();
+        String warning = warningIfAbandoned;
+        try {
+            if (warning != null) {
+                // Netty and HttpClient time a connect out themselves, with an exception that the agent never sees.
+                Log.once("abandoned", warning);
+            }
+        } catch (OutOfMemoryError noRoomForText) {
+            // The totals have the reason all the same, and the close must go on.
+        }
     }
 
     boolean isClosed() {
@@ -155,6 +172,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     @Override
     public void linked(Link link, Answer answer) {
+        warningIfAbandoned = null;
         Reason obstacle = links.handOver(connection(), link, true, answer, policy.required());
         if (obstacle != null) {
             failed(FallbackCause.of(obstacle));
@@ -168,12 +186,30 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         boolean isRepeated = false;
         try {
             isRepeated = backOff(reason);
-            control.note(why);
+            warningIfAbandoned = null;
+            FallbackCause cause = why;
+            AddressPair waiting =
+                    isRepeated && reason == Reason.NO_AGENT && control.isConnectPending() && hasFailedForLong()
+                            ? control.addresses()
+                            : null;
+            if (waiting != null) {
+                FallbackCause certain = waiting.onOneHost() ? links.plainServers.refusalFor(waiting.server()) : null;
+                if (certain != null) {
+                    cause = certain;
+                    isRepeated = false;
+                } else {
+                    warningIfAbandoned = "a connect to " + AddressPair.text(waiting.server())
+                            + " was given up while it waited for the link that mode=require asks for: "
+                            + why.describe();
+                }
+            }
+            control.note(cause);
             if (control.isConnectPending() && connectEndsAsOnTcp(reason)) {
                 isRepeated = false;
+                warningIfAbandoned = null;
                 control.finishConnect(null);
             } else if (!isRepeated) {
-                control.finishConnect(why);
+                control.finishConnect(cause);
             }
         } catch (Throwable error) {
             InternalErrors.record(error);
@@ -189,6 +225,10 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         backoff.failed(now);
         return TRANSIENT.contains(reason)
                 && backoff.failingForNanos(now) < STARTUP_NANOS + 2 * links.transports.startupNanos();
+    }
+
+    private synchronized boolean hasFailedForLong() {
+        return backoff.failingForNanos(Clock.now()) >= BRIEF_NANOS;
     }
 
     private synchronized void endOffer(Reason reason, boolean isRepeated) {

@@ -49,6 +49,9 @@ public final class LinkManager {
     /** Owned by the reactor. */
     private final RefusalCache refusals = new RefusalCache();
 
+    /** Owned by the reactor. */
+    final PlainServers plainServers = new PlainServers();
+
     /** @param firstLinkCheck runs on the reactor before each link, and returns why no link may be made, or null */
     public LinkManager(
             Reactor reactor,

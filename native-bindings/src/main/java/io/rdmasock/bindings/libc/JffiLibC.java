@@ -65,6 +65,7 @@ final class JffiLibC implements LibC {
     private static final long GETRLIMIT = find("getrlimit");
     private static final long SCHED_YIELD = find("sched_yield");
     private static final long USLEEP = find("usleep");
+    private static final long READLINK = find("readlink");
     private static final long GETPID = find("getpid");
     private static final long GETEUID = find("geteuid");
     private static final long STRERROR = find("strerror");
@@ -286,6 +287,11 @@ final class JffiLibC implements LibC {
     @Override
     public int usleep(int micros) {
         return (int) call(USLEEP, micros, 0, 0, 0, 0, 0);
+    }
+
+    @Override
+    public long readlink(long path, long target, long size) {
+        return call(READLINK, path, target, size, 0, 0, 0);
     }
 
     @Override

@@ -84,6 +84,8 @@ public interface LibC {
 
     int usleep(int micros);
 
+    long readlink(long path, long target, long size);
+
     int getpid();
 
     int geteuid();

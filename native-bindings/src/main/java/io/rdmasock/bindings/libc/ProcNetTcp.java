@@ -1,16 +1,17 @@
 package io.rdmasock.bindings.libc;
 
 import static io.rdmasock.bindings.libc.LibcConstants.TCP_LISTEN;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileReader;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -27,11 +28,12 @@ final class ProcNetTcp {
 
     static int owner(InetSocketAddress local, InetSocketAddress remote, boolean listener) throws IOException {
         for (String name : List.of("tcp", "tcp6")) {
-            Path table = Path.of("/proc/self/net", name);
-            if (!Files.exists(table)) {
+            // Not by java.nio.file, which the application may not have started.
+            File table = new File("/proc/self/net", name);
+            if (!table.exists()) {
                 continue;
             }
-            try (BufferedReader rows = Files.newBufferedReader(table)) {
+            try (BufferedReader rows = new BufferedReader(new FileReader(table, ISO_8859_1))) {
                 rows.readLine();
                 for (String row = rows.readLine(); row != null; row = rows.readLine()) {
                     String[] cells = BLANKS.split(row.trim(), -1);

@@ -43,13 +43,20 @@ public final class TcpOwners {
         return find(local, new InetSocketAddress(local.getAddress(), 0), true);
     }
 
-    private static int find(InetSocketAddress local, InetSocketAddress remote, boolean listener) throws IOException {
-        int owner = fromSockDiag(local, remote, listener);
-        // A kernel without sock_diag answers as it does for a missing socket; /proc/net/tcp tells them apart.
-        return owner != NO_ANSWER ? owner : ProcNetTcp.owner(local, remote, listener);
+    /** The inode of the listener that takes connections to {@code local}, or {@link #NOBODY} if it can't be found. */
+    public static long inodeOfListener(InetSocketAddress local) {
+        long inode = fromSockDiag(local, new InetSocketAddress(local.getAddress(), 0), true, InetDiagMsg.IDIAG_INODE);
+        return inode == NO_ANSWER ? NOBODY : inode;
     }
 
-    private static int fromSockDiag(InetSocketAddress local, InetSocketAddress remote, boolean listener) {
+    private static int find(InetSocketAddress local, InetSocketAddress remote, boolean listener) throws IOException {
+        long owner = fromSockDiag(local, remote, listener, InetDiagMsg.IDIAG_UID);
+        // A kernel without sock_diag answers as it does for a missing socket; /proc/net/tcp tells them apart.
+        return owner != NO_ANSWER ? (int) owner : ProcNetTcp.owner(local, remote, listener);
+    }
+
+    /** Returns the unsigned number at the offset {@code field} of the kernel's answer. */
+    private static long fromSockDiag(InetSocketAddress local, InetSocketAddress remote, boolean listener, int field) {
         int fd = LibC.C.socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
         if (fd < 0) {
             return NO_ANSWER;
@@ -67,7 +74,7 @@ public final class TcpOwners {
             sockDiagWorks = true;
             boolean listens = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE) == TCP_LISTEN;
             boolean open = found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_INODE) != 0;
-            return open && listens == listener ? found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_UID) : NOBODY;
+            return open && listens == listener ? Integer.toUnsignedLong(found.getInt(NlMsgHdr.SIZE + field)) : NOBODY;
         } finally {
             LibC.C.close(fd);
         }

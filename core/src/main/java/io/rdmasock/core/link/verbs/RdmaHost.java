@@ -2,6 +2,7 @@ package io.rdmasock.core.link.verbs;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.File;
@@ -50,7 +51,8 @@ public final class RdmaHost {
     }
 
     private static boolean isOnLibraryPath(String library) {
-        for (String folder : System.getenv().getOrDefault("LD_LIBRARY_PATH", "").split(":", -1)) {
+        for (String folder :
+                OwnProcess.environment().getOrDefault("LD_LIBRARY_PATH", "").split(":", -1)) {
             if (!folder.isEmpty() && new File(folder, library).exists()) {
                 return true;
             }

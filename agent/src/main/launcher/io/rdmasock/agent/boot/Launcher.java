@@ -1,18 +1,21 @@
 package io.rdmasock.agent.boot;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.File;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
-import java.net.JarURLConnection;
+import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URL;
+import java.security.CodeSource;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 
-/** The jar's entry point. This package is all that the application's class path can see of the agent. */
+/**
+ * The jar's entry point. This package is all that the application's class path can see of the agent.
+ *
+ * <p>This class alone is compiled for Java 8, since a JVM aborts if it can't load an agent's entry class.
+ */
 public final class Launcher {
     private static final AtomicBoolean LAUNCHED = new AtomicBoolean();
 
@@ -27,16 +30,12 @@ public final class Launcher {
     }
 
     public static void main(String[] arguments) throws IOException, URISyntaxException, ReflectiveOperationException {
-        Instrumentation instrumentation = commandInstrumentation;
-        if (instrumentation == null) {
-            System.err.println("rdma-sock: run its commands as \"java -jar rdma-sock.jar COMMAND\"");
-            System.exit(2);
-            return;
+        try {
+            CommandStartup.run(ownJar(), arguments, commandInstrumentation, LAUNCHED.get());
+        } catch (UnsupportedClassVersionError tooOld) {
+            System.err.println("rdma-sock: its commands need " + newerJava());
+            System.exit(1);
         }
-        IsolatedLoader loader = new IsolatedLoader(ownJar(), instrumentation);
-        Class.forName("io.rdmasock.agent.cli.Main", true, loader)
-                .getMethod("run", String[].class, Instrumentation.class, String.class, boolean.class)
-                .invoke(null, arguments, instrumentation, loader.version(), LAUNCHED.get());
     }
 
     @SuppressWarnings("removal")
@@ -52,6 +51,8 @@ public final class Launcher {
                 instrumentation.appendToBootstrapClassLoaderSearch(new JarFile(jar));
             }
             Startup.startAgent(jar, argument, instrumentation);
+        } catch (UnsupportedClassVersionError tooOld) {
+            System.err.println("rdma-sock: all connections stay on TCP, because the agent needs " + newerJava());
         } catch (Throwable failure) {
             // Anything thrown from here would abort the JVM.
             Throwable cause = failure;
@@ -62,13 +63,30 @@ public final class Launcher {
         }
     }
 
+    private static String newerJava() {
+        String needed = "Java 17 or later";
+        try {
+            return needed + ", and this is Java " + System.getProperty("java.version");
+        } catch (SecurityException deniedByPolicy) {
+            return needed;
+        }
+    }
+
     @SuppressWarnings("removal")
     private static File ownJar() throws IOException, URISyntaxException {
-        URL location = System.getSecurityManager() == null
-                ? Launcher.class.getProtectionDomain().getCodeSource().getLocation()
-                : ((JarURLConnection) requireNonNull(Launcher.class.getResource("Launcher.class"))
-                                .openConnection())
-                        .getJarFileURL();
-        return new File(location.toURI());
+        // A security manager hides the code source, and a class on the boot class path has none.
+        CodeSource source = System.getSecurityManager() == null
+                ? Launcher.class.getProtectionDomain().getCodeSource()
+                : null;
+        if (source != null && source.getLocation() != null) {
+            return new File(source.getLocation().toURI());
+        }
+        URL entry = Launcher.class.getResource("Launcher.class");
+        if (entry == null || !entry.getProtocol().equals("jar")) {
+            throw new IOException("its entry class does not come from a jar, but from " + entry);
+        }
+        // Opening the URL would start the JDK's code for URL connections, which reads its properties once.
+        String path = entry.getFile();
+        return new File(new URI(path.substring(0, path.lastIndexOf("!/"))));
     }
 }

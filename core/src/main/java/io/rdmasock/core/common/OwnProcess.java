@@ -1,0 +1,64 @@
+package io.rdmasock.core.common;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.Map;
+
+/** How this JVM was started. Finding that out initialises no part of the JDK that reads a property. */
+public final class OwnProcess {
+    private static final String AGENT_FLAG = "-javaagent:";
+
+    private OwnProcess() {}
+
+    /** On JDK 25, System.getenv fixes {@code jdk.lang.Process.launchMechanism}, so the kernel's copy is read. */
+    public static Map<String, String> environment() {
+        // A program that embeds the JVM may have changed its environment since the kernel made that copy.
+        if (!"SUN_STANDARD".equals(System.getProperty("sun.java.launcher"))) {
+            return System.getenv();
+        }
+        Map<String, String> variables = new HashMap<>();
+        try {
+            for (String entry : strings("/proc/self/environ")) {
+                int sign = entry.indexOf('=');
+                if (sign > 0) {
+                    variables.putIfAbsent(entry.substring(0, sign), entry.substring(sign + 1));
+                }
+            }
+            return variables;
+        } catch (IOException withoutProc) {
+            return System.getenv();
+        }
+    }
+
+    /** False if the flag came in another way, such as JAVA_TOOL_OPTIONS. */
+    public static boolean commandLineNamesAgent(File jar) {
+        try {
+            for (String argument : strings("/proc/self/cmdline")) {
+                if (argument.startsWith(AGENT_FLAG)) {
+                    File named =
+                            new File(argument.substring(AGENT_FLAG.length()).split("=", 2)[0]);
+                    if (named.getCanonicalFile().equals(jar.getCanonicalFile())) {
+                        return true;
+                    }
+                }
+            }
+            return false;
+        } catch (IOException withoutProc) {
+            return false;
+        }
+    }
+
+    /** Whether this is javac, jps or another of the JDK's tools. Only their launchers set both properties. */
+    public static boolean isJdkTool() {
+        return System.getProperty("application.home") != null && System.getProperty("jdk.module.main") != null;
+    }
+
+    private static String[] strings(String file) throws IOException {
+        try (InputStream in = new FileInputStream(file)) {
+            return new String(in.readAllBytes(), System.getProperty("sun.jnu.encoding", "UTF-8")).split("\0", -1);
+        }
+    }
+}
