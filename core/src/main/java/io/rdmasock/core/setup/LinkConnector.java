@@ -44,7 +44,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             EnumSet.of(Reason.NO_AGENT, Reason.UNKNOWN_CONNECTION, Reason.ALREADY_LINKED, Reason.INTERNAL_ERROR);
 
     /** The listener has an agent, and it is the application that has ruled a link out. */
-    private static final Set<Reason> BY_APPLICATION = EnumSet.of(Reason.CLOSED, Reason.EXITED, Reason.URGENT_DATA);
+    private static final Set<Reason> BY_APPLICATION = EnumSet.of(Reason.CLOSED, Reason.EXITED, Reason.URGENT_DATA, Reason.SPLICE, Reason.FAST_OPEN, Reason.DESCRIPTOR_PASSED);
 
     private enum State {
         IDLE,
