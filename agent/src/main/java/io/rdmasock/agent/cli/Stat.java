@@ -12,6 +12,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,6 +22,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "stat", description = "List the running agents, or the connections of one.")
 final class Stat extends Subcommand {
     private static final List<String> COUNTERS = List.of("eager", "rendezvous", "tcp");
+    private static final Pattern RAIL = Pattern.compile("([^ ,]+),(\\d{1,18}),(\\d{1,18}),(\\d{1,18})");
 
     @Parameters(arity = "0..1", paramLabel = "PID", description = "The JVM's process id.")
     private @Nullable Long pid;
@@ -97,11 +100,41 @@ final class Stat extends Subcommand {
         List<Map<String, Object>> connections = new ArrayList<>(rows.subList(1, rows.size()));
         connections.sort(Comparator.comparing(row -> row.get("local") + " " + row.get("remote")));
         Map<String, Object> fields = new LinkedHashMap<>(rows.get(0));
+        List<Map<String, Object>> rails = railsOf(rows.get(0));
+        fields.put("rails", rails);
         fields.put("connections", connections);
         printJson(fields);
         showAgents(rows.subList(0, 1));
         print("");
+        if (!rails.isEmpty()) {
+            showRails(rails);
+            print("");
+        }
         table(connections, "LOCAL=local REMOTE=remote LINK=link DEVICE=device", "MOVES=moves REASON=why");
+    }
+
+    private static List<Map<String, Object>> railsOf(Map<String, Object> summary) {
+        List<Map<String, Object>> rails = new ArrayList<>();
+        for (Matcher entry = RAIL.matcher(Objects.toString(summary.get("rails"), "")); entry.find(); ) {
+            Map<String, Object> rail = new LinkedHashMap<>(Map.of("rail", entry.group(1)));
+            rail.put("openLinks", Long.valueOf(entry.group(2)));
+            rail.put("sent", Long.valueOf(entry.group(3)));
+            rail.put("received", Long.valueOf(entry.group(4)));
+            rails.add(rail);
+        }
+        return rails;
+    }
+
+    private void showRails(List<Map<String, Object>> rails) {
+        List<List<String>> lines = new ArrayList<>(List.of(List.of("RAIL", "LINKS", "SENT", "RECEIVED")));
+        for (Map<String, Object> rail : rails) {
+            lines.add(List.of(
+                    String.valueOf(rail.get("rail")),
+                    String.valueOf(rail.get("openLinks")),
+                    Sizes.text(number(rail, "sent")),
+                    Sizes.text(number(rail, "received"))));
+        }
+        printTable(lines);
     }
 
     private void showAgents(List<Map<String, Object>> agents) {

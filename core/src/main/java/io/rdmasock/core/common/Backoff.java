@@ -21,6 +21,12 @@ public final class Backoff {
         until = now + Math.min(MAX_PAUSE_NANOS, Math.max(MIN_PAUSE_NANOS, (now - since) / 2));
     }
 
+    /** Forgets the failures so far. */
+    public void reset() {
+        since = NEVER_FAILED;
+        until = 0;
+    }
+
     /** When the next attempt may be made. */
     public long until() {
         return until;

@@ -36,7 +36,10 @@ public enum Reason {
     STARTING(30, "the connection is busy, and the agents are still setting its link up"),
     SPLICE(31, "the application spliced bytes to or from the socket"),
     FAST_OPEN(32, "the application sent data with TCP Fast Open"),
-    DESCRIPTOR_PASSED(33, "the application passed the socket's descriptor on");
+    DESCRIPTOR_PASSED(33, "the application passed the socket's descriptor on"),
+    PATH_MTU(34, "the server's RDMA port has a smaller MTU than the client's; give both interfaces the same MTU"),
+    IWARP(35, "the device uses iWARP, so the rules need an iwarp-port that is not the server's own port"),
+    REBALANCED(36, "the stream is moving to a rail that works again");
 
     private static final Reason[] ALL = values();
 

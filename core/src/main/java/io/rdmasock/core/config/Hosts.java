@@ -99,6 +99,21 @@ public interface Hosts {
                     : new Subnet(base, (int) bits);
         }
 
+        boolean isOneAddress() {
+            return bits == base.length * Byte.SIZE;
+        }
+
+        /** The address in this subnet whose last bits are those of another address, which may be of either family. */
+        byte[] withHostPartOf(byte[] other) {
+            byte[] address = new byte[base.length];
+            for (int i = 0; i < address.length; i++) {
+                int hostMask = 0xFF >> Math.max(0, Math.min(Byte.SIZE, bits - i * Byte.SIZE));
+                int from = i + other.length - address.length;
+                address[i] = (byte) ((base[i] & ~hostMask) | (from < 0 ? 0 : other[from] & hostMask));
+            }
+            return address;
+        }
+
         @Override
         public boolean contains(byte[] address) {
             int whole = bits / Byte.SIZE;

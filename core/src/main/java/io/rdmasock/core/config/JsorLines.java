@@ -25,7 +25,7 @@ final class JsorLines {
                 words.get(2),
                 words.get(3),
                 action == Action.ACCEPT ? clients(words.subList(4, words.size()), line.location()) : Hosts.ALL,
-                new Policy(Via.AUTO, null, false));
+                new Policy(Via.AUTO, false, RdmaOptions.NONE));
     }
 
     private static Hosts clients(List<String> words, String location) throws ConfigException {

@@ -31,7 +31,7 @@ final class LibsdpLines {
         Rule.Side side = role == Role.SERVER || role == Role.LISTEN ? Rule.Side.BIND : Rule.Side.CONNECT;
         Policy policy = family == Family.TCP
                 ? Policy.PLAIN_TCP
-                : new Policy(Via.AUTO, null, family == Family.SDP && side == Rule.Side.CONNECT);
+                : new Policy(Via.AUTO, family == Family.SDP && side == Rule.Side.CONNECT, RdmaOptions.NONE);
         String endpoint = words.get(4);
         return line.rule(side, endpoint.substring(0, colon), endpoint.substring(colon + 1), Hosts.ALL, policy);
     }

@@ -7,6 +7,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param required whether a connect fails if it gets no link
  */
-public record Policy(Via via, @Nullable Device device, boolean required) {
-    public static final Policy PLAIN_TCP = new Policy(Via.TCP, null, false);
+public record Policy(Via via, boolean required, RdmaOptions rdma) {
+    public static final Policy PLAIN_TCP = new Policy(Via.TCP, false, RdmaOptions.NONE);
+
+    public @Nullable Device device() {
+        return rdma.device();
+    }
 }

@@ -20,7 +20,10 @@ final class RuleParser {
     private enum Option {
         VIA,
         DEVICE,
-        MODE
+        MODE,
+        TOS,
+        RAIL,
+        IWARP_PORT
     }
 
     private enum Mode {
@@ -111,7 +114,7 @@ final class RuleParser {
             String[] pair = words[i].split("=", 2);
             if (pair.length < 2) {
                 throw new ConfigException(
-                        Words.quote(words[i]) + " is not an option; write via=, device= or mode= with no spaces");
+                        Words.quote(words[i]) + " is not an option; write NAME=VALUE with no spaces, as in via=rdma");
             }
             if (options.put(Words.choose("option", pair[0], Option.values()), pair[1]) != null) {
                 throw new ConfigException("the option " + pair[0] + " is given twice");
@@ -129,6 +132,13 @@ final class RuleParser {
         if (device != null && !via.allows(LinkKind.RDMA)) {
             throw new ConfigException("device names an RDMA device, and via=" + Words.of(via) + " uses none");
         }
-        return new Policy(via, device == null ? null : Device.parse(device), mode == Mode.REQUIRE);
+        for (Option option : options.keySet()) {
+            if (option != Option.VIA && option != Option.MODE && !via.allows(LinkKind.RDMA)) {
+                throw new ConfigException(Words.of(option) + " is for RDMA, and via=" + Words.of(via) + " uses none");
+            }
+        }
+        RdmaOptions rdma = RdmaOptions.parse(
+                device, options.get(Option.TOS), options.get(Option.RAIL), options.get(Option.IWARP_PORT));
+        return new Policy(via, mode == Mode.REQUIRE, rdma);
     }
 }

@@ -3,6 +3,7 @@ package io.rdmasock.core.config;
 import io.rdmasock.core.common.LinkKind;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -83,18 +84,25 @@ public final class Rules {
 
     /** Whether the rules could allow this kind of link for any connection that the listener accepts. */
     public boolean mayAccept(InetSocketAddress listener, LinkKind kind) {
+        return !optionsFor(listener, kind).isEmpty();
+    }
+
+    /** The options of each rule that could allow this kind of link for a connection that the listener accepts. */
+    public List<RdmaOptions> optionsFor(InetSocketAddress listener, LinkKind kind) {
+        List<RdmaOptions> options = new ArrayList<>();
         boolean wildcard = listener.getAddress().isAnyLocalAddress();
         for (Rule rule : all) {
             if (rule.side() == Rule.Side.BIND
                     && rule.ports().contains(listener.getPort())
                     && (wildcard || rule.hosts().contains(listener.getAddress().getAddress()))) {
-                boolean allows = rule.policy().via().allows(kind);
-                boolean coversAll = rule.takesAllClients() && (!wildcard || rule.hosts() instanceof Hosts.All);
-                if (allows || coversAll) {
-                    return allows;
+                if (rule.policy().via().allows(kind)) {
+                    options.add(rule.policy().rdma());
+                }
+                if (rule.takesAllClients() && (!wildcard || rule.hosts() instanceof Hosts.All)) {
+                    break;
                 }
             }
         }
-        return false;
+        return options;
     }
 }

@@ -16,6 +16,8 @@ public enum Setting {
     SPIN(Unit.TIME, "100us"),
     STALL_TIMEOUT(Unit.TIME, "3s"),
     IDLE_TIMEOUT(Unit.TIME, "60s"),
+    ACK_TIMEOUT(Unit.TIME, "134ms"),
+    RELAXED_ORDERING(Unit.SWITCH, "true"),
     NETTY_NIO(Unit.SWITCH, null);
 
     final Unit unit;

@@ -312,8 +312,8 @@ public final class Connection implements Waitable {
 
     private void linkEnded(Link link, FallbackCause why, Traffic traffic, boolean proven) {
         readiness.stopWatchingLink();
-        metrics.linkEnded(link.kind(), why, proven ? traffic : null);
-        listener.linkCarried(why, traffic);
+        metrics.linkEnded(link, why, proven ? traffic : null);
+        listener.linkCarried(link, why, traffic);
         attachment.release(why);
     }
 

@@ -25,7 +25,7 @@ public interface ConnectionListener {
     }
 
     /** A link has carried this traffic, and is about to be reported as ended. */
-    default void linkCarried(FallbackCause why, Traffic traffic) {}
+    default void linkCarried(Link link, FallbackCause why, Traffic traffic) {}
 
     /** The connection is about to take a link. If this throws, it does not. */
     void willTakeLink(LinkKind kind, boolean isRequired);

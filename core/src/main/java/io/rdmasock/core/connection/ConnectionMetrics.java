@@ -1,7 +1,6 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Link;
@@ -24,6 +23,8 @@ final class ConnectionMetrics {
             Reason.NO_ANSWER,
             Reason.NO_ROUTE,
             Reason.WRONG_DEVICE,
+            Reason.PATH_MTU,
+            Reason.IWARP,
             Reason.OTHER_VERSION,
             Reason.WRONG_OWNER,
             Reason.MAX_LINKS,
@@ -72,11 +73,16 @@ final class ConnectionMetrics {
         }
     }
 
+    /** Allocates what counting this link's bytes will need. */
+    void prepareFor(Link link) {
+        totals.addRail(link.rail());
+    }
+
     /** @param carried null if the link's peer never proved itself */
-    void linkEnded(LinkKind kind, FallbackCause why, @Nullable Traffic carried) {
+    void linkEnded(Link link, FallbackCause why, @Nullable Traffic carried) {
         note(why);
         if (carried != null) {
-            publish(kind, carried);
+            publish(link, carried);
             totals.linkEnded(why);
             onThisLink.clear();
             isLinkCounted = false;
@@ -87,21 +93,21 @@ final class ConnectionMetrics {
     private void publish(StreamProtocol stream, @Nullable Link link) {
         Traffic carried = stream.traffic();
         if (link != null && carried != null) {
-            publish(link.kind(), carried);
+            publish(link, carried);
         }
         totals.tcpCarried(stream.tcpBytesWritten() - tcpSent, stream.tcpBytesRead() - tcpReceived);
         tcpSent = stream.tcpBytesWritten();
         tcpReceived = stream.tcpBytesRead();
     }
 
-    private void publish(LinkKind kind, Traffic carried) {
+    private void publish(Link link, Traffic carried) {
         if (!isLinkCounted) {
             isLinkCounted = true;
             if (moves++ == 0) {
-                totals.connectionMoved(kind);
+                totals.connectionMoved(link.kind());
             }
         }
-        totals.linkCarried(kind, carried, onThisLink);
+        totals.linkCarried(link.kind(), link.rail(), carried, onThisLink);
         onLinks.subtract(onThisLink);
         onLinks.add(carried);
         onThisLink.set(carried);
@@ -134,6 +140,7 @@ final class ConnectionMetrics {
                 AddressPair.text(addresses.isConnector ? pair.server() : pair.client()),
                 used == null ? null : used.kind(),
                 used == null ? "" : used.info().device(),
+                used == null ? "" : used.rail(),
                 carried,
                 tcpSent,
                 tcpReceived,

@@ -7,6 +7,7 @@ import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.AddressPair;
@@ -125,6 +126,11 @@ public final class LinkControl {
         return Objects.requireNonNullElse(inspect(() -> connection.tcp.poll(events)), 0);
     }
 
+    /** Needs the agent's native code. */
+    public TcpPath tcpPath() {
+        return Objects.requireNonNullElse(inspect(() -> TcpPaths.of(connection.tcp.fd())), TcpPath.UNKNOWN);
+    }
+
     public boolean isConnectPending() {
         return connection.flags() == Readiness.CONNECT_PENDING;
     }
@@ -154,6 +160,7 @@ public final class LinkControl {
         try {
             Notifier notifier = handover.link.notifier();
             connection.tcp.prepare();
+            connection.metrics.prepareFor(handover.link);
             connection.operations.prepareWaiters();
             connection.readiness.prepareForLink(notifier.fd());
             notifier.onFailure(connection.background.serveAction());

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 
 /** What operators are shown of a running agent, by the commands and over JMX. */
 public record AgentStatus(Engine engine, String version, String program) {
@@ -13,9 +14,23 @@ public record AgentStatus(Engine engine, String version, String program) {
     public List<Map<String, Object>> rows() {
         List<ConnectionSnapshot> snapshots = engine.snapshots();
         List<Map<String, Object>> rows = new ArrayList<>();
-        rows.add(summary(snapshots));
+        Map<String, Object> summary = summary(snapshots);
+        // One field and not rows of their own, which the commands of release 0.1.0 would show as connections.
+        summary.put("rails", describeRails(snapshots));
+        rows.add(summary);
         snapshots.forEach(snapshot -> rows.add(snapshot.fields()));
         return rows;
+    }
+
+    /** For each rail: its name, open links, bytes sent and bytes received, with commas between. */
+    private String describeRails(List<ConnectionSnapshot> snapshots) {
+        StringJoiner text = new StringJoiner(" ");
+        engine.totals().rails().forEach((rail, bytes) -> {
+            long links =
+                    snapshots.stream().filter(each -> each.rail().equals(rail)).count();
+            text.add(rail + "," + links + "," + bytes.get("sent") + "," + bytes.get("received"));
+        });
+        return text.toString();
     }
 
     public Map<String, Object> summary() {

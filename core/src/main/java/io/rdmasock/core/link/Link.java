@@ -1,6 +1,7 @@
 package io.rdmasock.core.link;
 
 import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,19 @@ public interface Link {
     Notifier notifier();
 
     LinkInfo info();
+
+    /** The rail as the rule names it, or an empty string. */
+    default String rail() {
+        return "";
+    }
+
+    /** Whether the rule names further rails, so that a stream should not wait long for this link. */
+    default boolean hasOtherRails() {
+        return false;
+    }
+
+    /** Says why the link is about to be closed. */
+    default void ending(Reason why) {}
 
     /** Can be called again, also after a call that threw. Nothing is ever released twice. */
     void close();

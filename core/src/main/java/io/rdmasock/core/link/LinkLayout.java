@@ -1,7 +1,9 @@
 package io.rdmasock.core.link;
 
+import io.rdmasock.core.wire.Window;
+
 /**
- * The sizes of one direction of a link. Both ends must agree on them, so other sizes would be a negotiated feature.
+ * The sizes of one direction of a link. Both ends must agree on them.
  *
  * @param slots how many frames can be outstanding; a power of two
  * @param slotBytes the distance between slots
@@ -16,7 +18,25 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
     /** A slot is two cache lines, which CPUs fetch together. Longer slots make a stream of small writes slower. */
     public static final LinkLayout SHM = new LinkLayout(1024, 128, 2 << 20, 128 << 10, 4096);
 
-    public static final LinkLayout RDMA = new LinkLayout(64, 33 * 64, 1 << 20, 128 << 10, 4096);
+    public static final LinkLayout RDMA = ofRdma(Window.SMALLEST);
+
+    /** A window is sized for at least this round trip, since queues in the fabric add to the shortest one. */
+    private static final long MIN_ROUND_TRIP_NANOS = 50_000;
+
+    /** The slots suffice for a stream of writes of this size. Smaller writes are bound by the CPU. */
+    private static final int SMALL_WRITE_BYTES = 16 << 10;
+
+    public static LinkLayout ofRdma(Window window) {
+        return new LinkLayout(window.slots(), 33 * 64, window.rendezvousBytes(), 128 << 10, 4096);
+    }
+
+    /** The window that lets one stream fill an RDMA port. */
+    public static Window windowFor(double gigabits, long roundTripNanos) {
+        long inFlight = (long) (gigabits / Byte.SIZE * Math.max(roundTripNanos, MIN_ROUND_TRIP_NANOS));
+        // A chunk is in each end's copy and one is being sent. Credits return a quarter of the slots or an eighth of
+        // the buffer at a time.
+        return Window.within(inFlight / SMALL_WRITE_BYTES * 4 / 3, (inFlight + 3L * RDMA.chunkBytes) * 8 / 7);
+    }
 
     /** The size of a rendezvous buffer that is granted when memory is scarce. */
     public int smallRendezvousBytes() {

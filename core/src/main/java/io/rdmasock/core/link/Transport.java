@@ -1,12 +1,12 @@
 package io.rdmasock.core.link;
 
-import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Opens links of one kind. All its methods and callbacks run on the reactor. */
 public interface Transport {
@@ -14,8 +14,12 @@ public interface Transport {
     long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(15);
 
     /** Makes an offer. Either this throws a refusal, or {@code callback} is called exactly once. */
-    void dial(Offer offer, @Nullable Device device, LinkCallback callback) throws LinkRefusedException;
+    void dial(Offer offer, RdmaOptions options, TcpPath tcp, LinkCallback callback) throws LinkRefusedException;
 
-    /** Takes offers for a TCP listener's address and port, until the returned action is run. */
-    Runnable listen(InetSocketAddress listener, Consumer<LinkRequest> requests) throws LinkRefusedException;
+    /** Takes offers for a TCP listener's address and port, until the returned action is run.
+     *
+     * @param options those of each rule that may decide about the listener's connections
+     */
+    Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, Consumer<LinkRequest> requests)
+            throws LinkRefusedException;
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param link null while it is on TCP
  * @param device empty unless the link is RDMA
+ * @param rail empty unless the link is on one of a rule's rails
  * @param moves how often it has moved onto a link
  */
 public record ConnectionSnapshot(
@@ -18,6 +19,7 @@ public record ConnectionSnapshot(
         String remote,
         @Nullable LinkKind link,
         String device,
+        String rail,
         Traffic onLinks,
         long tcpSent,
         long tcpReceived,
@@ -32,6 +34,7 @@ public record ConnectionSnapshot(
         fields.put("remote", remote);
         fields.put("link", link == null ? "tcp" : link.code());
         fields.put("device", device);
+        fields.put("rail", rail);
         onLinks.addFields(fields);
         fields.put("tcpSent", tcpSent);
         fields.put("tcpReceived", tcpReceived);

@@ -17,6 +17,7 @@ public final class Totals {
     private final Map<LinkKind, Tally> moved = new EnumMap<>(LinkKind.class);
     private final Map<Reason, Tally> stayed = new EnumMap<>(Reason.class);
     private final Map<Reason, Tally> movedBack = new EnumMap<>(Reason.class);
+    private final Map<String, Traffic> byRail = new LinkedHashMap<>();
     private long tcpSent;
     private long tcpReceived;
 
@@ -44,10 +45,29 @@ public final class Totals {
     }
 
     /** Adds what a link has carried beyond what was {@code counted} before. */
-    public synchronized void linkCarried(LinkKind kind, Traffic carried, Traffic counted) {
+    public synchronized void linkCarried(LinkKind kind, String rail, Traffic carried, Traffic counted) {
         Traffic total = requireNonNull(traffic.get(kind));
         total.add(carried);
         total.subtract(counted);
+        Traffic onRail = byRail.get(rail);
+        if (onRail != null) {
+            onRail.add(carried);
+            onRail.subtract(counted);
+        }
+    }
+
+    /** Does nothing for an empty name. */
+    public synchronized void addRail(String rail) {
+        if (!rail.isEmpty() && !byRail.containsKey(rail)) {
+            byRail.put(rail, new Traffic());
+        }
+    }
+
+    /** The bytes that each rail has {@code sent} and {@code received}. */
+    public synchronized Map<String, Map<String, Object>> rails() {
+        Map<String, Map<String, Object>> rails = new LinkedHashMap<>();
+        byRail.forEach((rail, carried) -> rails.put(rail, bothWays(carried.sent(), carried.received())));
+        return rails;
     }
 
     public synchronized void connectionMoved(LinkKind kind) {
@@ -82,6 +102,7 @@ public final class Totals {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("connections", connections);
         fields.put("bytes", bytes);
+        fields.put("rails", rails());
         fields.put("stayedOnTcp", fields(stayed));
         fields.put("movedBack", fields(movedBack));
         fields.put("internalErrors", InternalErrors.count());

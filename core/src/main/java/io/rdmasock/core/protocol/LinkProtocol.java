@@ -100,6 +100,11 @@ public final class LinkProtocol {
         return peerLeft;
     }
 
+    /** Whether the peer's RESUME has come by TCP, and no word of it by the link. */
+    boolean peerLeftSilently() {
+        return inflow == Inflow.ENDED && !peerLeft;
+    }
+
     boolean peerClosed() {
         return peerClosed;
     }

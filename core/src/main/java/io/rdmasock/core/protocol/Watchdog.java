@@ -20,6 +20,9 @@ final class Watchdog {
     /** Long enough for the peer to answer ASK, and to try once more. */
     private static final long NO_BUFFER_NANOS = TimeUnit.MILLISECONDS.toNanos(700);
 
+    /** Less than the time between two checks. */
+    private static final long CONFIRM_STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     /** Checks that are further apart than this were held up by a pause, such as a garbage collection. */
     private static final long LONGEST_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
 
@@ -80,12 +83,19 @@ final class Watchdog {
             creditedAt = age;
             probedAt = StreamProtocol.NEVER;
         } else if (probedAt != StreamProtocol.NEVER) {
-            return age - probedAt >= config.stallNanos();
+            return age - probedAt >= stallNanos();
         } else if (linkProtocol.dependsOnPeer() && (!isLinkFull() || age - creditedAt >= FULL_LINK_PROBE_NANOS)) {
             probedAt = age;
             linkProtocol.probe();
         }
         return false;
+    }
+
+    /** A peer that has moved back without saying why has found the rail dead, and waits to offer another. */
+    private long stallNanos() {
+        return linkProtocol.peerLeftSilently() && linkProtocol.link.hasOtherRails()
+                ? Math.min(config.stallNanos(), CONFIRM_STALL_NANOS)
+                : config.stallNanos();
     }
 
     private boolean isLinkFull() {

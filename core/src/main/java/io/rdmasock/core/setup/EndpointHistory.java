@@ -10,6 +10,8 @@ final class EndpointHistory {
     /** Of the latest eight, this many may have been too short. A long one gains far more than a short one loses. */
     private static final int MAX_SHORT = 2;
 
+    final StallBackoff stalls = new StallBackoff();
+
     /** A bit for each connection, set if it was too short. The newest is the lowest. */
     private volatile int shortOnes;
 

@@ -147,11 +147,16 @@ public final class LinkAcceptor {
             }
             Policy policy =
                     rules.forAccepted(addresses.server(), addresses.client().getAddress());
+            if (!request.mayComeFromClient(policy.rdma())) {
+                // A stranger's offer leaves no mark on the connection.
+                LinkManager.refuse(request, Reason.WRONG_OWNER);
+                return;
+            }
             if (!policy.via().allows(kind)) {
                 throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
             }
             Answer answer = Answer.to(offer, isAccepted(listener, addresses), Features.SUPPORTED);
-            links.accept(kind, request, answer, policy.device(), new LinkCallback() {
+            links.accept(kind, request, answer, policy.rdma(), new LinkCallback() {
                 @Override
                 public void linked(Link link, Answer sent) {
                     linkOpened(link, offer, sent);

@@ -8,6 +8,7 @@ import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Policy;
@@ -44,7 +45,15 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             EnumSet.of(Reason.NO_AGENT, Reason.UNKNOWN_CONNECTION, Reason.ALREADY_LINKED, Reason.INTERNAL_ERROR);
 
     /** The listener has an agent, and it is the application that has ruled a link out. */
-    private static final Set<Reason> BY_APPLICATION = EnumSet.of(Reason.CLOSED, Reason.EXITED, Reason.URGENT_DATA, Reason.SPLICE, Reason.FAST_OPEN, Reason.DESCRIPTOR_PASSED);
+    private static final Set<Reason> BY_APPLICATION = EnumSet.of(
+            Reason.CLOSED,
+            Reason.EXITED,
+            Reason.URGENT_DATA,
+            Reason.SPLICE,
+            Reason.FAST_OPEN,
+            Reason.DESCRIPTOR_PASSED);
+
+    private static final Set<Reason> BREAKS = EnumSet.of(Reason.LINK_FAILED, Reason.STALLED);
 
     private enum State {
         IDLE,
@@ -55,9 +64,11 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     private final EarlyOfferScheduler earlyOffers;
     private final Policy policy;
+    private final StallBackoff stalls;
 
     // Guarded by the connection's lock.
     private boolean hasCarriedBytes;
+    private boolean hadWorkingLink;
     private final OfferPolicy offers;
 
     // Guarded by this, which is taken after the connection's lock.
@@ -70,7 +81,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     public LinkConnector(LinkManager links, EarlyOfferScheduler earlyOffers, Policy policy, InetSocketAddress server) {
         super(links);
-        offers = new OfferPolicy(links.historyOf(server), LinkCost.ofLinkTo(server, policy.via()));
+        EndpointHistory history = links.historyOf(server);
+        stalls = history.stalls;
+        offers = new OfferPolicy(history, LinkCost.ofLinkTo(server, policy.via()));
         this.earlyOffers = earlyOffers;
         this.policy = policy;
     }
@@ -111,7 +124,11 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     }
 
     @Override
-    public void linkCarried(FallbackCause why, Traffic traffic) {
+    public void linkCarried(Link link, FallbackCause why, Traffic traffic) {
+        hadWorkingLink = traffic.total() > 0;
+        if (link.kind() == LinkKind.RDMA && !link.hasOtherRails() && BREAKS.contains(why.reason())) {
+            stalls.linkBroke(traffic.total(), Clock.now());
+        }
         offers.linkEnded(why.reason(), traffic);
     }
 
@@ -135,7 +152,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     /** Returns whether it scheduled an offer. Allocates nothing. */
     synchronized boolean offerIfIdle() {
-        boolean isDue = state == State.IDLE && Clock.now() >= backoff.until();
+        boolean isDue = state == State.IDLE
+                && Clock.now() >= backoff.until()
+                && (Clock.now() >= stalls.until() || connection().linkControl.isConnectPending());
         if (isDue) {
             offerAt(0);
         }
@@ -158,7 +177,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             } else if (links.reactor.hasNatives() && control.isTcpConnecting()) {
                 offerAt(Clock.now() + CONNECT_CHECK_NANOS);
             } else {
-                links.dial(addresses, policy, this);
+                links.dial(control, addresses, policy, this);
             }
         } catch (Throwable error) {
             InternalErrors.record(error);
@@ -255,11 +274,17 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     @Override
     public void linkEnded(Link link, FallbackCause why) {
         super.linkEnded(link, why);
+        boolean changesRail =
+                link.hasOtherRails() && (BREAKS.contains(why.reason()) || why.reason() == Reason.REBALANCED);
         synchronized (this) {
+            if (changesRail && hadWorkingLink) {
+                // The earlier failures were another rail's.
+                backoff.reset();
+            }
             if (why.reason() != Reason.IDLE) {
                 backoff.failed(Clock.now());
             }
-            endOffer(why.reason(), false);
+            endOffer(why.reason(), changesRail);
         }
     }
 }

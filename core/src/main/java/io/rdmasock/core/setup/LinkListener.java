@@ -76,7 +76,10 @@ public final class LinkListener {
                             kind,
                             links.transports
                                     .get(kind)
-                                    .listen(address, request -> acceptor.answer(this, kind, request)));
+                                    .listen(
+                                            address,
+                                            rules.optionsFor(address, kind),
+                                            request -> acceptor.answer(this, kind, request)));
                 } catch (LinkRefusedException refusal) {
                     Reason reason = refusal.why().reason();
                     again |= reason == Reason.SETUP_FAILED || reason == Reason.INTERNAL_ERROR;

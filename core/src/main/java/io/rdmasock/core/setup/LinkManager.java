@@ -6,14 +6,16 @@ import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.QueueBudget;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.LinkControl;
 import io.rdmasock.core.connection.LinkHandover;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.protocol.LinkParameters;
@@ -118,7 +120,7 @@ public final class LinkManager {
     }
 
     /** Makes an offer, and calls {@code outcome} exactly once. If this throws, it has done neither. */
-    void dial(AddressPair addresses, Policy policy, LinkCallback outcome) {
+    void dial(LinkControl control, AddressPair addresses, Policy policy, LinkCallback outcome) {
         FallbackCause remembered = policy.required() ? null : refusals.recall(addresses.server());
         if (remembered != null) {
             outcome.failed(remembered);
@@ -133,8 +135,9 @@ public final class LinkManager {
             }
             transports.check();
             Transport transport = transports.get(kind);
+            TcpPath tcp = kind == LinkKind.RDMA ? control.tcpPath() : TcpPath.UNKNOWN;
             opening.takeQuota();
-            transport.dial(offer, policy.device(), opening);
+            transport.dial(offer, policy.rdma(), tcp, opening);
         } catch (LinkRefusedException refusal) {
             opening.failed(refusal.why());
         } catch (Throwable error) {
@@ -144,13 +147,13 @@ public final class LinkManager {
     }
 
     /** Accepts or refuses the request, and calls {@code outcome} exactly once. If this throws, it has done neither. */
-    void accept(LinkKind kind, LinkRequest request, Answer answer, @Nullable Device device, LinkCallback outcome) {
+    void accept(LinkKind kind, LinkRequest request, Answer answer, RdmaOptions options, LinkCallback outcome) {
         Opening opening = new Opening(request.offer(), kind, false, outcome);
         FallbackCause why;
         try {
             transports.check();
             opening.takeQuota();
-            request.accept(answer, device, opening);
+            request.accept(answer, options, opening);
             return;
         } catch (LinkRefusedException refusal) {
             why = refusal.why();

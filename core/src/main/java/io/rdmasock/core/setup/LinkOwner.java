@@ -41,6 +41,7 @@ abstract class LinkOwner implements ConnectionListener {
     public void linkEnded(Link link, FallbackCause why) {
         LinkMonitor.Entry entry = monitored;
         if (entry != null) {
+            link.ending(why.reason());
             links.close(link);
             monitored = null;
             entry.end();

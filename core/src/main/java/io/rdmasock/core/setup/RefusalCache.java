@@ -20,6 +20,8 @@ final class RefusalCache {
             Reason.NO_RDMA,
             Reason.NO_ROUTE,
             Reason.WRONG_DEVICE,
+            Reason.PATH_MTU,
+            Reason.IWARP,
             Reason.REFUSED_BY_RULE,
             Reason.OTHER_VERSION,
             Reason.WRONG_OWNER);

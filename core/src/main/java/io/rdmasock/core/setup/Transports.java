@@ -1,6 +1,5 @@
 package io.rdmasock.core.setup;
 
-import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_MEMLOCK;
 import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_NOFILE;
 
 import io.rdmasock.bindings.libc.Rlimits;
@@ -10,6 +9,7 @@ import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.link.shm.ShmTransport;
+import io.rdmasock.core.link.verbs.RdmaHost;
 import io.rdmasock.core.link.verbs.VerbsTransport;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
@@ -107,7 +107,7 @@ final class Transports implements Runnable {
         if (transport == null) {
             transport = kind == LinkKind.SHM
                     ? new ShmTransport(reactor, limits().sharedRendezvous())
-                    : new VerbsTransport(reactor, limits().pinned());
+                    : VerbsTransport.open(reactor, limits().pinned(), settings);
             byKind.put(kind, transport);
         }
         return transport;
@@ -117,7 +117,7 @@ final class Transports implements Runnable {
     LinkLimits limits() {
         LinkLimits known = limits;
         if (known == null) {
-            known = LinkLimits.of(settings, Rlimits.soft(RLIMIT_NOFILE), Rlimits.soft(RLIMIT_MEMLOCK));
+            known = LinkLimits.of(settings, Rlimits.soft(RLIMIT_NOFILE), RdmaHost.lockableBytes());
             limits = known;
         }
         return known;

@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 
 /**
  * A set of extensions to wire version 1, one bit each. An offer names those that the connector has, and the answer
- * names those that both ends have. A link uses only the features of the answer. Anything that both ends must agree on,
- * such as other sizes of slots or buffers, is a feature.
+ * names those that both ends have. A link uses only the features of the answer. The sizes of an RDMA link are agreed
+ * apart from these, as a {@link Window}.
  *
  * <p>Release 0.1.0 sends zeros and ignores these bits, so a link with it has no features.
  */

@@ -51,6 +51,11 @@ public record Offer(AddressPair addresses, boolean required, Features features) 
         return bytes.array();
     }
 
+    /** An offer of version 0, which every agent refuses. Its refusal shows that the agent can be reached. */
+    public static byte[] probe() {
+        return ByteBuffer.allocate(BYTES).putInt(0, MAGIC).array();
+    }
+
     /** Bytes past the offer are padding. */
     public static Offer decode(byte[] encoded) throws LinkRefusedException {
         ByteBuffer bytes = checked(encoded, BYTES);

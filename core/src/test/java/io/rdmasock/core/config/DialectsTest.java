@@ -46,11 +46,11 @@ class DialectsTest {
                 use both server  Kafka  *:9092
                 """, "kafka.Kafka");
         assertThat(rules.forConnect(end("192.0.2.7", 5001))).isEqualTo(Policy.PLAIN_TCP);
-        assertThat(rules.forConnect(end("192.0.2.8", 5003))).isEqualTo(new Policy(Via.AUTO, null, true));
+        assertThat(rules.forConnect(end("192.0.2.8", 5003))).isEqualTo(new Policy(Via.AUTO, true, RdmaOptions.NONE));
         assertThat(rules.forConnect(end("192.0.2.8", 5004))).isEqualTo(Policy.PLAIN_TCP);
-        assertThat(rules.forConnect(end("2001:db8::1", 80))).isEqualTo(new Policy(Via.AUTO, null, false));
+        assertThat(rules.forConnect(end("2001:db8::1", 80))).isEqualTo(new Policy(Via.AUTO, false, RdmaOptions.NONE));
         assertThat(rules.forAccepted(end("192.0.2.1", 8080), InetAddress.getLoopbackAddress()))
-                .isEqualTo(new Policy(Via.AUTO, null, false));
+                .isEqualTo(new Policy(Via.AUTO, false, RdmaOptions.NONE));
         assertThat(accepted(rules, "192.0.2.1", 9092, "192.0.2.2")).isEqualTo(Via.AUTO);
     }
 
@@ -79,7 +79,7 @@ class DialectsTest {
                 rdma accept  192.0.2.1 3000 192.0.2.2 192.0.2.3,192.0.2.64/26
                 RDMA accept  *         4000 any
                 """, "");
-        assertThat(rules.forConnect(end("192.0.2.1", 65444))).isEqualTo(new Policy(Via.AUTO, null, false));
+        assertThat(rules.forConnect(end("192.0.2.1", 65444))).isEqualTo(new Policy(Via.AUTO, false, RdmaOptions.NONE));
         assertThat(accepted(rules, "192.0.2.1", 1500, "192.0.2.9")).isEqualTo(Via.AUTO);
         assertThat(Stream.of(2, 3, 4, 65).map(last -> accepted(rules, "192.0.2.1", 3000, "192.0.2." + last)))
                 .containsExactly(Via.AUTO, Via.AUTO, Via.TCP, Via.AUTO);

@@ -3,111 +3,78 @@ package io.rdmasock.core.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.link.LinkLayout;
-import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
+import io.rdmasock.core.wire.Resume;
+import io.rdmasock.core.wire.Window;
 import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The RDMA link's sizes and flow control on a modelled wire, where copies are free. */
+/** The RDMA link's sizes and flow control on a modelled wire. */
 class WireModelTest {
-    /** RoCE v2's headers and Ethernet's framing, for each packet of 4096 bytes. */
-    private static final int PACKET_OVERHEAD = 82;
+    /** In bytes a nanosecond: what docs/performance.md has measured of one core. */
+    private static final double MEASURED_COPIES = 12;
 
-    private final Simulation world = new Simulation(1, LinkLayout.RDMA).moved();
-    private final SimulatedLink link = world.links.get(0);
-
-    /** One direction: requests leave one after another, and arrive half a round trip later. */
-    private final class Lane {
-        final ArrayDeque<Double> arrivals = new ArrayDeque<>();
-        double freeAt;
-
-        Lane(SimulatedLink from, double bytesPerNano, double oneWayNanos) {
-            from.arrivesMeanwhile = () -> false;
-            from.posted = length -> {
-                freeAt = Math.max(freeAt, (double) world.environment.now)
-                        + (length + (length + 4095) / 4096 * PACKET_OVERHEAD) / bytesPerNano;
-                arrivals.add(freeAt + oneWayNanos);
-            };
-        }
-
-        double next() {
-            return arrivals.isEmpty() ? Double.MAX_VALUE : arrivals.getFirst();
-        }
-    }
-
-    /** Counts the bytes that are copied out of it or into it. */
-    private static final class Copies implements Source, Sink {
-        long left;
-        long copied;
-
-        @Override
-        public long remaining() {
-            return left;
-        }
-
-        @Override
-        public void moveTo(ByteBuffer target, int index, int length) {
-            left -= length;
-            copied += length;
-        }
-
-        @Override
-        public void takeFrom(ByteBuffer source, int index, int length) {
-            moveTo(source, index, length);
-        }
-
-        Copies of(long bytes) {
-            left = left > 0 ? left : bytes;
-            return this;
-        }
-    }
-
-    private final Copies written = new Copies();
-    private final Copies read = new Copies();
+    private static final double FREE_COPIES = Double.POSITIVE_INFINITY;
 
     @ParameterizedTest
     @CsvSource({"12,2000,1048576", "400,2000,1048576", "400,2000,131072", "400,2000,16384"})
     void oneStreamKeepsTheWireBusyWithOneCopyEachSideAndNoNewMemory(
-            double gigabits, double roundTripNanos, int writeBytes) {
-        Lane out = new Lane(link, gigabits / Byte.SIZE, roundTripNanos / 2);
-        Lane back = new Lane(link.peer, gigabits / Byte.SIZE, roundTripNanos / 2);
-        stream(out, back, writeBytes, 16 << 20);
-        long start = world.environment.now;
-        long before = read.copied;
-        int chunks = world.environment.chunksTaken;
-        stream(out, back, writeBytes, 256 << 20);
-
-        double payloadShare = (read.copied - before) * Byte.SIZE / gigabits / (world.environment.now - start);
-        System.out.printf(
-                Locale.ROOT,
-                "modelled %.0f Gb/s, writes of %d: payload fills %.1f%%%n",
-                gigabits,
-                writeBytes,
-                100 * payloadShare);
-        assertThat(payloadShare).isBetween(0.95, 1.0);
+            double gigabits, long roundTripNanos, int writeBytes) {
+        WireModel model = new WireModel(Window.SMALLEST, gigabits, roundTripNanos, FREE_COPIES);
+        model.stream(writeBytes, 16 << 20);
+        int chunks = model.world.environment.chunksTaken;
+        assertThat(model.stream(writeBytes, 240 << 20) / gigabits).isBetween(0.95, 1.0);
         // Bytes that go through no queue are copied once, between the application and the link's buffer.
-        assertThat(world.environment.chunksTaken).isEqualTo(chunks);
-        assertThat(link.registrations + link.peer.registrations).isEqualTo(2);
+        assertThat(model.world.environment.chunksTaken).isEqualTo(chunks);
+        assertThat(model.link.registrations + model.link.peer.registrations).isEqualTo(2);
     }
 
-    private void stream(Lane out, Lane back, int writeBytes, long until) {
-        while (read.copied < until) {
-            // As a blocked writer does, it writes only when it is told that there is room.
-            for (world.client.stream.poll(); (world.client.stream.flags() & StreamFlags.WRITABLE) != 0; ) {
-                world.client.stream.write(written.of(writeBytes), false);
+    @ParameterizedTest
+    @ValueSource(ints = {100, 200, 400})
+    void theAgreedWindowIsNeverTheLimitUpTo50Microseconds(int gigabits) {
+        for (double copies : new double[] {FREE_COPIES, MEASURED_COPIES}) {
+            for (int writeBytes : new int[] {1 << 20, 16 << 10}) {
+                StringBuilder row = new StringBuilder();
+                for (long micros : new long[] {2, 10, 50, 1000}) {
+                    Window window = LinkLayout.windowFor(gigabits, micros * 1000);
+                    double reached = reached(window, gigabits, micros, copies, writeBytes);
+                    row.append(String.format(Locale.ROOT, " %4d us: %5.1f", micros, reached));
+                    if (micros <= 50) {
+                        assertThat(reached)
+                                .as(row.toString())
+                                .isGreaterThan(0.95 * Math.min(gigabits, copies * Byte.SIZE));
+                    }
+                }
+                System.out.printf(
+                        "modelled %d Gb/s, copies at %s GB/s, writes of %d:%s%n", gigabits, copies, writeBytes, row);
             }
-            while (world.server.stream.read(read.of(writeBytes)) > 0) {}
-            boolean outFirst = out.next() <= back.next();
-            world.environment.now = (long) Math.ceil((outFirst ? out : back).arrivals.removeFirst());
-            (outFirst ? link : link.peer).deliver();
         }
     }
 
     @Test
+    void theSmallestWindowWouldBeTheLimit() {
+        assertThat(reached(Window.SMALLEST, 400, 50, FREE_COPIES, 1 << 20)).isLessThan(200);
+    }
+
+    private static double reached(Window window, int gigabits, long micros, double copies, int writeBytes) {
+        WireModel model = new WireModel(window, gigabits, micros * 1000, copies);
+        model.stream(writeBytes, 16 << 20);
+        return model.stream(writeBytes, 96 << 20);
+    }
+
+    @Test
+    void allThatTheLargestWindowHoldsFitsOneReplay() {
+        LinkLayout largest = LinkLayout.ofRdma(Window.LARGEST);
+        assertThat(largest.rendezvousBytes() + largest.slotAreaBytes()).isLessThan(Resume.MAX_REPLAY_BYTES);
+    }
+
+    @Test
     void aSmallWriteIsOnePostAndItsAnswerAnother() {
+        Simulation world = new Simulation(1, LinkLayout.RDMA).moved();
+        SimulatedLink link = world.links.get(0);
         int before = link.framesSent + link.peer.framesSent;
         for (int i = 0; i < 1000; i++) {
             for (SimulatedPeer end : List.of(world.client, world.server)) {

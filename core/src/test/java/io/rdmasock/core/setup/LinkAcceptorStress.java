@@ -8,7 +8,7 @@ import io.rdmasock.core.common.QueueBudget;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
-import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.loop.Reactor;
@@ -20,7 +20,6 @@ import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Offer;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -90,7 +89,7 @@ public class LinkAcceptorStress {
         }
 
         @Override
-        public void accept(Answer accepted, @Nullable Device device, LinkCallback callback) {
+        public void accept(Answer accepted, RdmaOptions options, LinkCallback callback) {
             answer = accepted;
             outcome = callback;
         }

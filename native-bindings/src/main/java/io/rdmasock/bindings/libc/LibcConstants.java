@@ -4,6 +4,7 @@ package io.rdmasock.bindings.libc;
 public final class LibcConstants {
     public static final int EINTR = 4;
     public static final int ENOENT = 2;
+    public static final int EIO = 5;
     public static final int EAGAIN = 11;
     public static final int ENOMEM = 12;
     public static final int EEXIST = 17;
@@ -36,7 +37,10 @@ public final class LibcConstants {
     public static final int SO_LINGER = 13;
     public static final int SO_PEERCRED = 17;
     public static final int SCM_RIGHTS = 1;
+    public static final int IPPROTO_IP = 0;
+    public static final int IP_TOS = 1;
     public static final int IPPROTO_TCP = 6;
+    public static final int TCP_INFO = 11;
     public static final int TCP_QUICKACK = 12;
     public static final int TCP_LISTEN = 10;
     public static final int SHUT_RD = 0;

@@ -36,6 +36,10 @@ public final class Memory {
 
     private Memory() {}
 
+    public static int roundUpToPages(int bytes) {
+        return (bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
+    }
+
     /** Memory that a C library owns, in the machine's byte order. */
     public static ByteBuffer view(long address, int length) {
         return IO.newDirectByteBuffer(address, length).order(ByteOrder.nativeOrder());

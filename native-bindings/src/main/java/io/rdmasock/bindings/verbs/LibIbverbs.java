@@ -35,6 +35,9 @@ public interface LibIbverbs {
 
     long ibv_reg_mr(long pd, long address, long length, int access);
 
+    /** Drops optional flags that the kernel does not know. rdma-core has it since version 28. */
+    long ibv_reg_mr_iova2(long pd, long address, long length, long iova, int access);
+
     int ibv_dereg_mr(long mr);
 
     long ibv_create_comp_channel(long context);

@@ -17,6 +17,8 @@ public interface LibRdmacm {
 
     int rdma_destroy_id(long id);
 
+    int rdma_set_option(long id, int level, int name, long value, long length);
+
     int rdma_bind_addr(long id, long address);
 
     int rdma_listen(long id, int backlog);

@@ -15,6 +15,7 @@ public final class VerbsStructs {
         public static final int OPS__POST_SEND = 208;
         public static final int OPS__POST_RECV = 216;
         public static final int ASYNC_FD = 268;
+        public static final int NUM_COMP_VECTORS = 272;
 
         private IbvContext() {}
     }
@@ -30,6 +31,7 @@ public final class VerbsStructs {
     @CStruct("struct ibv_device_attr")
     public static final class IbvDeviceAttr {
         public static final int SIZE = 232;
+        public static final int VENDOR_ID = 96;
         public static final int MAX_QP_WR = 112;
         public static final int MAX_CQE = 132;
 
@@ -58,6 +60,8 @@ public final class VerbsStructs {
     public static final class IbvPortAttr {
         public static final int MAX_MTU = 4;
         public static final int ACTIVE_MTU = 8;
+        public static final int ACTIVE_WIDTH = 43;
+        public static final int ACTIVE_SPEED = 44;
 
         private IbvPortAttr() {}
     }
@@ -86,6 +90,7 @@ public final class VerbsStructs {
         public static final int SIZE = 48;
         public static final int WR_ID = 0;
         public static final int STATUS = 8;
+        public static final int VENDOR_ERR = 16;
         public static final int BYTE_LEN = 20;
 
         private IbvWc() {}
@@ -145,10 +150,20 @@ public final class VerbsStructs {
         public static final int SIZE = 416;
         public static final int VERBS = 0;
         public static final int QP = 24;
+        public static final int ROUTE__ADDR__SRC_ADDR = 32;
         public static final int ROUTE__ADDR__DST_ADDR = 160;
+        public static final int ROUTE__PATH_REC = 328;
         public static final int PORT_NUM = 348;
 
         private RdmaCmId() {}
+    }
+
+    @CStruct("struct ibv_sa_path_rec")
+    public static final class IbvSaPathRec {
+        public static final int SIZE = 64;
+        public static final int MTU = 58;
+
+        private IbvSaPathRec() {}
     }
 
     @CStruct("struct rdma_cm_event")

@@ -8,7 +8,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.link.SetupErrors;
@@ -19,7 +19,6 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.io.IOException;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** The listener's side of one handshake: it checks who sent the offer, and answers it. Owned by the reactor. */
 final class ShmAcceptHandler implements PendingHandshake.Step {
@@ -96,7 +95,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
         }
 
         @Override
-        public void accept(Answer answer, @Nullable Device device, LinkCallback callback) throws LinkRefusedException {
+        public void accept(Answer answer, RdmaOptions options, LinkCallback callback) throws LinkRefusedException {
             ShmLink link;
             try {
                 link = openAndSend(answer);

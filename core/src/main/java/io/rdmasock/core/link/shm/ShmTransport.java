@@ -7,10 +7,11 @@ import io.rdmasock.bindings.libc.UnixListener;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.link.SetupErrors;
+import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.PendingHandshake;
 import io.rdmasock.core.loop.Reactor;
@@ -23,7 +24,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Opens links between processes that share a network namespace. The handshake runs on an abstract Unix socket. */
 public final class ShmTransport implements Transport {
@@ -54,7 +54,8 @@ public final class ShmTransport implements Transport {
     }
 
     @Override
-    public Runnable listen(InetSocketAddress listener, Consumer<LinkRequest> requests) throws LinkRefusedException {
+    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, Consumer<LinkRequest> requests)
+            throws LinkRefusedException {
         UnixListener socket = null;
         try {
             warmUpOnce();
@@ -74,7 +75,7 @@ public final class ShmTransport implements Transport {
     }
 
     @Override
-    public void dial(Offer offer, @Nullable Device device, LinkCallback callback) throws LinkRefusedException {
+    public void dial(Offer offer, RdmaOptions options, TcpPath tcp, LinkCallback callback) throws LinkRefusedException {
         UnixConnection socket = null;
         try {
             socket = connect(offer.addresses().server());

@@ -1,6 +1,6 @@
 package io.rdmasock.core.link.verbs;
 
-import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_MEMLOCK;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.Memory;
@@ -31,6 +31,8 @@ final class BufferPool {
     /** The {@code ibv_pd}; 0 once the pool is closed. */
     private long pd;
 
+    private int chargedBytes;
+
     BufferPool(LibIbverbs ibv, long context, Quota pinned) throws NativeException {
         this.ibv = ibv;
         this.pinned = pinned;
@@ -41,21 +43,32 @@ final class BufferPool {
         return pd;
     }
 
-    /** If this throws anything, it has taken neither memory nor quota. */
-    synchronized RegisteredBuffer lease(int bytes, int access) throws LinkRefusedException {
+    /** Counts memory that the driver locks by itself, until the pool is closed. */
+    synchronized void charge(int bytes) throws LinkRefusedException {
+        take(bytes);
+        chargedBytes += bytes;
+    }
+
+    private void take(int bytes) throws LinkRefusedException {
         if (!pinned.tryTake(bytes)) {
             throw new LinkRefusedException(
                     Reason.MAX_PINNED,
                     "a link needs " + (bytes >> 10) + " KiB of locked memory, and " + (pinned.used() >> 10)
                             + " KiB of the " + (pinned.limit() >> 10) + " KiB allowed are in use; " + remedy());
         }
+    }
+
+    /** If this throws anything, it has taken neither memory nor quota. */
+    synchronized RegisteredBuffer lease(int wantedBytes, int access) throws LinkRefusedException {
+        int bytes = Memory.roundUpToPages(wantedBytes);
+        take(bytes);
         ByteBuffer memory = null;
         long mr = 0;
         boolean isLeased = false;
         try {
-            memory = Memory.mapPages(bytes);
+            memory = Memory.mapPages(wantedBytes);
             long address = Memory.addressOf(memory);
-            mr = Errno.checkPointer("ibv_reg_mr", ibv.ibv_reg_mr(pd, address, bytes, access));
+            mr = Errno.checkPointer("ibv_reg_mr", register(address, wantedBytes, access));
             ByteBuffer fields = Memory.view(mr, IbvMr.SIZE);
             RegisteredBuffer buffer =
                     new RegisteredBuffer(memory, address, mr, fields.getInt(IbvMr.LKEY), fields.getInt(IbvMr.RKEY));
@@ -71,11 +84,23 @@ final class BufferPool {
         }
     }
 
+    private long register(long address, int bytes, int access) {
+        if ((access & IBV_ACCESS_RELAXED_ORDERING) != 0) {
+            try {
+                return ibv.ibv_reg_mr_iova2(pd, address, bytes, address, access);
+            } catch (UnsatisfiedLinkError oldLibrary) {
+                // Strict ordering is only slower.
+            }
+        }
+        return ibv.ibv_reg_mr(pd, address, bytes, access & ~IBV_ACCESS_RELAXED_ORDERING);
+    }
+
     static String remedy() {
-        long limit = Rlimits.soft(RLIMIT_MEMLOCK);
+        long limit = RdmaHost.lockableBytes();
         return limit == Rlimits.UNLIMITED
                 ? "raise max-pinned"
-                : "the memlock limit is " + (limit >> 10) + " KiB: raise it with \"ulimit -l\" or LimitMEMLOCK=";
+                : "the memlock limit is " + (limit >> 10)
+                        + " KiB: raise it with \"ulimit -l\" or LimitMEMLOCK=, or add the capability IPC_LOCK";
     }
 
     /** Ends a lease, unless it has ended already. Work requests that still name the buffer fail. Allocates nothing. */
@@ -83,7 +108,10 @@ final class BufferPool {
         for (int i = 0; i < leases.size(); i++) {
             if (isSameLease(leases.get(i), buffer)) {
                 leases.remove(i);
-                release(buffer.mr(), buffer.memory(), buffer.memory().capacity());
+                release(
+                        buffer.mr(),
+                        buffer.memory(),
+                        Memory.roundUpToPages(buffer.memory().capacity()));
                 return;
             }
         }
@@ -116,9 +144,9 @@ final class BufferPool {
     }
 
     synchronized long leasedBytes() {
-        long sum = 0;
+        long sum = chargedBytes;
         for (RegisteredBuffer lease : leases) {
-            sum += lease.memory().capacity();
+            sum += Memory.roundUpToPages(lease.memory().capacity());
         }
         return sum;
     }
@@ -126,6 +154,8 @@ final class BufferPool {
     /** The domain's queue pair has to be destroyed first. A second call does nothing. */
     synchronized void close() {
         giveBackAll();
+        pinned.giveBack(chargedBytes);
+        chargedBytes = 0;
         long domain = pd;
         pd = 0;
         if (domain != 0) {

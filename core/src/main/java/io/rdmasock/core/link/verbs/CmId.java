@@ -1,18 +1,27 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID_AFONLY;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID_TOS;
+
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.Sockaddr;
 import io.rdmasock.bindings.verbs.LibRdmacm;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvSaPathRec;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmId;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaConnParam;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Device;
-import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.config.RdmaOptions;
+import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.LinkRefusedException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -34,6 +43,12 @@ final class CmId {
     private @Nullable Consumer<CmEvent> handler;
     private @Nullable RdmaDevice device;
     private boolean isDestroyed;
+
+    /** While another thread uses the id, destroying it has to wait. */
+    private boolean isInRouteCall;
+
+    /** Written by that thread. */
+    private volatile @Nullable Throwable routeFailure;
 
     CmId(CmChannel channel, long pointer) {
         this.channel = channel;
@@ -62,20 +77,39 @@ final class CmId {
         return Sockaddr.addressAt(pointer + RdmaCmId.ROUTE__ADDR__DST_ADDR);
     }
 
-    /** An id has a device once its address is resolved, or if it came with a connect request. */
+    InetAddress localAddress() throws UnknownHostException {
+        return Sockaddr.addressAt(pointer + RdmaCmId.ROUTE__ADDR__SRC_ADDR);
+    }
+
+    /** An id has a device once it is bound or its address is resolved, or if it came with a connect request. */
+    boolean hasDevice() {
+        return fields.getLong(RdmaCmId.VERBS) != 0;
+    }
+
     RdmaDevice device() throws NativeException, LinkRefusedException {
         if (device == null) {
-            long context = fields.getLong(RdmaCmId.VERBS);
-            if (context == 0) {
-                throw CmStage.ADDRESS.refusal("it belongs to no RDMA device");
+            if (!hasDevice()) {
+                throw CmStage.ADDRESS.refusal("it belongs to no RDMA device", false);
             }
-            device = channel.retainDevice(context);
+            device = channel.retainDevice(fields.getLong(RdmaCmId.VERBS));
         }
         return device;
     }
 
     boolean isOnIwarp() {
-        return device != null && device.isIwarp();
+        return !isDestroyed && hasDevice() && RdmaDevice.isIwarp(fields.getLong(RdmaCmId.VERBS));
+    }
+
+    PortState portState() throws NativeException, LinkRefusedException {
+        return PortState.of(verbs.ibv(), device().context, port().port());
+    }
+
+    /** In bytes, or 0 if there is no path record, as on iWARP. */
+    int pathMtu() {
+        long record = fields.getLong(RdmaCmId.ROUTE__PATH_REC);
+        return record == 0
+                ? 0
+                : PortState.mtuBytes(Memory.view(record, IbvSaPathRec.SIZE).get(IbvSaPathRec.MTU));
     }
 
     Device port() throws NativeException, LinkRefusedException {
@@ -90,24 +124,72 @@ final class CmId {
         }
     }
 
-    void listen(InetAddress address, int port) throws NativeException {
+    /** Before the route is resolved, or the id listens. */
+    void setTos(int tos) throws NativeException {
+        if (tos != RdmaOptions.NO_TOS) {
+            Errno.check("rdma_set_option", setOption(RDMA_OPTION_ID_TOS, new byte[] {(byte) tos}));
+        }
+    }
+
+    /** Before the route is resolved, or the request accepted. iWARP and kernels before 5.1 keep their own time-out. */
+    void setAckTimeout() {
+        setOption(RDMA_OPTION_ID_ACK_TIMEOUT, new byte[] {verbs.ackTimeoutCode()});
+    }
+
+    private int setOption(int name, byte[] value) {
+        try (NativeBuffer buffer = NativeBuffer.of(value)) {
+            return cm.rdma_set_option(pointer, RDMA_OPTION_ID, name, buffer.address(), value.length);
+        }
+    }
+
+    void bind(InetAddress address, int port) throws NativeException {
+        if (address.isAnyLocalAddress() && address instanceof Inet6Address) {
+            // Java's wildcard listener takes IPv4 too, whatever net.ipv6.bindv6only says.
+            setOption(RDMA_OPTION_ID_AFONLY, new byte[Integer.BYTES]);
+        }
         try (NativeBuffer local = Sockaddr.of(address, port)) {
             Errno.check("rdma_bind_addr", cm.rdma_bind_addr(pointer, local.address()));
         }
+    }
+
+    void listen() throws NativeException {
         Errno.check("rdma_listen", cm.rdma_listen(pointer, BACKLOG));
     }
 
-    void resolveAddress(AddressPair addresses) throws NativeException {
-        try (NativeBuffer from = Sockaddr.of(addresses.client().getAddress(), 0);
-                NativeBuffer to = Sockaddr.of(
-                        addresses.server().getAddress(), addresses.server().getPort())) {
+    void resolveAddress(@Nullable InetAddress source, InetSocketAddress listener) throws NativeException {
+        try (NativeBuffer from = source == null ? null : Sockaddr.of(source, 0);
+                NativeBuffer to = Sockaddr.of(listener.getAddress(), listener.getPort())) {
             Errno.check(
-                    "rdma_resolve_addr", cm.rdma_resolve_addr(pointer, from.address(), to.address(), RESOLVE_MILLIS));
+                    "rdma_resolve_addr",
+                    cm.rdma_resolve_addr(pointer, from == null ? 0 : from.address(), to.address(), RESOLVE_MILLIS));
         }
     }
 
-    void resolveRoute() throws NativeException {
-        Errno.check("rdma_resolve_route", cm.rdma_resolve_route(pointer, RESOLVE_MILLIS));
+    /** Makes the call on another thread, since librdmacm first waits for the ibacm daemon, with no time-out. */
+    void resolveRoute(Consumer<Throwable> onFailure) {
+        Timer returned = new Timer(() -> routeCallReturned(onFailure));
+        verbs.routeThreads().execute(() -> {
+            try {
+                Errno.check("rdma_resolve_route", cm.rdma_resolve_route(pointer, RESOLVE_MILLIS));
+            } catch (Throwable error) {
+                routeFailure = error;
+            }
+            verbs.reactor().schedule(returned, 0);
+        });
+        isInRouteCall = true;
+    }
+
+    private void routeCallReturned(Consumer<Throwable> onFailure) {
+        if (!isInRouteCall) {
+            return;
+        }
+        isInRouteCall = false;
+        Throwable failure = routeFailure;
+        if (isDestroyed) {
+            release();
+        } else if (failure != null) {
+            onFailure.accept(failure);
+        }
     }
 
     void connect(byte[] privateData) throws NativeException {
@@ -144,6 +226,13 @@ final class CmId {
             return;
         }
         isDestroyed = true;
+        handler = null;
+        if (!isInRouteCall) {
+            release();
+        }
+    }
+
+    private void release() {
         try {
             if (device != null) {
                 channel.releaseDevice(device);

@@ -5,26 +5,22 @@ import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.verbs.LibIbverbs;
-import io.rdmasock.bindings.verbs.VerbsStructs.IbvPortAttr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** A port's MTUs in bytes, which only the verbs library can tell. */
 public record PortMtu(int active, int max) {
-    /** Room for any version's {@code ibv_port_attr}. */
-    private static final int ATTRIBUTE_BYTES = 256;
-
     /** Throws {@link LinkageError} if native code can't be loaded. */
     public static PortMtu of(String device, int port) throws IOException {
         LibIbverbs ibv = LibIbverbs.load();
-        try (NativeBuffer out = new NativeBuffer(ATTRIBUTE_BYTES)) {
+        try (NativeBuffer out = new NativeBuffer(Integer.BYTES)) {
             long list = Errno.checkPointer("ibv_get_device_list", ibv.ibv_get_device_list(out.address()));
             try {
                 ByteBuffer pointers = Memory.view(list, out.bytes().getInt(0) * Long.BYTES);
                 while (pointers.hasRemaining()) {
                     long next = pointers.getLong();
                     if (ibv.ibv_get_device_name(next).equals(device)) {
-                        return query(ibv, next, port, out);
+                        return query(ibv, next, port);
                     }
                 }
                 throw new IOException("libibverbs has no provider for " + device);
@@ -34,18 +30,12 @@ public record PortMtu(int active, int max) {
         }
     }
 
-    private static PortMtu query(LibIbverbs ibv, long device, int port, NativeBuffer out) throws NativeException {
+    private static PortMtu query(LibIbverbs ibv, long device, int port) throws NativeException {
         long context = Errno.checkPointer("ibv_open_device", ibv.ibv_open_device(device));
-        int errno = ibv.ibv_query_port(context, (byte) port, out.address());
-        ibv.ibv_close_device(context);
-        if (errno != 0) {
-            throw new NativeException("ibv_query_port", errno);
+        try {
+            return PortState.of(ibv, context, port).mtu();
+        } finally {
+            ibv.ibv_close_device(context);
         }
-        return new PortMtu(bytes(out, IbvPortAttr.ACTIVE_MTU), bytes(out, IbvPortAttr.MAX_MTU));
-    }
-
-    /** IBV_MTU_256 is 1, and each next value doubles it. */
-    private static int bytes(NativeBuffer attributes, int field) {
-        return 128 << attributes.bytes().getInt(field);
     }
 }

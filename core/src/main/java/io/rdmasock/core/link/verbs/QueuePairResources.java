@@ -1,9 +1,11 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.EIO;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_QPT_RC;
 
 import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
@@ -11,8 +13,10 @@ import io.rdmasock.bindings.verbs.LibIbverbs;
 import io.rdmasock.bindings.verbs.VerbsOps;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvCompChannel;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
+import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.wire.LinkRefusedException;
+import io.rdmasock.core.wire.Window;
 
 /**
  * The kernel objects of one link: a queue pair, a completion queue with its channel, and a buffer pool. The pool's
@@ -20,20 +24,30 @@ import io.rdmasock.core.wire.LinkRefusedException;
  * reactor, and guarded by the connection's lock in between.
  */
 final class QueuePairResources {
-    static final LinkLayout LAYOUT = LinkLayout.RDMA;
-
     /** Each frame may follow a write, and only some requests ask for a completion. */
-    static final int SEND_DEPTH = 3 * LAYOUT.slots();
+    private static final int SENDS_PER_SLOT = 3;
 
     /** An error completes every request, signalled or not, and an overrun would kill the completion queue. */
-    private static final int COMPLETIONS = SEND_DEPTH + LAYOUT.slots();
+    private static final int COMPLETIONS_PER_SLOT = SENDS_PER_SLOT + 1;
+
+    /** On mlx5: 2 KiB of send queue, 512 B of completion queue, and 64 B of receive queue with its rounding. */
+    private static final int QUEUE_BYTES_PER_SLOT = 2048 + 512 + 64;
+
+    /** A window above the smallest is for links that still fit into this part of the budget. */
+    private static final int LARGE_WINDOWS_PART = 4;
 
     /** Tried in turn. Devices differ in what they can inline, and refuse a queue pair that asks for more. */
-    private static final int[] INLINE_SIZES = {220, 64, 0};
+    private static final int[] INLINE_SIZES = {220, 96, 64, 0};
 
     final Verbs verbs;
     final RdmaDevice device;
+    final int port;
     final VerbsOps ops;
+
+    /** The most that the queues and slots can serve. */
+    final Window window;
+
+    final int sendDepth;
     final BufferPool pool;
 
     /** Holds the receive slots and then the send slots. */
@@ -49,16 +63,29 @@ final class QueuePairResources {
 
     private final CmId id;
 
+    static boolean canAfford(CmId id, Window window) throws NativeException, LinkRefusedException {
+        Quota pinned = id.verbs.pinned();
+        int slots = window.slots();
+        long bytes = 2L * (LinkLayout.ofRdma(window).slotAreaBytes() + window.rendezvousBytes())
+                + (long) slots * QUEUE_BYTES_PER_SLOT;
+        return id.device().allows(slots * SENDS_PER_SLOT, slots * COMPLETIONS_PER_SLOT)
+                && pinned.used() + bytes <= pinned.limit() / LARGE_WINDOWS_PART;
+    }
+
     /** If this throws, it has released all that it took. */
-    QueuePairResources(CmId id) throws NativeException, LinkRefusedException {
+    QueuePairResources(CmId id, Window window) throws NativeException, LinkRefusedException {
         this.id = id;
         verbs = id.verbs;
         device = id.device();
-        device.checkDepths(SEND_DEPTH, COMPLETIONS);
+        port = id.port().port();
+        this.window = window;
+        sendDepth = window.slots() * SENDS_PER_SLOT;
+        device.checkDepths(sendDepth, window.slots() * COMPLETIONS_PER_SLOT);
         ops = device.ops;
         pool = new BufferPool(verbs.ibv(), device.context, verbs.pinned());
         try {
-            slots = pool.lease(2 * LAYOUT.slotAreaBytes(), IBV_ACCESS_LOCAL_WRITE);
+            slots = pool.lease(2 * LinkLayout.ofRdma(window).slotAreaBytes(), IBV_ACCESS_LOCAL_WRITE);
+            pool.charge(device.locksQueues ? window.slots() * QUEUE_BYTES_PER_SLOT : 0);
             createQueues();
         } catch (Throwable error) {
             destroy();
@@ -71,7 +98,9 @@ final class QueuePairResources {
         channel = Errno.checkPointer("ibv_create_comp_channel", ibv.ibv_create_comp_channel(device.context));
         channelFd = Memory.view(channel, IbvCompChannel.SIZE).getInt(IbvCompChannel.FD);
         Verbs.makeNonBlocking(channelFd);
-        cq = Errno.checkPointer("ibv_create_cq", ibv.ibv_create_cq(device.context, COMPLETIONS, 0, channel, 0));
+        int vector = Math.floorMod(verbs.nextVector().getAndIncrement(), device.completionVectors);
+        int entries = window.slots() * COMPLETIONS_PER_SLOT;
+        cq = Errno.checkPointer("ibv_create_cq", ibv.ibv_create_cq(device.context, entries, 0, channel, vector));
         int errno = 0;
         for (int i = 0; i < INLINE_SIZES.length && qp == 0; i++) {
             errno = createQueuePair(INLINE_SIZES[i]);
@@ -87,8 +116,8 @@ final class QueuePairResources {
                     .bytes()
                     .putLong(IbvQpInitAttr.SEND_CQ, cq)
                     .putLong(IbvQpInitAttr.RECV_CQ, cq)
-                    .putInt(IbvQpInitAttr.CAP__MAX_SEND_WR, SEND_DEPTH)
-                    .putInt(IbvQpInitAttr.CAP__MAX_RECV_WR, LAYOUT.slots())
+                    .putInt(IbvQpInitAttr.CAP__MAX_SEND_WR, sendDepth)
+                    .putInt(IbvQpInitAttr.CAP__MAX_RECV_WR, window.slots())
                     .putInt(IbvQpInitAttr.CAP__MAX_SEND_SGE, 1)
                     .putInt(IbvQpInitAttr.CAP__MAX_RECV_SGE, 1)
                     .putInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA, wantedInlineBytes)
@@ -110,13 +139,12 @@ final class QueuePairResources {
         }
         long oldCq = cq;
         cq = 0;
-        if (oldCq != 0) {
-            verbs.ibv().ibv_destroy_cq(oldCq);
-        }
+        boolean isCutOff = oldCq != 0 && verbs.ibv().ibv_destroy_cq(oldCq) == EIO;
         long oldChannel = channel;
         channel = 0;
-        if (oldChannel != 0) {
-            verbs.ibv().ibv_destroy_comp_channel(oldChannel);
+        // After a device's removal the library keeps the queue, and so refuses to destroy its channel.
+        if (oldChannel != 0 && verbs.ibv().ibv_destroy_comp_channel(oldChannel) != 0 && isCutOff) {
+            LibC.C.close(channelFd);
         }
         pool.close();
     }

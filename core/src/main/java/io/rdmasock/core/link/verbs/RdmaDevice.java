@@ -5,6 +5,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EINTR;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_CQ_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_DEVICE_FATAL;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_PORT_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_ACCESS_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_FATAL;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_REQ_ERR;
@@ -28,6 +29,7 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /**
  * One {@code ibv_context}: the device's name, transport, limits and data-path functions, and its asynchronous events.
@@ -42,18 +44,26 @@ final class RdmaDevice {
         /** Whether this is the address of its {@code ibv_qp} or {@code ibv_cq}. */
         boolean owns(long queue);
 
+        int port();
+
         void fail(FallbackCause why);
     }
+
+    /** Soft-RoCE and siw. */
+    private static final Set<Integer> SOFTWARE_VENDORS = Set.of(0xFFFFFF, 0x626D74);
 
     private static final FallbackCause FAILED = FallbackCause.of(Reason.LINK_FAILED);
 
     final long context;
     final String name;
     final VerbsOps ops;
+    final int completionVectors;
+
+    /** A card reads its queues from the process's memory, so they are locked too. Software drivers keep their own. */
+    final boolean locksQueues;
 
     private final LibIbverbs ibv;
     private final Reactor reactor;
-    private final int transportType;
     private final int maxWorkRequests;
     private final int maxCompletions;
     private final int eventFd;
@@ -68,13 +78,14 @@ final class RdmaDevice {
         ByteBuffer fields = Memory.view(context, IbvContext.SIZE);
         long device = fields.getLong(IbvContext.DEVICE);
         name = ibv.ibv_get_device_name(device);
-        transportType = Memory.view(device, IbvDevice.SIZE).getInt(IbvDevice.TRANSPORT_TYPE);
+        completionVectors = Math.max(1, fields.getInt(IbvContext.NUM_COMP_VECTORS));
         ops = new VerbsOps(context);
         try (NativeBuffer attributes = new NativeBuffer(IbvDeviceAttr.SIZE)) {
             int errno = ibv.ibv_query_device(context, attributes.address());
             if (errno != 0) {
                 throw new NativeException("ibv_query_device", Math.abs(errno));
             }
+            locksQueues = !SOFTWARE_VENDORS.contains(attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID));
             maxWorkRequests = attributes.bytes().getInt(IbvDeviceAttr.MAX_QP_WR);
             maxCompletions = attributes.bytes().getInt(IbvDeviceAttr.MAX_CQE);
         }
@@ -82,6 +93,10 @@ final class RdmaDevice {
         Verbs.makeNonBlocking(eventFd);
         event = new NativeBuffer(IbvAsyncEvent.SIZE);
         try {
+            // The context outlives its links, and an old event must not end a new one.
+            while (ibv.ibv_get_async_event(context, event.address()) == 0) {
+                ibv.ibv_ack_async_event(event.address());
+            }
             reactor.watch(eventFd, POLLIN, this::takeEvent);
         } catch (Throwable error) {
             close();
@@ -89,13 +104,18 @@ final class RdmaDevice {
         }
     }
 
-    boolean isIwarp() {
-        return transportType == IBV_TRANSPORT_IWARP;
+    static boolean isIwarp(long context) {
+        long device = Memory.view(context, IbvContext.SIZE).getLong(IbvContext.DEVICE);
+        return Memory.view(device, IbvDevice.SIZE).getInt(IbvDevice.TRANSPORT_TYPE) == IBV_TRANSPORT_IWARP;
+    }
+
+    boolean allows(int workRequests, int completions) {
+        return workRequests <= maxWorkRequests && completions <= maxCompletions;
     }
 
     /** Refuses queues that are deeper than the device allows, since its own error would name no limit. */
     void checkDepths(int workRequests, int completions) throws LinkRefusedException {
-        if (workRequests > maxWorkRequests || completions > maxCompletions) {
+        if (!allows(workRequests, completions)) {
             throw new LinkRefusedException(
                     Reason.SETUP_FAILED,
                     "a link needs queues of " + workRequests + " work requests and " + completions
@@ -140,18 +160,19 @@ final class RdmaDevice {
             return;
         }
         int type = event.bytes().getInt(IbvAsyncEvent.EVENT_TYPE);
-        long queue = event.bytes().getLong(IbvAsyncEvent.ELEMENT);
+        long element = event.bytes().getLong(IbvAsyncEvent.ELEMENT);
         // Acknowledged first, because destroying a queue blocks until its events are acknowledged.
         ibv.ibv_ack_async_event(event.address());
         if (isFatal(type)) {
-            failOwners(type, queue);
+            failOwners(type, element);
         }
     }
 
-    /** A port that goes down is not fatal: it may be back before the queue pairs run out of retries. */
+    /** A port that goes down may come back, but TCP or another rail can carry its streams at once. */
     private static boolean isFatal(int type) {
         return switch (type) {
             case IBV_EVENT_DEVICE_FATAL,
+                    IBV_EVENT_PORT_ERR,
                     IBV_EVENT_QP_FATAL,
                     IBV_EVENT_QP_REQ_ERR,
                     IBV_EVENT_QP_ACCESS_ERR,
@@ -160,7 +181,7 @@ final class RdmaDevice {
         };
     }
 
-    private void failOwners(int type, long queue) {
+    private void failOwners(int type, long element) {
         FallbackCause why;
         try {
             why = new FallbackCause(Reason.LINK_FAILED, name + " reported: " + ibv.ibv_event_type_str(type));
@@ -170,7 +191,8 @@ final class RdmaDevice {
         // By index, because an iterator would allocate.
         for (int i = 0; i < owners.size(); i++) {
             QueueOwner owner = owners.get(i);
-            if (type == IBV_EVENT_DEVICE_FATAL || owner.owns(queue)) {
+            if (type == IBV_EVENT_DEVICE_FATAL
+                    || (type == IBV_EVENT_PORT_ERR ? owner.port() == (int) element : owner.owns(element))) {
                 try {
                     owner.fail(why);
                 } catch (Throwable error) {

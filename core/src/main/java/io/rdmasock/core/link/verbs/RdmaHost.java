@@ -1,7 +1,9 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_MEMLOCK;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmasock.bindings.libc.Rlimits;
 import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wire.LinkRefusedException;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What this host has for RDMA, as far as its files tell: no native code is loaded to find out. */
 public final class RdmaHost {
+    private static final String DEVICES = "/sys/class/infiniband";
     private static final String CONNECTION_MANAGER = "/dev/infiniband/rdma_cm";
     private static final String[] LIBRARIES = {"libibverbs.so.1", "librdmacm.so.1"};
 
@@ -22,7 +25,7 @@ public final class RdmaHost {
 
     /** The names of the devices; never none. */
     public static List<String> devices() throws LinkRefusedException {
-        String[] names = new File("/sys/class/infiniband").list();
+        String[] names = new File(DEVICES).list();
         if (names == null || names.length == 0) {
             throw new LinkRefusedException(Reason.NO_RDMA, "no device in /sys/class/infiniband");
         }
@@ -32,6 +35,28 @@ public final class RdmaHost {
         }
         Arrays.sort(names);
         return List.of(names);
+    }
+
+    /** Whether any device is an RNIC, which is sysfs's word for an iWARP card. */
+    static boolean hasIwarpDevice() {
+        File[] devices = new File(DEVICES).listFiles();
+        for (File device : devices == null ? new File[0] : devices) {
+            try (InputStream in = new FileInputStream(new File(device, "node_type"))) {
+                if (new String(in.readAllBytes(), ISO_8859_1).contains("RNIC")) {
+                    return true;
+                }
+            } catch (IOException unknown) {
+                // Listening at each address is right for any device.
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** How much memory the kernel lets this process lock. Unlike the other methods, this needs native code. */
+    public static long lockableBytes() {
+        long limit = Rlimits.soft(RLIMIT_MEMLOCK);
+        return limit == Rlimits.UNLIMITED || OwnProcess.mayLockAnyMemory() ? Rlimits.UNLIMITED : limit;
     }
 
     /** Returns a library that the dynamic linker does not know, if there is one. */

@@ -13,17 +13,66 @@ import io.rdmasock.bindings.verbs.LibRdmacm;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.wire.LinkRefusedException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * What all of a process's RDMA links share.
  *
- * @param pinned the bytes that links may register
+ * @param pinned the bytes that links may lock
+ * @param routeThreads where routes are resolved, which can block for seconds
+ * @param nextVector counts completion queues, to spread their interrupts
  */
 record Verbs(
-        LibIbverbs ibv, LibRdmacm cm, Reactor reactor, Quota pinned, ClosingLinks closingLinks, SetupErrors errors) {
+        LibIbverbs ibv,
+        LibRdmacm cm,
+        Reactor reactor,
+        Quota pinned,
+        Settings settings,
+        ClosingLinks closingLinks,
+        SetupErrors errors,
+        Executor routeThreads,
+        AtomicInteger nextVector) {
+    private static final int ROUTE_THREADS = 4;
+    private static final double ACK_TIMEOUT_UNIT_NANOS = 4096;
+    private static final int MAX_ACK_TIMEOUT_CODE = 31;
+
+    static Verbs of(LibIbverbs ibv, LibRdmacm cm, Reactor reactor, Quota pinned, Settings settings) {
+        ThreadPoolExecutor routeThreads = new ThreadPoolExecutor(
+                ROUTE_THREADS, ROUTE_THREADS, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
+                    Thread thread = new Thread(null, work, "rdma-sock-route", 0, false);
+                    thread.setDaemon(true);
+                    return thread;
+                });
+        routeThreads.allowCoreThreadTimeOut(true);
+        // Processes start at different vectors, so that their first links do not all share one.
+        AtomicInteger nextVector = new AtomicInteger(LibC.C.getpid());
+        return new Verbs(
+                ibv,
+                cm,
+                reactor,
+                pinned,
+                settings,
+                new ClosingLinks(reactor),
+                new SetupErrors(),
+                routeThreads,
+                nextVector);
+    }
+
+    /** The device waits for 4.096 us times two to this power. It is never 0, which would mean for ever. */
+    byte ackTimeoutCode() {
+        double units = settings.number(Setting.ACK_TIMEOUT) / ACK_TIMEOUT_UNIT_NANOS;
+        return (byte) Math.max(1, Math.min(MAX_ACK_TIMEOUT_CODE, Math.round(Math.log(units) / Math.log(2))));
+    }
+
     static void makeNonBlocking(int fd) throws NativeException {
         Errno.check("fcntl", LibC.C.fcntl(fd, F_SETFL, LibC.C.fcntl(fd, F_GETFL, 0) | O_NONBLOCK));
     }

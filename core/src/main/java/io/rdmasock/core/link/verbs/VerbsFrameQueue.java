@@ -7,30 +7,47 @@ import java.nio.ByteOrder;
 
 /** Frames on a queue pair: each is one SEND into a posted receive. Guarded by the connection's lock. */
 final class VerbsFrameQueue implements FrameQueue {
-    private static final LinkLayout LAYOUT = QueuePairResources.LAYOUT;
-
     private final WorkRequests requests;
     private final ByteBuffer receiveSlots;
     private final ByteBuffer sendSlots;
     private final long receiveAddress;
     private final long sendAddress;
 
-    /** Posts every receive. That must happen before the connect or accept, since data can overtake the handshake. */
+    /** Changes only during set-up. */
+    private LinkLayout layout = LinkLayout.RDMA;
+
+    private boolean hasSent;
+
+    /**
+     * Posts the receives of the smallest window. That must happen before the connect or accept, since frames can
+     * overtake the handshake. The peer sends only a few until this end has answered.
+     */
     VerbsFrameQueue(RegisteredBuffer slots, WorkRequests requests) {
         this.requests = requests;
-        int area = LAYOUT.slotAreaBytes();
+        int area = slots.memory().capacity() / 2;
         receiveSlots = slots.memory().slice(0, area).order(ByteOrder.LITTLE_ENDIAN);
         sendSlots = slots.memory().slice(area, area).order(ByteOrder.LITTLE_ENDIAN);
         receiveAddress = slots.address();
         sendAddress = slots.address() + area;
-        for (int slot = 0; slot < LAYOUT.slots(); slot++) {
+        postReceivesFrom(0);
+    }
+
+    /** To be called once, before any frame is sent or taken. */
+    void grow(LinkLayout agreed) {
+        int posted = layout.slots();
+        layout = agreed;
+        postReceivesFrom(posted);
+    }
+
+    private void postReceivesFrom(int first) {
+        for (int slot = first; slot < layout.slots(); slot++) {
             release(slot);
         }
     }
 
     @Override
     public LinkLayout layout() {
-        return LAYOUT;
+        return layout;
     }
 
     @Override
@@ -50,7 +67,9 @@ final class VerbsFrameQueue implements FrameQueue {
 
     @Override
     public void send(int slot, int frameBytes) {
-        requests.postSend(sendAddress + LAYOUT.frameIndex(slot), frameBytes);
+        // The first frame is padded, so a path that drops large packets fails before the stream is on it.
+        requests.postSend(sendAddress + layout.frameIndex(slot), hasSent ? frameBytes : layout.maxFrameBytes());
+        hasSent = true;
     }
 
     @Override
@@ -66,6 +85,6 @@ final class VerbsFrameQueue implements FrameQueue {
 
     @Override
     public void release(int slot) {
-        requests.postReceive(receiveAddress + LAYOUT.frameIndex(slot));
+        requests.postReceive(receiveAddress + layout.frameIndex(slot));
     }
 }

@@ -1,17 +1,22 @@
 package io.rdmasock.core.link.verbs;
 
 import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkInfo;
+import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.wire.LinkRefusedException;
+import io.rdmasock.core.wire.Window;
 
 /** A link on a reliable-connected queue pair. The reactor opens it, and destroys it shortly after it is closed. */
 final class VerbsLink extends ClosingLinks.Entry implements Link {
     private final CmId id;
+    private final LinkPath path;
     private final String port;
     private final QueuePairResources queues;
     private final WorkRequests requests;
@@ -20,14 +25,14 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
     private final VerbsNotifier notifier;
 
     /** If this throws, it has released all that it took. The id stays the caller's until {@link #takeOverId}. */
-    static VerbsLink open(CmId id) throws LinkRefusedException {
+    static VerbsLink open(CmId id, Window window, LinkPath path) throws LinkRefusedException {
         QueuePairResources queues = null;
         WorkRequests requests = null;
         VerbsLink link = null;
         try {
-            queues = new QueuePairResources(id);
+            queues = new QueuePairResources(id, window);
             requests = new WorkRequests(queues);
-            link = new VerbsLink(id, queues, requests);
+            link = new VerbsLink(id, path, queues, requests);
             return link;
         } catch (NativeException e) {
             throw Verbs.refusal(e);
@@ -41,14 +46,15 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
         }
     }
 
-    private VerbsLink(CmId id, QueuePairResources queues, WorkRequests requests)
+    private VerbsLink(CmId id, LinkPath path, QueuePairResources queues, WorkRequests requests)
             throws NativeException, LinkRefusedException {
         this.id = id;
+        this.path = path;
         this.queues = queues;
         this.requests = requests;
         port = id.port().toString();
         frames = new VerbsFrameQueue(queues.slots, requests);
-        rendezvous = new VerbsRendezvousWriter(queues.pool, id.verbs.closingLinks(), requests);
+        rendezvous = new VerbsRendezvousWriter(queues, frames, requests);
         notifier = new VerbsNotifier(queues, requests);
         warmUp();
         queues.device.add(notifier);
@@ -62,6 +68,26 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
         notifier.arm();
         notifier.clear();
         id.verbs.ibv().ibv_ack_cq_events(queues.cq, 0);
+    }
+
+    /** The largest window that the link can use. */
+    Window window() {
+        return queues.window;
+    }
+
+    /** To be called once, during the handshake. */
+    void useWindow(Window agreed) {
+        frames.grow(LinkLayout.ofRdma(agreed));
+    }
+
+    /** On iWARP the listener's card may send nothing before the connector has, and the listener's READY comes first. */
+    void sendEmptyWrite() {
+        requests.postEmptyWrite();
+    }
+
+    /** Makes the stream leave this link. For the reactor. */
+    void end(FallbackCause why) {
+        notifier.fail(why);
     }
 
     /** From here on the link gets its id's events, and destroys the id after {@link #close}. */
@@ -95,7 +121,23 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
     }
 
     @Override
+    public String rail() {
+        return path.railName;
+    }
+
+    @Override
+    public boolean hasOtherRails() {
+        return path.hasOtherRails;
+    }
+
+    @Override
+    public void ending(Reason why) {
+        path.ended(why);
+    }
+
+    @Override
     public void close() {
+        path.ended(null);
         id.verbs.closingLinks().add(this);
     }
 

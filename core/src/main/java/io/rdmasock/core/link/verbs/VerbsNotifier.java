@@ -72,6 +72,11 @@ final class VerbsNotifier implements Notifier, RdmaDevice.QueueOwner, Consumer<C
     }
 
     @Override
+    public int port() {
+        return queues.port;
+    }
+
+    @Override
     public void fail(FallbackCause why) {
         if (eventFailure == null) {
             eventFailure = why;

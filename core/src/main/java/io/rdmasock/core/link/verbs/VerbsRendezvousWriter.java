@@ -1,11 +1,14 @@
 package io.rdmasock.core.link.verbs;
 
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_REMOTE_WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Setting;
+import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Grant;
 import io.rdmasock.core.link.Payload;
 import io.rdmasock.core.link.RendezvousWriter;
@@ -19,7 +22,12 @@ import org.jspecify.annotations.Nullable;
 final class VerbsRendezvousWriter implements RendezvousWriter {
     private final BufferPool pool;
     private final ClosingLinks closingLinks;
+    private final FrameQueue frames;
     private final WorkRequests requests;
+
+    /** Relaxed ordering is safe, since bytes are read only after a later SEND has completed. */
+    private final int ordering;
+
     private @Nullable RegisteredBuffer granted;
 
     /** This end's copy of the peer's rendezvous buffer, from which the device reads. */
@@ -28,18 +36,20 @@ final class VerbsRendezvousWriter implements RendezvousWriter {
     private long peerAddress;
     private int peerKey;
 
-    VerbsRendezvousWriter(BufferPool pool, ClosingLinks closingLinks, WorkRequests requests) {
-        this.pool = pool;
-        this.closingLinks = closingLinks;
+    VerbsRendezvousWriter(QueuePairResources queues, FrameQueue frames, WorkRequests requests) {
+        pool = queues.pool;
+        closingLinks = queues.verbs.closingLinks();
+        ordering = queues.verbs.settings().isOn(Setting.RELAXED_ORDERING) ? IBV_ACCESS_RELAXED_ORDERING : 0;
+        this.frames = frames;
         this.requests = requests;
     }
 
     @Override
     public @Nullable Grant grant(boolean mayBeSmall) {
         int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
-        granted = tryLease(QueuePairResources.LAYOUT.rendezvousBytes(), access);
+        granted = tryLease(frames.layout().rendezvousBytes(), access);
         if (granted == null && mayBeSmall) {
-            granted = tryLease(QueuePairResources.LAYOUT.smallRendezvousBytes(), access);
+            granted = tryLease(frames.layout().smallRendezvousBytes(), access);
         }
         try {
             return granted == null ? null : new Grant(granted.memory(), granted.address(), granted.remoteKey());
@@ -94,7 +104,7 @@ final class VerbsRendezvousWriter implements RendezvousWriter {
         // The last try comes after the closing links have run out, since the reactor may just have destroyed one.
         for (boolean mayFreeMore = true; ; mayFreeMore = closingLinks.freeOldestBuffers()) {
             try {
-                return pool.lease(bytes, access);
+                return pool.lease(bytes, access | ordering);
             } catch (LinkRefusedException refusal) {
                 Reason reason = refusal.why().reason();
                 if (reason != Reason.MAX_PINNED || !mayFreeMore) {

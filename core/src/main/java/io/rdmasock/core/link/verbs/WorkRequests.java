@@ -2,6 +2,7 @@ package io.rdmasock.core.link.verbs;
 
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_SEND_INLINE;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_SEND_SIGNALED;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WC_RETRY_EXC_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WC_SUCCESS;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WR_RDMA_WRITE;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_WR_SEND;
@@ -15,6 +16,7 @@ import io.rdmasock.bindings.verbs.VerbsStructs.IbvWc;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.FrameQueue;
+import io.rdmasock.core.link.LinkLayout;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +63,7 @@ final class WorkRequests {
     private final QueuePairResources queues;
 
     /** The lengths of the receives that have completed, by slot. */
-    private final int[] lengths = new int[QueuePairResources.LAYOUT.slots()];
+    private final int[] lengths;
 
     private final NativeBuffer memory = new NativeBuffer(COMPLETIONS + BATCH * IbvWc.SIZE);
     private final ByteBuffer structs = memory.bytes();
@@ -73,10 +75,12 @@ final class WorkRequests {
     private long signalled;
     private long completed;
     private boolean writePrepared;
+    private int vendorError;
     private @Nullable FallbackCause failure;
 
     WorkRequests(QueuePairResources queues) {
         this.queues = queues;
+        lengths = new int[queues.window.slots()];
         int key = queues.slots.localKey();
         structs.putLong(SEND + IbvSendWr.SG_LIST, base + SEND_SGE)
                 .putInt(SEND + IbvSendWr.NUM_SGE, 1)
@@ -89,7 +93,7 @@ final class WorkRequests {
         structs.putLong(RECEIVE + IbvRecvWr.WR_ID, RECEIVE_ID)
                 .putLong(RECEIVE + IbvRecvWr.SG_LIST, base + RECEIVE_SGE)
                 .putInt(RECEIVE + IbvRecvWr.NUM_SGE, 1)
-                .putInt(RECEIVE_SGE + IbvSge.LENGTH, QueuePairResources.LAYOUT.maxFrameBytes())
+                .putInt(RECEIVE_SGE + IbvSge.LENGTH, LinkLayout.RDMA.maxFrameBytes())
                 .putInt(RECEIVE_SGE + IbvSge.LKEY, key);
     }
 
@@ -99,7 +103,7 @@ final class WorkRequests {
     }
 
     boolean hasRoomForTwo() {
-        return posted - completed + 2 <= QueuePairResources.SEND_DEPTH;
+        return posted - completed + 2 <= queues.sendDepth;
     }
 
     void postReceive(long address) {
@@ -115,6 +119,14 @@ final class WorkRequests {
                 .putLong(WRITE + IbvSendWr.WR__RDMA__REMOTE_ADDR, remoteAddress + offset)
                 .putInt(WRITE + IbvSendWr.WR__RDMA__RKEY, remoteKey);
         writePrepared = true;
+    }
+
+    /** A write of no bytes needs no key, and the peer's software never sees it. */
+    void postEmptyWrite() {
+        posted++;
+        structs.putLong(WRITE + IbvSendWr.NEXT, 0).putInt(WRITE + IbvSendWr.NUM_SGE, 0);
+        check(Operation.POST_SEND, queues.ops.ibv_post_send(queues.qp, base + WRITE, base + OUT));
+        structs.putLong(WRITE + IbvSendWr.NEXT, base + SEND).putInt(WRITE + IbvSendWr.NUM_SGE, 1);
     }
 
     void postSend(long address, int length) {
@@ -170,6 +182,7 @@ final class WorkRequests {
         int status = structs.getInt(at + IbvWc.STATUS);
         long id = structs.getLong(at + IbvWc.WR_ID);
         if (status != IBV_WC_SUCCESS) {
+            vendorError = structs.getInt(at + IbvWc.VENDOR_ERR);
             fail(Operation.COMPLETION, status);
         } else if (id == RECEIVE_ID) {
             lengths[received++ & (lengths.length - 1)] = structs.getInt(at + IbvWc.BYTE_LEN);
@@ -196,7 +209,11 @@ final class WorkRequests {
     /** Uses no switch, because a switch on an enum initialises a class, which a full heap would break for good. */
     private String describe(Operation operation, int code) {
         if (operation == Operation.COMPLETION) {
-            return "a work request ended with: " + queues.verbs.ibv().ibv_wc_status_str(code);
+            return "a work request ended with: " + queues.verbs.ibv().ibv_wc_status_str(code)
+                    + (vendorError == 0 ? "" : ", vendor error 0x" + Integer.toHexString(vendorError))
+                    + (code == IBV_WC_RETRY_EXC_ERR
+                            ? "; the peer is gone, or the path drops packets, perhaps for their size"
+                            : "");
         }
         return operation.function + (operation == Operation.POLL ? " failed" : ": " + Errno.describe(Math.abs(code)));
     }

@@ -4,9 +4,11 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Quota;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
@@ -18,6 +20,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -62,7 +65,7 @@ final class ShmPair implements AutoCloseable {
 
         void accept(LinkRequest request) {
             try {
-                request.accept(new Answer(true, Features.NONE), null, this);
+                request.accept(new Answer(true, Features.NONE), RdmaOptions.NONE, this);
             } catch (LinkRefusedException refusal) {
                 failed(refusal.why());
             }
@@ -70,14 +73,14 @@ final class ShmPair implements AutoCloseable {
     }
 
     ShmPair(Consumer<LinkRequest> requests) throws Exception {
-        stopListening = onReactor(() -> transport.listen(address, requests));
+        stopListening = onReactor(() -> transport.listen(address, List.of(), requests));
     }
 
     Outcome dial() throws Exception {
         Offer offer = new Offer(new AddressPair((InetSocketAddress) client.getLocalSocketAddress(), address), true);
         return onReactor(() -> {
             Outcome outcome = new Outcome();
-            transport.dial(offer, null, outcome);
+            transport.dial(offer, RdmaOptions.NONE, TcpPath.UNKNOWN, outcome);
             return outcome;
         });
     }

@@ -14,7 +14,7 @@ class CmStageTest {
     @ParameterizedTest
     @EnumSource(CmStage.class)
     void aLackOfMemoryIsNamedAsThatAtEveryStage(CmStage stage) {
-        assertThat(stage.refusalFor(new NativeException("rdma_connect", ENOMEM))
+        assertThat(stage.refusalFor(new NativeException("rdma_connect", ENOMEM), false)
                         .why()
                         .reason())
                 .isEqualTo(Reason.MAX_PINNED);
@@ -23,7 +23,7 @@ class CmStageTest {
     @Test
     void anotherFailureGetsTheStagesLikelyCause() {
         assertThat(CmStage.ROUTE
-                        .refusalFor(new NativeException("rdma_resolve_route", ENOENT))
+                        .refusalFor(new NativeException("rdma_resolve_route", ENOENT), false)
                         .why()
                         .describe())
                 .contains("rdma_resolve_route", "subnet manager");

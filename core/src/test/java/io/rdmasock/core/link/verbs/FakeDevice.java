@@ -19,6 +19,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Stands in for libibverbs, to bring about what Soft-RoCE never does. */
 final class FakeDevice implements AutoCloseable {
@@ -44,6 +45,7 @@ final class FakeDevice implements AutoCloseable {
     private final NativeBuffer mr = new NativeBuffer(IbvMr.SIZE);
     private final EventFd eventFd = new EventFd();
     private final Semaphore acknowledged = new Semaphore(0);
+    private final AtomicBoolean hasEvent = new AtomicBoolean();
     private volatile int eventType;
     private volatile long eventElement;
 
@@ -61,6 +63,7 @@ final class FakeDevice implements AutoCloseable {
     void raise(int type, long element) throws Exception {
         eventType = type;
         eventElement = element;
+        hasEvent.set(true);
         eventFd.signal();
         if (!acknowledged.tryAcquire(1, MINUTES)) {
             throw new AssertionError("the event was never acknowledged");
@@ -79,7 +82,11 @@ final class FakeDevice implements AutoCloseable {
                         .putInt(IbvDeviceAttr.MAX_QP_WR, MAX_WORK_REQUESTS)
                         .putInt(IbvDeviceAttr.MAX_CQE, MAX_COMPLETIONS);
             case "ibv_get_async_event" -> {
+                // Reading the empty descriptor leaves EAGAIN, as the library's own read does.
                 eventFd.clear();
+                if (!hasEvent.getAndSet(false)) {
+                    return -1;
+                }
                 Memory.view((long) arguments[1], IbvAsyncEvent.SIZE)
                         .putInt(IbvAsyncEvent.EVENT_TYPE, eventType)
                         .putLong(IbvAsyncEvent.ELEMENT, eventElement);

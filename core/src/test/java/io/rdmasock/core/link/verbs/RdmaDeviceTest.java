@@ -2,6 +2,7 @@ package io.rdmasock.core.link.verbs;
 
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_CQ_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_DEVICE_FATAL;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_PORT_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_ACCESS_ERR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_FATAL;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_EVENT_QP_REQ_ERR;
@@ -19,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RdmaDeviceTest {
-    private static final int PORT_DOWN = 10;
+    private static final int PORT_ACTIVE = 9;
 
     private final FakeDevice fake = new FakeDevice();
     private final Owner first = new Owner(1, new ArrayList<>());
@@ -36,6 +37,11 @@ class RdmaDeviceTest {
         @Override
         public boolean owns(long address) {
             return address == queue;
+        }
+
+        @Override
+        public int port() {
+            return (int) queue;
         }
 
         @Override
@@ -70,10 +76,11 @@ class RdmaDeviceTest {
     }
 
     @Test
-    void aPortEventIsAcknowledgedAndFailsNoLink() throws Exception {
-        // The element of a port event is the port's number.
-        fake.raise(PORT_DOWN, first.queue());
+    void aPortThatGoesDownFailsOnlyItsLinks() throws Exception {
+        fake.raise(PORT_ACTIVE, first.port());
+        fake.raise(IBV_EVENT_PORT_ERR, second.port());
         assertThat(first.failures()).isEmpty();
+        assertThat(second.failures()).hasSize(1);
     }
 
     @Test

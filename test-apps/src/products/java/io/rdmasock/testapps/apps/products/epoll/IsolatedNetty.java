@@ -33,7 +33,8 @@ public final class IsolatedNetty {
 
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-            if (!name.matches("(javax?|sun\\.misc|jdk\\.internal\\.reflect|jdk\\.jfr)\\..*|sun.nio.ch.FileChannelImpl")) {
+            if (!name.matches(
+                    "(javax?|sun\\.misc|jdk\\.internal\\.reflect|jdk\\.jfr)\\..*|sun.nio.ch.FileChannelImpl")) {
                 throw new ClassNotFoundException(name);
             }
             return super.loadClass(name, resolve);

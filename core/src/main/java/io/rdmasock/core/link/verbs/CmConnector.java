@@ -1,0 +1,135 @@
+package io.rdmasock.core.link.verbs;
+
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ADDR_RESOLVED;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ESTABLISHED;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_REJECTED;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ROUTE_RESOLVED;
+
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Device;
+import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.LinkRefusedException;
+import io.rdmasock.core.wire.Window;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** The connecting end of a handshake. */
+final class CmConnector extends CmHandshake {
+    /** InfiniBand's reject reason when the listener itself said no. */
+    private static final int CONSUMER_REJECT = 28;
+
+    /**
+     * @param source null to let the kernel's routes choose
+     * @param isIwarpPort whether the listener's port is one that a rule has set aside for iWARP
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Request(
+            @Nullable InetAddress source,
+            InetSocketAddress listener,
+            boolean isIwarpPort,
+            byte[] message,
+            @Nullable Device device,
+            int tos,
+            long roundTripNanos,
+            LinkPath path,
+            long timeoutNanos) {
+        Request toIwarpPort(int port) {
+            InetSocketAddress moved = new InetSocketAddress(listener.getAddress(), port);
+            return new Request(source, moved, true, message, device, tos, roundTripNanos, path, timeoutNanos);
+        }
+    }
+
+    private final Request request;
+
+    private CmConnector(CmId id, Request request, LinkCallback callback) {
+        super(id, CmStage.ADDRESS, callback);
+        this.request = request;
+    }
+
+    /** Calls {@code callback} exactly once, and throws nothing itself. */
+    static void start(CmChannel channel, Request request, LinkCallback callback) {
+        CmId id = null;
+        CmConnector connector;
+        try {
+            id = channel.createId();
+            connector = new CmConnector(id, request, callback);
+        } catch (Throwable error) {
+            if (id != null) {
+                id.destroy();
+            }
+            callback.failed(channel.verbs.errors().refusalFor(error).why());
+            return;
+        }
+        try {
+            connector.awaitEvents(request.timeoutNanos());
+            id.resolveAddress(request.source(), request.listener());
+        } catch (Throwable error) {
+            connector.fail(error);
+        }
+    }
+
+    @Override
+    void onEvent(CmEvent event) throws NativeException, LinkRefusedException {
+        switch (event.type()) {
+            case RDMA_CM_EVENT_ADDR_RESOLVED -> resolveRoute();
+            case RDMA_CM_EVENT_ROUTE_RESOLVED -> connect();
+            case RDMA_CM_EVENT_ESTABLISHED -> established(event.privateData());
+            case RDMA_CM_EVENT_REJECTED -> throw rejection(event);
+            case RDMA_CM_EVENT_CONNECT_ERROR -> {
+                // On iWARP this is any failure of the card's own TCP connection.
+                stage = id.isOnIwarp() ? stage : CmStage.TRANSITION;
+                throw refusal(event.describe());
+            }
+            default -> throw refusal(event.describe());
+        }
+    }
+
+    private void resolveRoute() throws NativeException, LinkRefusedException {
+        // An iWARP connect is a TCP connection, which at the server's own port would reach the application.
+        if (id.isOnIwarp() && !request.isIwarpPort()) {
+            throw new LinkRefusedException(FallbackCause.of(Reason.IWARP));
+        }
+        id.checkDevice(request.device());
+        stage = CmStage.ROUTE;
+        id.setTos(request.tos());
+        id.setAckTimeout();
+        id.resolveRoute(this::fail);
+    }
+
+    private void connect() throws NativeException, LinkRefusedException {
+        Window wanted = LinkLayout.windowFor(id.portState().gigabits(), request.roundTripNanos());
+        Window proposed = openLink(wanted, request.path()).window();
+        stage = CmStage.CONNECT;
+        id.connect(proposed.appendTo(request.message()));
+    }
+
+    private void established(byte[] message) throws LinkRefusedException {
+        Answer answer = Answer.decode(message);
+        Window agreed = Window.after(message, Answer.BYTES);
+        if (!agreed.fitsInto(link().window())) {
+            throw new LinkRefusedException(Reason.PROTOCOL_ERROR, "its window is larger than the one proposed");
+        }
+        link().useWindow(agreed);
+        if (id.isOnIwarp()) {
+            link().sendEmptyWrite();
+        }
+        succeed(answer);
+    }
+
+    private LinkRefusedException rejection(CmEvent event) throws LinkRefusedException {
+        byte[] message = event.privateData();
+        // iWARP has no reject reasons, and only a listener's own reject has private data.
+        if (id.isOnIwarp() ? message.length > 0 : event.status() == CONSUMER_REJECT) {
+            // Decoding a refusal throws it, with the listener's reason.
+            Answer.decode(message);
+        }
+        String advice = id.isOnIwarp() ? "; the server's bind rule needs the same iwarp-port" : "";
+        return new LinkRefusedException(Reason.NO_AGENT, "connect: " + event.describe() + advice);
+    }
+}
