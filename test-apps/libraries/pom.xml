@@ -11,16 +11,41 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>grpc.xml</module>
+    <module>lettuce.xml</module>
     <module>netty-4.1.xml</module>
     <module>netty-4.1.30.xml</module>
     <module>netty-4.1.68.xml</module>
     <module>netty-4.2.xml</module>
     <module>netty-io-uring.xml</module>
+    <module>netty-suite-4.1.xml</module>
+    <module>netty-suite-4.2.xml</module>
+    <module>reactor-netty.xml</module>
+    <module>vertx.xml</module>
   </modules>
 
   <properties>
     <netty.version>4.2.21.Final</netty.version>
   </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
 
   <dependencies>
     <dependency>
