@@ -16,12 +16,23 @@ enum Libraries {
     NETTY_4_1_30("netty-4.1.30"),
     NETTY_4_1_68("netty-4.1.68"),
     NETTY_4_2("netty-4.2"),
-    NETTY_IO_URING("netty-io-uring");
+    NETTY_IO_URING("netty-io-uring"),
+    NETTY_SUITE_4_1("netty-suite-4.1"),
+    NETTY_SUITE_4_2("netty-suite-4.2"),
+    GRPC("grpc"),
+    LETTUCE("lettuce"),
+    REACTOR_NETTY("reactor-netty"),
+    VERTX("vertx");
 
     private final String module;
 
     Libraries(String module) {
         this.module = module;
+    }
+
+    /** Finds a program without linking it, which would need libraries that this JVM lacks. */
+    static Class<?> program(String name) throws ClassNotFoundException {
+        return Class.forName("io.rdmasock.testapps.apps.products." + name, false, Libraries.class.getClassLoader());
     }
 
     /** Gives the JVM the programs of test-apps and these libraries. The last {@code -cp} of a command wins. */
