@@ -85,6 +85,10 @@ class NettySuiteIT extends OnHost {
             // This one needs netty-tcnative.
             "SocketSslSessionReuseTest#testSslSessionTrustManagerResumption");
 
+    /** The reasons of a connection that is refused, or closed at some step of its link's set-up. */
+    private static final List<String> ENDED_BEFORE_MOVING =
+            List.of("no-agent", "no-offer", "unknown-connection", "starting", "closed");
+
     @ParameterizedTest
     @CsvSource({
         "EDGE_TRIGGERED,EDGE_TRIGGERED",
@@ -124,7 +128,7 @@ class NettySuiteIT extends OnHost {
         // The report counts both ends of a connection. Some tests close theirs before it can move.
         long ends = 2 * run.number("connections");
         assertThat(report.count("connections.shm")).isGreaterThan(ends / 2);
-        assertThat(report.reasonsForTcp()).isSubsetOf("closed", "no-offer", "no-agent", "unknown-connection");
+        assertThat(report.reasonsForTcp()).isSubsetOf(ENDED_BEFORE_MOVING);
         // Most streams have only a few MiB, and each may put 1 MiB on TCP while it moves.
         assertThat(host.loopbackBytes()).isLessThan(report.count("bytes.shm.sent") / 2);
     }
