@@ -5,24 +5,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.StringJoiner;
-import java.util.regex.Pattern;
+import java.util.List;
 
-/** One of the lab's guests. */
+/** One of the lab's guests. Cable N is its ethN. A method that takes no cable means cable 0. */
 public final class Guest extends TestHost {
-    private static final String ROCE = "tc filter add dev eth0 parent 1: protocol ip pref %d u32"
-            + " match ip protocol 17 0xff match ip dport 4791 0xffff %s";
-    private static final Pattern SENT = Pattern.compile("Sent (\\d+) bytes");
-
-    // The priorities of the tc filters, which also identify them.
-    private static final int CUT = 1;
-    private static final int SENDS = 2;
-    private static final int WRITES = 3;
+    private static final List<String> SUBNETS = List.of("192.0.2.", "198.51.100.");
 
     private final int number;
     private final Path jobs;
+    private final List<Cable> cables = List.of(new Cable(this, "eth0"), new Cable(this, "eth1"));
     private int submitted;
-    private boolean filtering;
 
     /** The bytes that the guest has sent: in RoCE SEND packets, in RDMA_WRITE packets, and in all packets. */
     public record Wire(long sends, long writes, long all) {
@@ -39,7 +31,11 @@ public final class Guest extends TestHost {
 
     @Override
     public String address() {
-        return "192.0.2." + number;
+        return address(0);
+    }
+
+    public String address(int cable) {
+        return SUBNETS.get(cable) + number;
     }
 
     @Override
@@ -47,49 +43,65 @@ public final class Guest extends TestHost {
         Files.move(script, jobs.resolve(++submitted + ".job"), StandardCopyOption.ATOMIC_MOVE);
     }
 
-    private void startFiltering() throws IOException {
-        if (filtering) {
-            return;
-        }
-        filtering = true;
-        StringJoiner lines = new StringJoiner("\n")
-                .add("modprobe -a sch_prio cls_u32 act_gact")
-                .add("tc qdisc add dev eth0 root handle 1: prio");
-        // Opcodes 0 to 5 are SENDs, and 6 to 11 are RDMA_WRITEs.
-        for (int opcode = 0; opcode < 12; opcode += 2) {
-            lines.add(ROCE.formatted(opcode < 6 ? SENDS : WRITES, "match u8 " + opcode + " 0xfe at 28 action pass"));
-        }
-        shell(lines.toString());
+    /**
+     * Adds an RDMA device, such as siw1, and returns when its port is active.
+     *
+     * @param driver {@code rxe} or {@code siw}
+     */
+    public void addDevice(String driver, int cable) throws IOException {
+        shell("""
+                rdma link add %1$s%2$d type %1$s netdev eth%2$d
+                for try in {1..300}; do
+                  [[ $(</sys/class/infiniband/%1$s%2$d/ports/1/state) != *ACTIVE ]] || exit 0
+                  sleep 0.1
+                done
+                echo "the port of %1$s%2$d did not become active" >&2
+                exit 1
+                """.formatted(driver, cable));
+    }
+
+    public void removeDevice(String name) throws IOException {
+        shell("rdma link delete " + name);
     }
 
     public Wire wire() throws IOException {
-        startFiltering();
-        String show = "tc -s filter show dev eth0 pref ";
-        String[] parts = shell(show + SENDS + "; echo @; " + show + WRITES + "; echo @; tc -s qdisc show dev eth0")
-                .split("@", -1);
-        return new Wire(sent(parts[0]), sent(parts[1]), sent(parts[2]));
+        return wire(0);
     }
 
-    private static long sent(String statistics) {
-        return SENT.matcher(statistics)
-                .results()
-                .mapToLong(found -> Long.parseLong(found.group(1)))
-                .sum();
+    public Wire wire(int cable) throws IOException {
+        return cables.get(cable).wire();
+    }
+
+    /** Starts to count the RoCE packets that this guest sends with a TOS, whatever their two ECN bits are. */
+    public void countTos(int cable, int tos) throws IOException {
+        cables.get(cable).countTos(tos);
+    }
+
+    /** The bytes that were counted since the first {@link #countTos} for this cable and TOS. */
+    public long roceBytesWithTos(int cable, int tos) throws IOException {
+        return cables.get(cable).roceBytesWithTos(tos);
+    }
+
+    public void cutRoce() throws IOException {
+        cutRoce(0);
     }
 
     /** Drops the RoCE packets that this guest sends, and leaves TCP alone. */
-    public void cutRoce() throws IOException {
-        startFiltering();
-        shell(ROCE.formatted(CUT, "action drop"));
+    public void cutRoce(int cable) throws IOException {
+        cables.get(cable).cutRoce();
     }
 
     public void mendRoce() throws IOException {
-        shell("tc filter del dev eth0 parent 1: pref " + CUT);
+        mendRoce(0);
     }
 
-    /** How often this guest's device sent or received a receiver-not-ready (RNR) error. */
+    public void mendRoce(int cable) throws IOException {
+        cables.get(cable).mendRoce();
+    }
+
+    /** How often this guest's Soft-RoCE devices sent or received a receiver-not-ready (RNR) error. */
     public long notReadyCount() throws IOException {
-        return shell("cd /sys/class/infiniband/rxe0/ports/1/hw_counters; cat rcvd_rnr_err send_rnr_err")
+        return shell("cat /sys/class/infiniband/rxe*/ports/1/hw_counters/{rcvd,send}_rnr_err")
                 .lines()
                 .mapToLong(Long::parseLong)
                 .sum();

@@ -7,7 +7,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** Two QEMU guests with Soft-RoCE, joined by one Ethernet link. They run until this is closed. */
+/**
+ * Two QEMU guests, joined by two Ethernet cables. Cable 0 has the Soft-RoCE device rxe0, and cable 1 has no RDMA device
+ * until a test adds one. The guests run until this is closed.
+ */
 public final class Lab implements Closeable {
     private static final int LIFETIME_SECONDS = 3000;
 
@@ -28,6 +31,8 @@ public final class Lab implements Closeable {
                 .redirectOutput(log.toFile());
         builder.environment().put("LAB_SHARE", share.toString());
         builder.environment().put("LAB_TIMEOUT", "" + LIFETIME_SECONDS);
+        builder.environment().put("LAB_CABLES", "2");
+        builder.environment().put("LAB_DEVICES", "1");
         builder.environment().putIfAbsent("LAB_MEMORY", "2048");
         script = builder.start();
         Child booted = second.start("true");
