@@ -54,7 +54,7 @@ record Programs(
     Pair start(Class<?> main) throws IOException {
         List<String> all = new ArrayList<>(arguments);
         all.replaceAll(argument -> argument.equals("unix") ? "unix=socket-" + System.nanoTime() : argument);
-        return Pair.start(
+        return Pair.startInTurn(
                 new Pair.Side(serverHost, server), new Pair.Side(clientHost, client), main, all.toArray(String[]::new));
     }
 

@@ -2,6 +2,7 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.harness.ClassArchive;
 import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
@@ -28,6 +29,10 @@ abstract class InLab {
                 lab = new Lab();
                 // JUnit closes what is in this store after the last test.
                 context.getRoot().getStore(ExtensionContext.Namespace.GLOBAL).put(Lab.class, lab);
+                ClassArchive archive = ClassArchive.build();
+                for (Guest guest : lab.both()) {
+                    archive.installIn(guest);
+                }
             }
         }
     }
