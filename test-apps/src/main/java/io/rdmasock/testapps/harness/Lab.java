@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -12,6 +13,8 @@ import java.util.concurrent.TimeUnit;
  * until a test adds one. The guests run until this is closed.
  */
 public final class Lab implements Closeable {
+    public static final Jdk AARCH64_JDK = new Jdk(Path.of("/usr/lib/jvm/java-17-openjdk-arm64"), 17);
+
     private static final int LIFETIME_SECONDS = 3000;
 
     public final Guest first;
@@ -19,7 +22,17 @@ public final class Lab implements Closeable {
 
     private final Process script;
 
+    /** Boots the guests that the environment's {@code LAB_} settings describe; see {@code test-apps/lab/run}. */
     public Lab() throws IOException {
+        this(Map.of());
+    }
+
+    /** Boots AArch64 guests. Their only JDK is {@link #AARCH64_JDK}. */
+    public static Lab aarch64() throws IOException {
+        return new Lab(Map.of("LAB_ARCH", "arm64"));
+    }
+
+    private Lab(Map<String, String> settings) throws IOException {
         Path share = Project.newFolder("lab");
         Path lab = Project.ROOT.resolve("test-apps/lab");
         first = new Guest(share, 1);
@@ -29,6 +42,7 @@ public final class Lab implements Closeable {
         ProcessBuilder builder = new ProcessBuilder(lab.resolve("run").toString(), serve + "jobs-1", serve + "jobs-2")
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
+        builder.environment().putAll(settings);
         builder.environment().put("LAB_SHARE", share.toString());
         builder.environment().put("LAB_TIMEOUT", "" + LIFETIME_SECONDS);
         builder.environment().put("LAB_CABLES", "2");

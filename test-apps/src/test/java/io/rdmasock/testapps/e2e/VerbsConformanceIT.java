@@ -1,31 +1,42 @@
 package io.rdmasock.testapps.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
+
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
-import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Lab;
 import java.io.IOException;
-import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/**
+ * The scenarios mostly wait, so all runs go side by side and share one transcript of plain TCP. Emulated AArch64 tests
+ * the calling convention, constants and struct layouts, but not weak memory ordering.
+ */
 class VerbsConformanceIT extends InLab {
-    /** A guest's own address leads through its RDMA device, while its TCP takes loopback. */
     @Test
-    void verbsShowWhatTcpShows() throws IOException {
-        String[] common = {"sequences=10", "races=3", "settleMillis=200"};
-        Jvm verbs = jvm(Jdk.CURRENT, "connect * * via=rdma mode=require\nbind * *");
-        Child onTcp = Transcripts.start(
-                lab.first, new Jvm(verbs.jdk(), null, verbs.flags(), List.of()), with(common, lab.first));
-        Child linked = Transcripts.start(lab.second, verbs, with(common, lab.second, "linked", "required"));
-
-        Transcripts.assertSame(linked, onTcp);
-        Transcripts.assertStayedOn("rdma", linked);
+    void verbsAndAarch64ShowWhatTcpShows() throws IOException {
+        Child onTcp = LabConformance.onTcp(lab.first, jvm(Jdk.CURRENT, LabConformance.VERBS));
+        Child onVerbs = LabConformance.onVerbs(lab.second, 0, jvm(Jdk.CURRENT, LabConformance.VERBS));
+        try (Lab arm = Lab.aarch64()) {
+            Child armShm = LabConformance.onShm(arm.first, jvm(Lab.AARCH64_JDK, LabConformance.SHM));
+            Child armVerbs = LabConformance.onVerbs(arm.second, 0, jvm(Lab.AARCH64_JDK, LabConformance.VERBS));
+            assertAll(
+                    () -> assertConforms("verbs on x86-64", onVerbs, "rdma", onTcp),
+                    () -> assertConforms("shm on AArch64", armShm, "shm", onTcp),
+                    () -> assertConforms("verbs on AArch64", armVerbs, "rdma", onTcp));
+            for (Guest guest : arm.both()) {
+                guest.endChildren();
+                assertThat(guest.shell("uname -m").strip()).isEqualTo("aarch64");
+                assertThat(guest.notReadyCount())
+                        .as("receiver-not-ready errors")
+                        .isZero();
+            }
+        }
     }
 
-    private static String[] with(String[] common, Guest guest, String... more) {
-        return Stream.of(common, more, new String[] {"host=" + guest.address()})
-                .flatMap(Stream::of)
-                .toArray(String[]::new);
+    private static void assertConforms(String name, Child linked, String link, Child onTcp) {
+        assertAll(name, () -> Transcripts.assertSame(linked, onTcp), () -> Transcripts.assertStayedOn(link, linked));
     }
 }
