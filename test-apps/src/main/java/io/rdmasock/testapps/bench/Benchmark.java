@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * Runs the benchmark. Its arguments:
  *
  * <ul>
- *   <li>{@code lab} runs the verbs comparisons in place of those on this host.
+ *   <li>{@code lab} runs the verbs comparisons in place of those on this host. With {@code LAB_SMC=1} in the
+ *       environment, the rival is the kernel's SMC-R.
  *   <li>{@code against=JAR} compares with another build of the agent in place of the usual rivals.
  *       {@code against=0.1.0} builds that release from the repository's history.
  *   <li>{@code only=REGEX} selects comparisons by their ids.
@@ -35,10 +36,14 @@ public final class Benchmark {
     public static void main(String[] arguments) throws IOException {
         Options options = new Options(arguments);
         Path otherJar = options.has("against") ? otherJar(options.text("against", "")) : null;
+        boolean smc = options.has("lab")
+                && !System.getenv().getOrDefault("LAB_SMC", "").isEmpty();
         List<Result> results;
         if (options.has("lab")) {
             try (Lab lab = new Lab()) {
-                results = run(comparisons(jar -> LabComparisons.of(lab, jar), otherJar), options);
+                results = run(
+                        comparisons(jar -> smc ? SmcComparisons.of(lab, jar) : LabComparisons.of(lab, jar), otherJar),
+                        options);
                 for (Guest guest : lab.both()) {
                     guest.endChildren();
                 }
@@ -49,7 +54,8 @@ public final class Benchmark {
             }
         }
         Path out = Files.createDirectories(Path.of(options.text("out", Project.ROOT + "/test-apps/target/bench")));
-        String name = (options.has("lab") ? "lab" : "host") + (otherJar == null ? "" : "-against");
+        String name =
+                (options.has("lab") ? "lab" : "host") + (smc ? "-smc" : "") + (otherJar == null ? "" : "-against");
         Files.writeString(out.resolve(name + ".json"), Tables.json(results));
         Files.writeString(out.resolve(name + ".svg"), Chart.svg(results));
         System.out.println("\nJSON and chart: " + out.resolve(name) + ".{json,svg}");
