@@ -15,14 +15,10 @@ import java.util.Locale;
  */
 record Conditions(String governor, String device, int mtu, double gigabits) {
     static Conditions here(String device) {
-        for (RdmaPort port : HostInfo.THIS.ports()) {
-            if (port.name().equals(device)) {
-                PortMtu mtu = port.mtu();
-                return new Conditions(
-                        HostInfo.THIS.governor(), device, mtu == null ? 0 : mtu.active(), port.gigabits());
-            }
-        }
-        return new Conditions(HostInfo.THIS.governor(), device, 0, 0);
+        RdmaPort port = HostInfo.THIS.port(device);
+        PortMtu mtu = port == null ? null : port.mtu();
+        return new Conditions(
+                HostInfo.THIS.governor(), device, mtu == null ? 0 : mtu.active(), port == null ? 0 : port.gigabits());
     }
 
     void sendTo(Probe probe) throws IOException {

@@ -28,7 +28,7 @@ final class Devices extends Subcommand {
         return 0;
     }
 
-    private Map<String, Object> show(RdmaPort port) throws IOException {
+    private Map<String, Object> show(RdmaPort port) {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("device", port.device());
         fields.put("port", port.number());

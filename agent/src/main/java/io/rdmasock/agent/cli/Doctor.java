@@ -6,14 +6,13 @@ import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.verbs.LibRdmacm;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.link.verbs.PortMtu;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -35,24 +34,25 @@ final class Doctor extends Subcommand {
     @Override
     int run() throws ConfigException {
         Config config = Config.load(file, System.getProperties(), System.getenv());
-        List<Finding> findings = new ArrayList<>(hooks());
+        List<Finding> findings = examine(hooks(), config.rules().all());
+        findings.forEach(finding -> finding.lines().forEach(this::print));
+        printJson(Map.of("findings", findings.stream().map(Finding::fields).toList()));
+        return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAULT) ? Main.FAILED : 0;
+    }
+
+    /** For a command that has started its own agent, which must not have selected a socket yet. */
+    static List<Finding> examine(InstalledAgent installed, List<Rule> rules) {
+        return examine(hooks(installed), rules);
+    }
+
+    private static List<Finding> examine(List<Finding> ofHooks, List<Rule> rules) {
+        List<Finding> findings = new ArrayList<>(ofHooks);
         findings.add(nativeCode());
         if (!HostInfo.THIS.ports().isEmpty()) {
             findings.add(libraries());
         }
-        findings.addAll(HostChecks.of(HostInfo.THIS, config.rules().all(), RdmaPort::mtu));
-        List<Map<String, Object>> rows = new ArrayList<>();
-        for (Finding finding : findings) {
-            String level = finding.level().name().toLowerCase(Locale.ROOT);
-            print("%-8s %-12s %s".formatted(level, finding.check(), finding.text()));
-            if (!finding.remedy().isEmpty()) {
-                print(" ".repeat(22) + "-> " + finding.remedy());
-            }
-            rows.add(new TreeMap<>(Map.of(
-                    "check", finding.check(), "level", level, "finding", finding.text(), "remedy", finding.remedy())));
-        }
-        printJson(Map.of("findings", rows));
-        return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAULT) ? Main.FAILED : 0;
+        findings.addAll(HostChecks.of(HostInfo.THIS, rules, RdmaPort::mtu));
+        return findings;
     }
 
     private List<Finding> hooks() throws ConfigException {
@@ -60,12 +60,14 @@ final class Doctor extends Subcommand {
             return List.of(Finding.warning(
                     "jdk", "not checked, since an agent runs in this JVM", "run this without -javaagent"));
         }
-        InstalledAgent installed;
         try {
-            installed = agent.start("");
+            return hooks(agent.start(""));
         } catch (IOException e) {
             return List.of(Finding.fault("jdk", String.valueOf(e.getMessage()), "use JDK 17, 21 or 25"));
         }
+    }
+
+    private static List<Finding> hooks(InstalledAgent installed) {
         return List.of(Finding.ok("jdk", "Java " + Runtime.version() + " has every hook point"), selfTest(installed));
     }
 

@@ -146,6 +146,11 @@ final class Explain extends Subcommand {
                 + (policy.required() ? ", or the connect fails" : "");
     }
 
+    /** A policy's options, as a rule has them. */
+    static String options(Policy policy) {
+        return "via=" + word(policy.via()) + (policy.device() == null ? "" : " device=" + policy.device());
+    }
+
     private static Map<String, Object> fields(Rule rule) {
         Device device = rule.policy().device();
         Map<String, Object> fields = new LinkedHashMap<>();

@@ -4,18 +4,21 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.rdmasock.core.config.Device;
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Reads facts about this host from /sys and /proc. {@code root} is "/", except in tests. */
-record HostInfo(Path root) {
-    static final HostInfo THIS = new HostInfo(Path.of("/"));
+/** Reads facts about this host from /sys and /proc. Tests give another {@code root}, and other addresses. */
+record HostInfo(Path root, Function<String, List<NetdevAddress>> addressesOf) {
+    static final HostInfo THIS = new HostInfo(Path.of("/"), NetdevAddress::of);
 
     /** Empty if there is no such file, or the kernel has no value for it. */
     static String text(Path file) {
@@ -50,6 +53,33 @@ record HostInfo(Path root) {
             list(device.resolve("ports")).forEach(port -> ports.add(new RdmaPort(device, port)));
         }
         return ports;
+    }
+
+    /** The addresses of a port's interfaces, without the link-local ones, which every interface has. */
+    List<NetdevAddress> addresses(RdmaPort port) {
+        return port.netdevs().stream()
+                .flatMap(netdev -> addressesOf.apply(netdev).stream())
+                .filter(each -> !(each.address() instanceof Inet6Address
+                        && each.address().isLinkLocalAddress()))
+                .toList();
+    }
+
+    /** The name that the kernel has, which takes no look-up. */
+    String hostName() {
+        return text(root.resolve("proc/sys/kernel/hostname"));
+    }
+
+    int interfaceMtu(String netdev) {
+        return (int) leadingNumber(text(root.resolve("sys/class/net/" + netdev + "/mtu")));
+    }
+
+    /** The port with this name, as in mlx5_0:1. */
+    @Nullable
+    RdmaPort port(String name) {
+        return ports().stream()
+                .filter(port -> port.name().equals(name))
+                .findFirst()
+                .orElse(null);
     }
 
     boolean has(Device wanted) {

@@ -8,6 +8,8 @@ import picocli.CommandLine.Command;
 
 @Command(name = "lat", description = "Measure latency, on a link and on TCP.")
 final class Lat extends Measurement {
+    static final String TYPICAL = "t_typical";
+
     private static final double NANOS_THERE_AND_BACK_PER_MICROSECOND = 2000;
 
     Lat(OwnAgent agent) {
@@ -27,7 +29,7 @@ final class Lat extends Measurement {
                 .toArray();
         Map<String, Number> figures = new LinkedHashMap<>();
         figures.put("t_min", times[0]);
-        figures.put("t_typical", times[messages / 2]);
+        figures.put(TYPICAL, times[messages / 2]);
         figures.put("t_avg", Arrays.stream(times).sum() / messages);
         figures.put("p99", times[(int) Math.ceil(0.99 * messages) - 1]);
         figures.put("t_max", times[messages - 1]);

@@ -37,6 +37,7 @@ public final class Main {
                 .addSubcommand(new Ping(agent))
                 .addSubcommand(new Lat(agent))
                 .addSubcommand(new Bw(agent))
+                .addSubcommand(new Selftest(agent))
                 .addSubcommand(new Stat())
                 .addSubcommand(new Switch.Off())
                 .addSubcommand(new Switch.On())

@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.ConfigException;
-import io.rdmasock.core.config.Device;
+import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.config.Unit;
-import io.rdmasock.core.config.Via;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
-import io.rdmasock.core.wire.AddressPair;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -24,6 +22,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -32,27 +31,14 @@ import picocli.CommandLine.Parameters;
  * the bytes.
  */
 abstract class Measurement extends Subcommand {
-    private static final int CONNECT_MILLIS = 10_000;
     private static final int LARGEST_OF_ALL = 8 << 20;
-    private static final int MAX_COUNT = 10_000_000;
-    private static final long MOVE_NANOS = TimeUnit.SECONDS.toNanos(20);
+    private static final int MAX_COUNT = Probe.MAX_COUNT;
 
     @Parameters(arity = "0..1", paramLabel = "SERVER", description = "The server's address. Without it, be the server.")
     private @Nullable String server;
 
-    @Option(
-            names = {"-d", "--device"},
-            paramLabel = "NAME[:PORT]",
-            description = "Use RDMA, on this device.")
-    private @Nullable String device;
-
-    @Option(names = "--via", paramLabel = "LINK", description = "auto (shm on one host, else RDMA), rdma or shm.")
-    private Via via = Via.AUTO;
-
-    @Option(
-            names = {"-p", "--port"},
-            description = "The server's port (${DEFAULT-VALUE}).")
-    private int port = 18515;
+    @Mixin
+    private LinkOptions options = new LinkOptions();
 
     @Option(
             names = {"-s", "--size"},
@@ -100,16 +86,12 @@ abstract class Measurement extends Subcommand {
 
     @Override
     final int run() throws IOException, ConfigException {
-        check(port >= 1 && port <= 65535, "-p takes a port from 1 to 65535");
         check(count == null || (count >= 1 && count <= MAX_COUNT), "-n takes a number from 1 to " + MAX_COUNT);
-        check(via != Via.TCP, "--via takes auto, rdma or shm; TCP is always measured beside it");
-        check(device == null || via != Via.SHM, "-d names an RDMA device, and --via shm uses none");
         long bytes = Unit.SIZE.parse(size);
         check(bytes >= 1 && bytes <= Probe.MAX_SIZE, "-s takes a size from 1 to 64m");
-        String options = device == null ? "via=" + via : "via=rdma device=" + knownDevice(device);
+        String rule = options.rule(server == null ? Rule.Side.BIND : Rule.Side.CONNECT);
         if (server == null) {
-            ConnectionSnapshot end =
-                    new ProbeServer(agent, new InetSocketAddress(port), "bind * " + port + " " + options).serve();
+            ConnectionSnapshot end = new ProbeServer(agent, new InetSocketAddress(options.port()), rule).serve();
             print("served " + end.remote() + " over " + end.fields().get("link") + " " + end.device());
             printJson(end.fields());
         } else {
@@ -117,32 +99,15 @@ abstract class Measurement extends Subcommand {
                     ? Stream.iterate(2, each -> each <= LARGEST_OF_ALL, each -> 2 * each)
                             .toList()
                     : List.of((int) bytes);
-            runClient(
-                    new InetSocketAddress(Explain.address(server), port),
-                    "connect * " + port + " mode=require " + options,
-                    sizes);
+            runClient(new InetSocketAddress(Explain.address(server), options.port()), rule, sizes);
         }
         return 0;
     }
 
-    private static void check(boolean valid, String message) {
-        if (!valid) {
-            throw new IllegalArgumentException(message);
-        }
-    }
-
-    private static Device knownDevice(String name) throws IOException, ConfigException {
-        Device wanted = Device.parse(name);
-        if (!HostInfo.THIS.has(wanted)) {
-            throw new IOException("there is no RDMA device " + wanted + "; see \"devices\"");
-        }
-        return wanted;
-    }
-
     private void runClient(InetSocketAddress address, String rules, List<Integer> sizes)
             throws IOException, ConfigException {
-        try (Probe plain = connect(address)) {
-            plain.greet();
+        try (Probe plain = Probe.connectPlain(address)) {
+            plain.greet(Probe.Dialect.MEASUREMENT);
             List<Map<String, Object>> onTcp = new ArrayList<>();
             for (int bytes : sizes) {
                 onTcp.add(row("tcp", plain, bytes));
@@ -159,19 +124,6 @@ abstract class Measurement extends Subcommand {
         }
     }
 
-    private static Probe connect(InetSocketAddress address) throws IOException {
-        SocketChannel channel = SocketChannel.open();
-        try {
-            channel.socket().connect(address, CONNECT_MILLIS);
-            return new Probe(channel);
-        } catch (IOException e) {
-            throw new IOException(
-                    "can't reach " + AddressPair.text(address) + " on TCP: " + e.getMessage()
-                            + "; start the server first",
-                    e);
-        }
-    }
-
     private static Probe connectLinked(Probe plain, InetSocketAddress address) throws IOException {
         String failure = plain.in.readUTF();
         if (!failure.isEmpty()) {
@@ -182,9 +134,7 @@ abstract class Measurement extends Subcommand {
             plain.sendText("");
             return linked;
         } catch (IOException e) {
-            String why = String.valueOf(e.getMessage())
-                    .replace("rdma-sock: ", "")
-                    .replace(", and its rule has mode=require", "");
+            String why = LinkProof.whyNoLink(e);
             plain.sendText(why);
             throw new IOException(why, e);
         }
@@ -192,7 +142,8 @@ abstract class Measurement extends Subcommand {
 
     private void compare(Probe linked, Engine engine, List<Integer> sizes, List<Map<String, Object>> onTcp)
             throws IOException {
-        ConnectionSnapshot moved = awaitMove(linked, engine);
+        LinkProof proof = linked.proof(engine);
+        ConnectionSnapshot moved = proof.awaitMove(() -> linked.echo(1, 10));
         String link = requireNonNull(moved.link()).code();
         Conditions here = Conditions.here(moved.device());
         linked.request(Probe.CONDITIONS, 0, 0);
@@ -201,11 +152,7 @@ abstract class Measurement extends Subcommand {
         List<Map<String, Object>> rows = new ArrayList<>();
         for (int i = 0; i < sizes.size(); i++) {
             Map<String, Object> row = row(link, linked, sizes.get(i));
-            ConnectionSnapshot after = linked.snapshot(engine);
-            if (tcpBytes(after) != tcpBytes(moved)) {
-                throw new IOException(
-                        "the bytes went by TCP: " + after.whyOnTcp().describe());
-            }
+            proof.requireNoTcp();
             if (row.get(Bw.AVERAGE) instanceof Double megabytes) {
                 warnings.addAll(here.lineRateWarnings(megabytes * 1e6));
             }
@@ -220,33 +167,14 @@ abstract class Measurement extends Subcommand {
         show(link, here, rows);
     }
 
-    /** Each direction moves separately, so this sends round trips until TCP carries none of their bytes. */
-    private static ConnectionSnapshot awaitMove(Probe probe, Engine engine) throws IOException {
-        long deadline = System.nanoTime() + MOVE_NANOS;
-        while (true) {
-            long before = tcpBytes(probe.snapshot(engine));
-            probe.echo(1, 10);
-            ConnectionSnapshot now = probe.snapshot(engine);
-            if (now.link() != null
-                    && now.onLinks().sent() > 0
-                    && now.onLinks().received() > 0
-                    && tcpBytes(now) == before) {
-                return now;
-            }
-            if (System.nanoTime() > deadline) {
-                throw new IOException(
-                        "the connection stays on TCP: " + now.whyOnTcp().describe());
-            }
-        }
-    }
-
-    private static long tcpBytes(ConnectionSnapshot snapshot) {
-        return snapshot.tcpSent() + snapshot.tcpReceived();
-    }
-
     private Map<String, Object> row(String link, Probe probe, int bytes) throws IOException {
         Log.line("measuring " + link + " with " + bytes + " bytes...");
-        int defaultCount = prepare(probe, bytes, TimeUnit.MILLISECONDS.toNanos(all ? 150 : 1000));
+        return row(link, probe, bytes, TimeUnit.MILLISECONDS.toNanos(all ? 150 : 1000));
+    }
+
+    /** Warms up for about this long. Unless the user gave a count, it then measures for as long again. */
+    final Map<String, Object> row(String link, Probe probe, int bytes, long nanos) throws IOException {
+        int defaultCount = prepare(probe, bytes, nanos);
         int messages = count == null ? defaultCount : count;
         Map<String, Object> row = new LinkedHashMap<>();
         row.put("link", link);

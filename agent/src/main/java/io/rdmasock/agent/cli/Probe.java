@@ -3,7 +3,6 @@ package io.rdmasock.agent.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmasock.core.engine.Engine;
-import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.wire.AddressPair;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -15,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.Locale;
 
 /**
  * One connection between a measuring client and its server, and the client's requests on it.
@@ -25,8 +25,24 @@ import java.nio.channels.SocketChannel;
  */
 final class Probe implements Closeable {
     static final int MAX_SIZE = 64 << 20;
-    /** Changes with the requests, so that two releases fail clearly rather than measure nonsense. */
-    static final String GREETING = "rdma-sock probe 1";
+    static final int MAX_COUNT = 10_000_000;
+    private static final int CONNECT_MILLIS = 10_000;
+
+    /** The commands that can talk to each other. */
+    enum Dialect {
+        MEASUREMENT("rdma-sock probe 1", "ping, lat or bw"),
+        SELFTEST("rdma-sock selftest 1", "selftest");
+
+        /** Changes with the requests, so that two releases fail clearly rather than measure nonsense. */
+        private final String greeting;
+
+        private final String commands;
+
+        Dialect(String greeting, String commands) {
+            this.greeting = greeting;
+            this.commands = commands;
+        }
+    }
 
     /** Each of count messages is sent back. */
     static final byte ECHO = 1;
@@ -38,6 +54,10 @@ final class Probe implements Closeable {
     static final byte START_AGENT = 4;
 
     static final byte DONE = 5;
+    /** In a selftest: a {@link Verdict} follows. */
+    static final byte VERDICT = 6;
+    /** In a selftest: the server starts its end of a {@link Perftest}. */
+    static final byte PERFTEST = 7;
 
     final SocketChannel channel;
     final DataInputStream in;
@@ -49,27 +69,69 @@ final class Probe implements Closeable {
         in = new DataInputStream(channel.socket().getInputStream());
     }
 
+    /** Connects before the agent has started, so that the connection stays on TCP. */
+    static Probe connectPlain(InetSocketAddress address) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            channel.socket().connect(address, CONNECT_MILLIS);
+            return new Probe(channel);
+        } catch (IOException e) {
+            throw new IOException(
+                    "can't reach " + AddressPair.text(address) + " on TCP: " + e.getMessage()
+                            + "; start the server first",
+                    e);
+        }
+    }
+
     /** Sends the greeting and checks the peer's. Both ends call this. */
-    void greet() throws IOException {
-        sendText(GREETING);
+    void greet(Dialect dialect) throws IOException {
+        String greeting = dialect.greeting;
+        sendText(greeting);
         channel.socket().setSoTimeout(30_000);
-        if (in.readShort() != GREETING.length()
-                || !GREETING.equals(new String(in.readNBytes(GREETING.length()), UTF_8))) {
-            throw new IOException("the other end is not ping, lat or bw of this release");
+        if (in.readShort() != greeting.length()
+                || !greeting.equals(new String(in.readNBytes(greeting.length()), UTF_8))) {
+            throw new IOException("the other end is not " + dialect.commands + " of this release");
         }
         channel.socket().setSoTimeout(0);
     }
 
+    static ByteBuffer encodeRequest(byte kind, int size, long count) {
+        return ByteBuffer.allocate(13).put(kind).putInt(size).putLong(count).flip();
+    }
+
     void request(byte kind, int size, long count) throws IOException {
-        send(ByteBuffer.allocate(13).put(kind).putInt(size).putLong(count).flip());
+        send(encodeRequest(kind, size, count));
         resize(size);
     }
 
-    void resize(int size) throws IOException {
-        if (size < 0 || size > MAX_SIZE) {
-            throw new IOException("the client asked for messages of " + size + " bytes");
-        }
+    /** Sets the size of the next messages, and returns their buffer. */
+    ByteBuffer resize(int size) {
         message = size > message.capacity() ? ByteBuffer.allocateDirect(size) : message.limit(size);
+        return message;
+    }
+
+    void sendInt(int number) throws IOException {
+        send(ByteBuffer.allocate(Integer.BYTES).putInt(number).flip());
+    }
+
+    /** Reads a number from the peer, and throws unless it is in the range. */
+    int receiveInt(String what, int min, int max) throws IOException {
+        int number = in.readInt();
+        if (number < min || number > max) {
+            throw new IOException(
+                    "the other end sent " + number + " as " + what + ", which is not from " + min + " to " + max);
+        }
+        return number;
+    }
+
+    /** Reads the name of a constant from the peer. */
+    <E extends Enum<E>> E receiveConstant(Class<E> type) throws IOException {
+        try {
+            return Enum.valueOf(type, in.readUTF());
+        } catch (IllegalArgumentException e) {
+            throw new IOException(
+                    "the other end sent an unknown " + type.getSimpleName().toLowerCase(Locale.ROOT), e);
+        }
     }
 
     void sendText(String text) throws IOException {
@@ -126,13 +188,8 @@ final class Probe implements Closeable {
         return in.readDouble();
     }
 
-    /** The agent's current metrics for this connection. */
-    ConnectionSnapshot snapshot(Engine engine) throws IOException {
-        String local = AddressPair.text((InetSocketAddress) channel.getLocalAddress());
-        return engine.snapshots().stream()
-                .filter(each -> each.local().equals(local))
-                .findFirst()
-                .orElseThrow(() -> new IOException("the agent did not take the connection"));
+    LinkProof proof(Engine engine) throws IOException {
+        return new LinkProof(engine, channel.getLocalAddress(), channel.getRemoteAddress());
     }
 
     @Override

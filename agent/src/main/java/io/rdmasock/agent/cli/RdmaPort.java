@@ -4,19 +4,33 @@ import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.link.verbs.PortMtu;
 import java.io.IOException;
-import java.net.NetworkInterface;
-import java.net.SocketException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One port of an RDMA device, by their folders in sysfs. */
 record RdmaPort(Path deviceFolder, Path folder) {
     /** @param type as in "RoCE v2" */
     record Gid(int index, String value, String type, String netdev) {}
+
+    enum Transport {
+        INFINIBAND("InfiniBand"),
+        ROCE("RoCE"),
+        IWARP("iWARP"),
+        /** EFA and usNIC, which have no connection manager. */
+        OTHER("other");
+
+        final String text;
+
+        Transport(String text) {
+            this.text = text;
+        }
+    }
 
     String device() {
         return deviceFolder.getFileName().toString();
@@ -42,6 +56,29 @@ record RdmaPort(Path deviceFolder, Path folder) {
     /** Reads a file of the port, without the number in front that some files have, as in "4: ACTIVE". */
     String ofPort(String file) {
         return HostInfo.text(folder.resolve(file)).replaceFirst("^\\d+: ", "");
+    }
+
+    boolean isActive() {
+        return ofPort("state").equals("ACTIVE");
+    }
+
+    /** The kernel's name for the driver. A software device has none in sysfs, and is known by its description. */
+    String driver() {
+        Matcher line = Pattern.compile("(?m)^DRIVER=(.+)").matcher(ofDevice("device/uevent"));
+        return line.find()
+                ? line.group(1)
+                : ofDevice("node_desc").startsWith("rxe")
+                        ? "rxe"
+                        : ofDevice("node_desc").startsWith("Software iWARP") ? "siw" : "";
+    }
+
+    Transport transport() {
+        // The numbers are those of ibv_node_type: 1 is a channel adapter, and 4 an RNIC. EFA has 7, "unspecified".
+        return switch ((int) HostInfo.leadingNumber(ofDevice("node_type"))) {
+            case 1 -> ofPort("link_layer").equals("Ethernet") ? Transport.ROCE : Transport.INFINIBAND;
+            case 4 -> Transport.IWARP;
+            default -> Transport.OTHER;
+        };
     }
 
     double gigabits() {
@@ -97,16 +134,10 @@ record RdmaPort(Path deviceFolder, Path folder) {
         return names;
     }
 
-    List<String> addresses() throws SocketException {
-        List<String> addresses = new ArrayList<>();
-        for (String name : netdevs()) {
-            NetworkInterface netdev = NetworkInterface.getByName(name);
-            if (netdev != null) {
-                netdev.inetAddresses()
-                        .forEach(address ->
-                                addresses.add(address.getHostAddress().replaceFirst("%.*", "")));
-            }
-        }
-        return addresses;
+    List<String> addresses() {
+        return netdevs().stream()
+                .flatMap(netdev -> NetdevAddress.of(netdev).stream())
+                .map(each -> each.address().getHostAddress().replaceFirst("%.*", ""))
+                .toList();
     }
 }

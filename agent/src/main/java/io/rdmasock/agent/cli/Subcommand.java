@@ -35,6 +35,13 @@ abstract class Subcommand implements Callable<Integer> {
         }
     }
 
+    /** Throws the message as a mistake in the arguments, unless they are valid. */
+    static void check(boolean valid, String message) {
+        if (!valid) {
+            throw new IllegalArgumentException(message);
+        }
+    }
+
     private int logFailure(@Nullable String message, int status) {
         Log.line(String.valueOf(message).replaceFirst("^rdma-sock: ", ""));
         return failed(message, status);

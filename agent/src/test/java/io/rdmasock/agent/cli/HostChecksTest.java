@@ -44,7 +44,11 @@ class HostChecksTest {
     }
 
     private List<String> complaints(String rules) throws ConfigException {
-        return HostChecks.of(new HostInfo(root), Config.of(rules).rules().all(), port -> mtu).stream()
+        return HostChecks.of(
+                        new HostInfo(root, netdev -> List.of()),
+                        Config.of(rules).rules().all(),
+                        port -> mtu)
+                .stream()
                 .filter(finding ->
                         finding.level() != Finding.Level.OK && !finding.remedy().isEmpty())
                 .map(finding -> finding.level() + " " + finding.text().replace(root.toString(), ""))
