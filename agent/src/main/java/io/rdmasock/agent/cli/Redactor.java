@@ -15,7 +15,7 @@ final class Redactor {
     private static final Pattern PATH = Pattern.compile("(?<![\\w\\]])/[^\\s\"',;)]+");
     /** IPv6 addresses, GIDs, GUIDs and MAC addresses, with any zone. */
     private static final Pattern WITH_COLONS =
-            Pattern.compile("(?i)(?<!\\w)[0-9a-f]*(:[0-9a-f]*){2,}(\\.\\d+){0,3}(%[\\w.-]+)?");
+            Pattern.compile("(?i)(?<![\\w\\]])[0-9a-f]*(:[0-9a-f]*){2,}(\\[address])?(%[\\w.-]+)?");
     /** A JDK's version, as in 17.0.4.1+1, is no address. */
     private static final Pattern IPV4 = Pattern.compile("(?<![\\d.])\\d{1,3}(\\.\\d{1,3}){3}(?![\\d+])");
     /** Keys and buffer addresses, and the GUID or MAC address from which udev can make a device's name. */
@@ -64,8 +64,9 @@ final class Redactor {
         for (String folder : folders) {
             clean = clean.replace(folder, "/folder");
         }
-        clean = WITH_COLONS.matcher(clean).replaceAll("[address]");
+        // IPv4 first, since its last number, a port and a colon would look like IPv6.
         clean = IPV4.matcher(clean).replaceAll("[address]");
+        clean = WITH_COLONS.matcher(clean).replaceAll("[address]");
         return label(PATH.matcher(clean).replaceAll("[path]"));
     }
 

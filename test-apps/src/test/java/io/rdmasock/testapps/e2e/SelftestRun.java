@@ -81,7 +81,8 @@ record SelftestRun(Child server, Child client) {
     void reportNamesNobody(String... names) throws IOException {
         // A version can have four numbers.
         assertThat(reportText().replaceAll("\"(kernel|jdk)\": .*|Java \\S+", ""))
-                .doesNotContainPattern("\\d+\\.\\d+\\.\\d+\\.\\d+")
+                .doesNotContainPattern("\\d+\\.\\d+\\.\\d+\\.")
+.doesNotContain("192.0.", "127.0.0")
                 .doesNotContainPattern("\\p{XDigit}*:\\p{XDigit}*:\\p{XDigit}")
                 .doesNotContainPattern("0x\\p{XDigit}")
                 .doesNotContainPattern("[ \"=(]/\\w");
