@@ -13,12 +13,16 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "doctor", description = "Check this host, and give a remedy for each finding.")
 final class Doctor extends Subcommand {
+    private static final String INSTALL = "install rdma-core (on Debian: ibverbs-providers and librdmacm1)";
+
     private final OwnAgent agent;
 
     @Parameters(
@@ -48,8 +52,9 @@ final class Doctor extends Subcommand {
     private static List<Finding> examine(List<Finding> ofHooks, List<Rule> rules) {
         List<Finding> findings = new ArrayList<>(ofHooks);
         findings.add(nativeCode());
-        if (!HostInfo.THIS.ports().isEmpty()) {
-            findings.add(libraries());
+        List<RdmaPort> usable = HostInfo.THIS.usablePorts();
+        if (!usable.isEmpty()) {
+            findings.add(libraries(usable));
         }
         findings.addAll(HostChecks.of(HostInfo.THIS, rules, RdmaPort::mtu));
         return findings;
@@ -105,17 +110,30 @@ final class Doctor extends Subcommand {
         }
     }
 
-    private static Finding libraries() {
-        String remedy = "install rdma-core (on Debian: ibverbs-providers and librdmacm1)";
+    private static Finding libraries(List<RdmaPort> usable) {
         try {
             LibRdmacm.load();
-            RdmaPort first = HostInfo.THIS.ports().get(0);
-            PortMtu.of(first.device(), first.number());
-            return Finding.ok("libraries", "libibverbs and librdmacm load, and open " + first.device());
+            return openAny(usable, port -> PortMtu.of(port.device(), port.number()));
         } catch (LinkageError e) {
-            return Finding.fault("libraries", "libibverbs.so.1 or librdmacm.so.1 can't be loaded", remedy);
-        } catch (IOException e) {
-            return Finding.fault("libraries", String.valueOf(e.getMessage()), remedy + ", and see \"access\"");
+            return Finding.fault("libraries", "libibverbs.so.1 or librdmacm.so.1 can't be loaded", INSTALL);
         }
+    }
+
+    interface Opener {
+        void open(RdmaPort port) throws IOException;
+    }
+
+    /** One device is enough, since another may just lack its provider library. */
+    static Finding openAny(List<RdmaPort> usable, Opener opener) {
+        Set<String> failures = new TreeSet<>();
+        for (RdmaPort port : usable) {
+            try {
+                opener.open(port);
+                return Finding.ok("libraries", "libibverbs and librdmacm load, and open " + port.device());
+            } catch (IOException e) {
+                failures.add(String.valueOf(e.getMessage()));
+            }
+        }
+        return Finding.fault("libraries", String.join("; ", failures), INSTALL + ", and see \"access\"");
     }
 }

@@ -1,8 +1,8 @@
 package io.rdmasock.agent.cli;
 
-import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.link.verbs.PortMtu;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,7 +11,7 @@ import java.util.Map;
 /**
  * What a selftest says about one end. It is redacted when it is made, so the peer learns no more than the report has.
  *
- * @param facts the versions and the rule's options, by their names in the report
+ * @param facts the versions and the rule, by their names in the report
  */
 record EndReport(Map<String, String> facts, List<Port> ports, List<Finding> findings) {
     private static final int MAX_ITEMS = 1024;
@@ -42,13 +42,13 @@ record EndReport(Map<String, String> facts, List<Port> ports, List<Finding> find
     }
 
     static EndReport of(
-            String version, Policy policy, List<RdmaPort> usedPorts, List<Finding> findings, Redactor redactor) {
+            String version, String rule, List<RdmaPort> usedPorts, List<Finding> findings, Redactor redactor) {
         Map<String, String> facts = new LinkedHashMap<>();
         facts.put("version", version);
         facts.put("kernel", redactor.label(System.getProperty("os.version")));
         facts.put("architecture", System.getProperty("os.arch"));
         facts.put("jdk", redactor.label(Runtime.version() + " (" + System.getProperty("java.vendor") + ")"));
-        facts.put("options", redactor.text(Explain.options(policy)));
+        facts.put("rule", redactor.text(rule));
         return new EndReport(
                 facts,
                 HostInfo.THIS.ports().stream()
@@ -67,7 +67,7 @@ record EndReport(Map<String, String> facts, List<Port> ports, List<Finding> find
         facts.put("firmware", port.ofDevice("fw_ver"));
         facts.put("state", port.ofPort("state"));
         facts.put("speed", port.ofPort("rate"));
-        PortMtu mtu = port.mtu();
+        PortMtu mtu = Files.isWritable(HostInfo.THIS.deviceFile(port)) ? port.mtu() : null;
         return new Port(
                 redactor.label(port.name()),
                 port.transport(),

@@ -5,6 +5,8 @@ import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.LibsdpDefault;
 import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rail;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.config.Setting;
@@ -143,12 +145,20 @@ final class Explain extends Subcommand {
                 };
         return "line " + rule.line() + ", \"" + String.join(" ", rule.text().split("\\s+", -1)) + "\": " + link
                 + (policy.device() == null ? "" : " on " + policy.device())
+                + describe(policy.rdma())
                 + (policy.required() ? ", or the connect fails" : "");
     }
 
-    /** A policy's options, as a rule has them. */
-    static String options(Policy policy) {
-        return "via=" + word(policy.via()) + (policy.device() == null ? "" : " device=" + policy.device());
+    private static String describe(RdmaOptions rdma) {
+        return (rdma.rails().isEmpty() ? "" : ", over the rail " + String.join(" or ", rails(rdma)))
+                + (rdma.tos() == RdmaOptions.NO_TOS
+                        ? ""
+                        : ", with TOS " + rdma.tos() + " (DSCP " + rdma.tos() / 4 + ")")
+                + (rdma.iwarpPort() == RdmaOptions.NO_PORT ? "" : ", on iWARP through port " + rdma.iwarpPort());
+    }
+
+    private static List<String> rails(RdmaOptions rdma) {
+        return rdma.rails().stream().map(Rail::toString).toList();
     }
 
     private static Map<String, Object> fields(Rule rule) {
@@ -159,6 +169,10 @@ final class Explain extends Subcommand {
         fields.put("side", word(rule.side()));
         fields.put("via", word(rule.policy().via()));
         fields.put("device", device == null ? null : device.toString());
+        RdmaOptions rdma = rule.policy().rdma();
+        fields.put("rails", rails(rdma));
+        fields.put("tos", rdma.tos() == RdmaOptions.NO_TOS ? null : rdma.tos());
+        fields.put("iwarpPort", rdma.iwarpPort() == RdmaOptions.NO_PORT ? null : rdma.iwarpPort());
         fields.put("mode", rule.policy().required() ? "require" : "prefer");
         return fields;
     }

@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The outcome of one check. A warning or a fault has a remedy. */
+/** The outcome of one check. A warning or a fault has a remedy, and a note is a passed check that has one. */
 record Finding(String check, Level level, String text, String remedy) {
     enum Level {
         OK,

@@ -2,9 +2,16 @@ package io.rdmasock.agent.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.NetdevAddress;
+import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.config.Device;
 import java.io.IOException;
 import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,7 +25,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads facts about this host from /sys and /proc. Tests give another {@code root}, and other addresses. */
 record HostInfo(Path root, Function<String, List<NetdevAddress>> addressesOf) {
-    static final HostInfo THIS = new HostInfo(Path.of("/"), NetdevAddress::of);
+    static final HostInfo THIS = new HostInfo(Path.of("/"), HostInfo::askKernel);
+
+    /** Empty if the interface has gone, or is in another network namespace. */
+    private static List<NetdevAddress> askKernel(String netdev) {
+        try {
+            NetworkInterface found = NetworkInterface.getByName(netdev);
+            return found == null
+                    ? List.of()
+                    : found.getInterfaceAddresses().stream()
+                            .map(each -> new NetdevAddress(each.getAddress(), each.getNetworkPrefixLength()))
+                            .toList();
+        } catch (SocketException e) {
+            Log.once("addresses", "the addresses of " + netdev + " are unknown: " + e.getMessage());
+            return List.of();
+        }
+    }
 
     /** Empty if there is no such file, or the kernel has no value for it. */
     static String text(Path file) {
@@ -67,6 +89,77 @@ record HostInfo(Path root, Function<String, List<NetdevAddress>> addressesOf) {
     /** The name that the kernel has, which takes no look-up. */
     String hostName() {
         return text(root.resolve("proc/sys/kernel/hostname"));
+    }
+
+    /** What /etc/hosts gives for this host's name, without loopback addresses, which peers never use. */
+    List<InetAddress> addressesOfHostName() {
+        String name = hostName();
+        List<InetAddress> found = new ArrayList<>();
+        for (List<String> words : rows("etc/hosts")) {
+            InetAddress address = words.stream().anyMatch(name::equalsIgnoreCase) ? literal(words.get(0)) : null;
+            if (address != null && !address.isLoopbackAddress()) {
+                found.add(address);
+            }
+        }
+        return found;
+    }
+
+    /** Only texts that the JDK takes as literals get through, since it would look any other up. */
+    @SuppressWarnings("AddressSelection")
+    private static @Nullable InetAddress literal(String text) {
+        String octet = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
+        try {
+            return InetAddress.getByName(text.matches(octet + "(\\." + octet + "){3}") ? text : "[" + text + "]");
+        } catch (UnknownHostException noLiteral) {
+            return null;
+        }
+    }
+
+    /** The interfaces of the default routes, IPv4's first. */
+    List<String> defaultRouteNetdevs() {
+        // The columns are the interface and the mask in one file, and the prefix's length and the interface in the
+        // other.
+        return Stream.concat(
+                        rows("proc/net/route").stream()
+                                .filter(row -> row.size() > 7 && row.get(7).equals("00000000"))
+                                .map(row -> row.get(0)),
+                        rows("proc/net/ipv6_route").stream()
+                                .filter(row -> row.size() > 9 && row.get(1).equals("00"))
+                                .map(row -> row.get(9)))
+                .filter(netdev -> !netdev.equals("lo"))
+                .toList();
+    }
+
+    /** The words of each line that has any, without comments. */
+    private List<List<String>> rows(String file) {
+        return text(root.resolve(file))
+                .lines()
+                .map(line -> line.replaceFirst("#.*", "").strip())
+                .filter(line -> !line.isEmpty())
+                .map(line -> List.of(line.split("\\s+", -1)))
+                .toList();
+    }
+
+    /** The device file through which a port's device is opened, whether or not it exists. */
+    Path deviceFile(RdmaPort port) {
+        String name = list(root.resolve("sys/class/infiniband_verbs")).stream()
+                .filter(entry -> text(entry.resolve("ibdev")).equals(port.device()))
+                .map(entry -> entry.getFileName().toString())
+                .findFirst()
+                .orElse("uverbs for " + port.device());
+        return root.resolve("dev/infiniband").resolve(name);
+    }
+
+    /** The ports that have a connection manager and that this process may open. libibverbs skips the other files. */
+    List<RdmaPort> usablePorts() {
+        return ports().stream()
+                .filter(port -> port.transport() != RdmaPort.Transport.OTHER && Files.isWritable(deviceFile(port)))
+                .toList();
+    }
+
+    boolean mayLockAnyMemory() {
+        return OwnProcess.mayLockAnyMemory(
+                text(root.resolve("proc/self/status")), text(root.resolve("proc/self/uid_map")));
     }
 
     int interfaceMtu(String netdev) {

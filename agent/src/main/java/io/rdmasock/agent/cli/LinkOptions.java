@@ -6,6 +6,7 @@ import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.config.Via;
 import java.io.IOException;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -44,7 +45,9 @@ final class LinkOptions {
         Subcommand.check(via != Via.TCP, "--via takes auto, rdma or shm; TCP is always measured beside it");
         Subcommand.check(device == null || via != Via.SHM, "-d names an RDMA device, and --via shm uses none");
         String rule = (side == Rule.Side.BIND ? "bind * " + port : "connect * " + port + " mode=require")
-                + (device == null ? " via=" + via : " via=rdma device=" + knownDevice(device))
+                + (device == null
+                        ? " via=" + via.name().toLowerCase(Locale.ROOT)
+                        : " via=rdma device=" + knownDevice(device))
                 + option("rail", rail)
                 + option("iwarp-port", iwarpPort)
                 + option("tos", tos);

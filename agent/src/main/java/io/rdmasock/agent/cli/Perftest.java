@@ -3,6 +3,7 @@ package io.rdmasock.agent.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.RdmaOptions;
 import java.io.File;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -66,11 +67,14 @@ enum Perftest {
                 .anyMatch(folder -> !folder.isEmpty() && new File(folder, program).canExecute());
     }
 
-    private List<String> command(RdmaPort port, int seconds, int serverPort) {
+    private List<String> command(RdmaPort port, Policy policy, int seconds, int serverPort) {
         // -R takes the route that the agent's links take, and -F goes on under any CPU governor.
         List<String> command = new ArrayList<>(List.of(program, "-R", "-F", "-d", port.device()));
         String options = "-i " + port.number() + " -s " + size + " -D " + seconds + " -p " + serverPort;
         Collections.addAll(command, (options + " " + outputOptions).split(" ", -1));
+        if (policy.rdma().tos() != RdmaOptions.NO_TOS) {
+            command.add("--tos=" + policy.rdma().tos());
+        }
         return command;
     }
 
@@ -93,7 +97,7 @@ enum Perftest {
         probe.sendText("");
         probe.sendInt(serverPort);
         probe.send(ByteBuffer.wrap(address.getAddress()));
-        return new ProcessBuilder(test.command(port, seconds, serverPort))
+        return new ProcessBuilder(test.command(port, policy, seconds, serverPort))
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
@@ -107,7 +111,7 @@ enum Perftest {
     }
 
     /** Runs the program against the server at the other end of a linked connection, and returns its figure. */
-    double measure(Probe linked, RdmaPort port, long nanos) throws IOException, InterruptedException {
+    double measure(Probe linked, RdmaPort port, Policy policy, long nanos) throws IOException, InterruptedException {
         int seconds = (int) Math.max(FEWEST_SECONDS, Math.min(MOST_SECONDS, TimeUnit.NANOSECONDS.toSeconds(nanos)));
         String output = "";
         // The program does not say when it listens, and sometimes crashes as it connects.
@@ -119,7 +123,7 @@ enum Perftest {
             if (!whyNot.isEmpty()) {
                 throw new Unavailable(whyNot);
             }
-            List<String> command = command(port, seconds, linked.receiveInt("a port", 1, 65535));
+            List<String> command = command(port, policy, seconds, linked.receiveInt("a port", 1, 65535));
             byte[] address = new byte[4];
             linked.in.readFully(address);
             command.add(InetAddress.getByAddress(address).getHostAddress());

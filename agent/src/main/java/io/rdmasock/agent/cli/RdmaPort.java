@@ -136,7 +136,7 @@ record RdmaPort(Path deviceFolder, Path folder) {
 
     List<String> addresses() {
         return netdevs().stream()
-                .flatMap(netdev -> NetdevAddress.of(netdev).stream())
+                .flatMap(netdev -> HostInfo.THIS.addressesOf().apply(netdev).stream())
                 .map(each -> each.address().getHostAddress().replaceFirst("%.*", ""))
                 .toList();
     }

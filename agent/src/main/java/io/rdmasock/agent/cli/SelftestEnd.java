@@ -2,9 +2,12 @@ package io.rdmasock.agent.cli;
 
 import io.rdmasock.agent.startup.InstalledAgent;
 import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.NetdevAddress;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rail;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.wire.AddressPair;
@@ -30,7 +33,7 @@ record SelftestEnd(
         List<Rule> rules = Config.of(rule).rules().all();
         List<Finding> findings = Doctor.examine(installed, rules);
         Policy policy = rules.get(0).policy();
-        EndReport report = EndReport.of(agent.version(), policy, usedPorts(control, policy), findings, redactor);
+        EndReport report = EndReport.of(agent.version(), rule, usedPorts(control, policy), findings, redactor);
         return new SelftestEnd(control, installed.status().engine(), policy, findings, report, redactor);
     }
 
@@ -40,17 +43,29 @@ record SelftestEnd(
         if (policy.via().linkFor(addresses.onOneHost()) != LinkKind.RDMA) {
             return List.of();
         }
-        return HostInfo.THIS.ports().stream()
+        return HostInfo.THIS.usablePorts().stream()
                 .filter(port -> port.isActive() && linkAddress(port, policy, local.getAddress()) != null)
                 .toList();
     }
 
     /** The address that a link has on this port, or null if no link would take the port. */
     static @Nullable InetAddress linkAddress(RdmaPort port, Policy policy, InetAddress tcpAddress) {
+        RdmaOptions rdma = policy.rdma();
         return HostInfo.THIS.addresses(port).stream()
-                .filter(each -> each.address().equals(tcpAddress))
+                .filter(each -> rdma.rails().isEmpty()
+                        ? each.address().equals(tcpAddress)
+                        : rdma.rails().stream().anyMatch(rail -> isOn(rail, each, tcpAddress)))
                 .map(NetdevAddress::address)
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** A rail that is one address is the server's, so the client's port is the one in the same subnet. */
+    private static boolean isOn(Rail rail, NetdevAddress own, InetAddress tcpAddress) {
+        return rail.isOneAddress()
+                ? new NetdevAddress(rail.addressOf(tcpAddress), own.prefixBits())
+                        .subnet()
+                        .equals(own.subnet())
+                : rail.contains(own.address());
     }
 }

@@ -113,8 +113,9 @@ final class SpeedSteps {
             }
         }
         try {
-            double micros = Perftest.LATENCY.measure(linked.probe, port, stepNanos / 2);
-            double megabytes = MEGABYTES_PER_GIGABIT * Perftest.BANDWIDTH.measure(linked.probe, port, stepNanos / 2);
+            double micros = Perftest.LATENCY.measure(linked.probe, port, end.policy(), stepNanos / 2);
+            double megabytes =
+                    MEGABYTES_PER_GIGABIT * Perftest.BANDWIDTH.measure(linked.probe, port, end.policy(), stepNanos / 2);
             return new Verdict(
                     step,
                     Verdict.Outcome.PASS,

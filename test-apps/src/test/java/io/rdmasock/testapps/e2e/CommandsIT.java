@@ -89,6 +89,19 @@ class CommandsIT extends OnHost {
     }
 
     @Test
+    void explainShowsTheOptionsForRdma() throws IOException {
+        String file = file("connect * 9092 via=rdma rail=198.51.100.0/25,198.51.100.128/25 tos=104 iwarp-port=9192\n");
+        assertThat(jar().start("explain", file).succeed().out())
+                .contains(": RDMA, over the rail 198.51.100.0/25 or 198.51.100.128/25, with TOS 104 (DSCP 26),"
+                        + " on iWARP through port 9192");
+        JsonObject rule = Commands.list(Commands.json(jar().start("explain", "--json", file)), "rules")
+                .get(0);
+        assertThat(rule.getAsJsonArray("rails")).hasSize(2);
+        assertThat(rule.get("tos").getAsInt()).isEqualTo(104);
+        assertThat(rule.get("iwarpPort").getAsInt()).isEqualTo(9192);
+    }
+
+    @Test
     void aNameThatDoesNotResolveIsAWarning() throws IOException {
         Child child = host.start(
                 Jdk.CURRENT.java(),

@@ -8,6 +8,8 @@ import io.rdmasock.testapps.harness.Jdk;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The command selftest, on shm. */
 class SelftestIT extends OnHost {
@@ -58,6 +60,21 @@ class SelftestIT extends OnHost {
         assertThat(client.status()).isEqualTo(1);
         assertThat(new SelftestRun(server, client).step("server").get("text").getAsString())
                 .contains("the server has gone");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            selftest --step-time 2h                       | --step-time takes a time
+            selftest --report out.json                    | the client writes the report
+            selftest 127.0.0.1 --report /nowhere/out.json | can't write the report to /nowhere/out.json
+            selftest --tos 256                            | rdma-sock: tos takes a number from 0 to 255
+            ping --rail nonsense                          | is not a rail
+            lat --iwarp-port 1#2                          | --iwarp-port takes one word
+            """)
+    void aMistakeShowsBeforeAnyWaitForThePeer(String line, String cause) throws IOException {
+        Child child = jar().start(line.split(" ", -1));
+        assertThat(child.status()).isEqualTo(2);
+        assertThat(child.err()).contains(cause).hasLineCount(1);
     }
 
     @Test

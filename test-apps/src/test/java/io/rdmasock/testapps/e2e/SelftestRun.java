@@ -82,7 +82,7 @@ record SelftestRun(Child server, Child client) {
         // A version can have four numbers.
         assertThat(reportText().replaceAll("\"(kernel|jdk)\": .*|Java \\S+", ""))
                 .doesNotContainPattern("\\d+\\.\\d+\\.\\d+\\.")
-.doesNotContain("192.0.", "127.0.0")
+                .doesNotContain("192.0.", "127.0.0")
                 .doesNotContainPattern("\\p{XDigit}*:\\p{XDigit}*:\\p{XDigit}")
                 .doesNotContainPattern("0x\\p{XDigit}")
                 .doesNotContainPattern("[ \"=(]/\\w");

@@ -18,7 +18,7 @@ class VerbsSelftestIT extends InLab {
     @Test
     void everyStepPassesBetweenTwoHosts() throws IOException {
         Guest.Wire before = lab.second.wire();
-        SelftestRun run = start();
+        SelftestRun run = start("--rail", "192.0.2.0/24", "--tos", "104");
         long checked = run.passesOver("rdma");
         Guest.Wire sent = lab.second.wire().since(before);
         assertThat(sent.sends() + sent.writes()).isGreaterThan(checked);
@@ -32,6 +32,7 @@ class VerbsSelftestIT extends InLab {
             assertThat(port.get("driver").getAsString()).isEqualTo("rxe");
             assertThat(port.keySet()).contains("firmware");
         }
+        assertThat(run.reportText()).contains("rail=[address]/24 tos=104");
         run.reportNamesNobody("guest1", "guest2", "root");
     }
 
