@@ -6,20 +6,23 @@ import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.verbs.LibRdmacm;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.link.verbs.PortMtu;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "doctor", description = "Check this host, and give a remedy for each finding.")
 final class Doctor extends Subcommand {
+    private static final String INSTALL = "install rdma-core (on Debian: ibverbs-providers and librdmacm1)";
+
     private final OwnAgent agent;
 
     @Parameters(
@@ -35,24 +38,26 @@ final class Doctor extends Subcommand {
     @Override
     int run() throws ConfigException {
         Config config = Config.load(file, System.getProperties(), System.getenv());
-        List<Finding> findings = new ArrayList<>(hooks());
-        findings.add(nativeCode());
-        if (!HostInfo.THIS.ports().isEmpty()) {
-            findings.add(libraries());
-        }
-        findings.addAll(HostChecks.of(HostInfo.THIS, config.rules().all(), RdmaPort::mtu));
-        List<Map<String, Object>> rows = new ArrayList<>();
-        for (Finding finding : findings) {
-            String level = finding.level().name().toLowerCase(Locale.ROOT);
-            print("%-8s %-12s %s".formatted(level, finding.check(), finding.text()));
-            if (!finding.remedy().isEmpty()) {
-                print(" ".repeat(22) + "-> " + finding.remedy());
-            }
-            rows.add(new TreeMap<>(Map.of(
-                    "check", finding.check(), "level", level, "finding", finding.text(), "remedy", finding.remedy())));
-        }
-        printJson(Map.of("findings", rows));
+        List<Finding> findings = examine(hooks(), config.rules().all());
+        findings.forEach(finding -> finding.lines().forEach(this::print));
+        printJson(Map.of("findings", findings.stream().map(Finding::fields).toList()));
         return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAULT) ? Main.FAILED : 0;
+    }
+
+    /** For a command that has started its own agent, which must not have selected a socket yet. */
+    static List<Finding> examine(InstalledAgent installed, List<Rule> rules) {
+        return examine(hooks(installed), rules);
+    }
+
+    private static List<Finding> examine(List<Finding> ofHooks, List<Rule> rules) {
+        List<Finding> findings = new ArrayList<>(ofHooks);
+        findings.add(nativeCode());
+        List<RdmaPort> usable = HostInfo.THIS.usablePorts();
+        if (!usable.isEmpty()) {
+            findings.add(libraries(usable));
+        }
+        findings.addAll(HostChecks.of(HostInfo.THIS, rules, RdmaPort::mtu));
+        return findings;
     }
 
     private List<Finding> hooks() throws ConfigException {
@@ -60,12 +65,14 @@ final class Doctor extends Subcommand {
             return List.of(Finding.warning(
                     "jdk", "not checked, since an agent runs in this JVM", "run this without -javaagent"));
         }
-        InstalledAgent installed;
         try {
-            installed = agent.start("");
+            return hooks(agent.start(""));
         } catch (IOException e) {
             return List.of(Finding.fault("jdk", String.valueOf(e.getMessage()), "use JDK 17, 21 or 25"));
         }
+    }
+
+    private static List<Finding> hooks(InstalledAgent installed) {
         return List.of(Finding.ok("jdk", "Java " + Runtime.version() + " has every hook point"), selfTest(installed));
     }
 
@@ -103,17 +110,30 @@ final class Doctor extends Subcommand {
         }
     }
 
-    private static Finding libraries() {
-        String remedy = "install rdma-core (on Debian: ibverbs-providers and librdmacm1)";
+    private static Finding libraries(List<RdmaPort> usable) {
         try {
             LibRdmacm.load();
-            RdmaPort first = HostInfo.THIS.ports().get(0);
-            PortMtu.of(first.device(), first.number());
-            return Finding.ok("libraries", "libibverbs and librdmacm load, and open " + first.device());
+            return openAny(usable, port -> PortMtu.of(port.device(), port.number()));
         } catch (LinkageError e) {
-            return Finding.fault("libraries", "libibverbs.so.1 or librdmacm.so.1 can't be loaded", remedy);
-        } catch (IOException e) {
-            return Finding.fault("libraries", String.valueOf(e.getMessage()), remedy + ", and see \"access\"");
+            return Finding.fault("libraries", "libibverbs.so.1 or librdmacm.so.1 can't be loaded", INSTALL);
         }
+    }
+
+    interface Opener {
+        void open(RdmaPort port) throws IOException;
+    }
+
+    /** One device is enough, since another may just lack its provider library. */
+    static Finding openAny(List<RdmaPort> usable, Opener opener) {
+        Set<String> failures = new TreeSet<>();
+        for (RdmaPort port : usable) {
+            try {
+                opener.open(port);
+                return Finding.ok("libraries", "libibverbs and librdmacm load, and open " + port.device());
+            } catch (IOException e) {
+                failures.add(String.valueOf(e.getMessage()));
+            }
+        }
+        return Finding.fault("libraries", String.join("; ", failures), INSTALL + ", and see \"access\"");
     }
 }
