@@ -62,7 +62,7 @@ class DocsTest {
     @Test
     void everyExampleOfARuleFileLoads() throws IOException, ConfigException {
         List<String> examples = Pattern.compile("(?s)```conf\n(.*?)```")
-                .matcher(page("configuration") + page("operating") + page("../README"))
+                .matcher(page("configuration") + page("operating") + page("fabrics") + page("../README"))
                 .results()
                 .map(found -> found.group(1))
                 .toList();

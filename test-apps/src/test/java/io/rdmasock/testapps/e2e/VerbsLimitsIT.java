@@ -91,7 +91,7 @@ class VerbsLimitsIT extends InLab {
     }
 
     @Test
-    void aWildcardListenerTakesLinksAtEveryAddressWithASmallMtu() throws IOException {
+    void aWildcardListenerTakesLinksAtEveryAddressWithASmallMtuAndBindv6only() throws IOException {
         for (int i = 1; i <= 2; i++) {
             lab.both()
                     .get(i - 1)
@@ -99,6 +99,7 @@ class VerbsLimitsIT extends InLab {
                             "ip link set eth0 mtu 1500; ip address add 192.0.2.1%d/24 dev eth0; ip address add 2001:db8::%<d/64 dev eth0 nodad"
                                     .formatted(i));
         }
+        lab.first.shell("echo 1 >/proc/sys/net/ipv6/bindv6only");
         try {
             Jvm jvm = jvm(Jdk.CURRENT, "bind 192.0.2.0/24 *\nbind 2001:db8::/64 *\nconnect * * mode=require");
             Child server = jvm.start(lab.first, Many.class, "host=0.0.0.0");
@@ -111,6 +112,7 @@ class VerbsLimitsIT extends InLab {
                     "rounds=200");
             assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(3);
         } finally {
+            lab.first.shell("echo 0 >/proc/sys/net/ipv6/bindv6only");
             for (int i = 1; i <= 2; i++) {
                 lab.both()
                         .get(i - 1)

@@ -1,0 +1,70 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Hosts with Soft-RoCE on the first cable, and software iWARP on the second. */
+class VerbsIwarpIT extends InLab {
+    private static final int ROUNDS = 200;
+
+    @BeforeEach
+    void addDevices() throws IOException {
+        for (Guest guest : lab.both()) {
+            guest.addDevice("siw", 1);
+        }
+    }
+
+    @AfterEach
+    void removeDevices() throws IOException {
+        for (Guest guest : lab.both()) {
+            guest.endChildren();
+            guest.removeDevice("siw1");
+        }
+    }
+
+    @Test
+    void aDualStackListenerTakesLinksOnBothKindsOfDevice() throws IOException {
+        Jvm jvm = jvm(Jdk.CURRENT, "connect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471");
+        Child server = jvm.start(lab.first, Many.class, "host=0.0.0.0");
+        Child client = jvm.start(
+                        lab.second,
+                        Many.class,
+                        "port=" + server.value("port"),
+                        "hosts=" + lab.first.address(1) + "," + lab.first.address(0),
+                        "rounds=" + ROUNDS)
+                .succeed();
+        assertThat(client.report().count("connections.rdma")).isEqualTo(2);
+        assertThat(client.report().share("rdma")).isGreaterThan(0.9);
+    }
+
+    @Test
+    void aServerWithoutTheAgentSeesNoStrayConnection() throws IOException {
+        // The server never accepts, so its queue holds every connection that reached its port.
+        Child server = lab.first.start(
+                "perl",
+                "-MIO::Socket::INET",
+                "-e",
+                "$s = IO::Socket::INET->new(LocalPort => 9092, Listen => 100) or die; $| = 1; print \"port 9092\\n\"; sleep");
+        String[] arguments = {"port=" + server.value("port"), "host=" + lab.first.address(1)};
+        Child leftAlone = jvm(Jdk.CURRENT, Jvm.REQUIRED).start(lab.second, Many.class, arguments);
+        Child withPort =
+                jvm(Jdk.CURRENT, "connect * * mode=require iwarp-port=7471").start(lab.second, Many.class, arguments);
+        assertThat(List.of(leftAlone.status(), withPort.status())).containsOnly(1);
+        assertThat(leftAlone.err()).contains("ConnectException", "the device uses iWARP", "iwarp-port");
+        assertThat(withPort.err())
+                .contains("no agent takes offers", "needs the same iwarp-port")
+                .doesNotContain("4791");
+        assertThat(lab.first.shell("ss -Hltn sport = 9092 | awk '{print $2}'").strip())
+                .isEqualTo("2");
+    }
+}
