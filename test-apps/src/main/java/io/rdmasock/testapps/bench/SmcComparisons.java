@@ -28,8 +28,11 @@ final class SmcComparisons {
     private SmcComparisons() {}
 
     static List<Comparison> of(Lab lab, Path agentJar) {
-        Jvm agent =
-                Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).usingAgentJar(agentJar).flags(FLAGS);
+        // Between turns the two ends are stopped one after the other, which must not count as a stall.
+        Jvm agent = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED)
+                .usingAgentJar(agentJar)
+                .flags(FLAGS)
+                .flags("-Drdmasock.stall-timeout=1h");
         Jvm plain = Jvm.plain(Jdk.CURRENT).flags(FLAGS).under("with-smc");
         Programs ours = new Programs(lab.first, lab.second, agent, agent, "rdma", PACE, ARGUMENTS);
         Programs smc = new Programs(lab.first, lab.second, plain, plain, null, PACE, ARGUMENTS);

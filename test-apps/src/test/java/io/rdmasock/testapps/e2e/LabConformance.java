@@ -34,6 +34,14 @@ final class LabConformance {
         return start(guest, jvm, "linked", "required", "host=" + guest.address(cable));
     }
 
+    /** Waits for a run to end. The guest's timeout applies to each scenario, because a whole run can exceed it. */
+    static void awaitEnd(Child run) throws IOException {
+        while (!run.hasEnded()) {
+            int printed = run.out().length();
+            run.awaitThat("ended a scenario", () -> run.hasEnded() || run.out().length() > printed);
+        }
+    }
+
     private static Jvm isolated(Jvm jvm) {
         return jvm.under("unshare", "--net", "bash", "-c", "ip link set lo up && exec \"$@\"", "-");
     }

@@ -36,7 +36,9 @@ class VerbsConformanceIT extends InLab {
         }
     }
 
-    private static void assertConforms(String name, Child linked, String link, Child onTcp) {
+    private static void assertConforms(String name, Child linked, String link, Child onTcp) throws IOException {
+        LabConformance.awaitEnd(onTcp);
+        LabConformance.awaitEnd(linked);
         assertAll(name, () -> Transcripts.assertSame(linked, onTcp), () -> Transcripts.assertStayedOn(link, linked));
     }
 }
