@@ -62,14 +62,17 @@ record RdmaPort(Path deviceFolder, Path folder) {
         return ofPort("state").equals("ACTIVE");
     }
 
-    /** The kernel's name for the driver. A software device has none in sysfs, and is known by its description. */
+    /** The kernel's name for the driver. A software device has at most its interface's, so its description tells. */
     String driver() {
+        String description = ofDevice("node_desc");
+        if (description.equals("rxe")) {
+            return "rxe";
+        }
+        if (description.startsWith("Software iWARP")) {
+            return "siw";
+        }
         Matcher line = Pattern.compile("(?m)^DRIVER=(.+)").matcher(ofDevice("device/uevent"));
-        return line.find()
-                ? line.group(1)
-                : ofDevice("node_desc").startsWith("rxe")
-                        ? "rxe"
-                        : ofDevice("node_desc").startsWith("Software iWARP") ? "siw" : "";
+        return line.find() ? line.group(1) : "";
     }
 
     Transport transport() {
@@ -109,8 +112,10 @@ record RdmaPort(Path deviceFolder, Path folder) {
         for (Path entry : HostInfo.list(folder.resolve("gids"))) {
             String value = HostInfo.text(entry);
             String index = entry.getFileName().toString();
-            // InfiniBand fills unused entries with the subnet's prefix alone.
-            if (!value.isEmpty() && !value.endsWith("0000:0000:0000:0000")) {
+            // InfiniBand fills unused entries with the subnet's prefix alone. An iWARP GID is a MAC address and zeros.
+            boolean isUnused = value.matches("[0:]*")
+                    || (value.endsWith("0000:0000:0000:0000") && transport() != Transport.IWARP);
+            if (!isUnused) {
                 gids.add(new Gid(
                         Integer.parseInt(index),
                         value,

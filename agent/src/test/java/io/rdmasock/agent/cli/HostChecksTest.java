@@ -179,6 +179,18 @@ class HostChecksTest {
     }
 
     @Test
+    void anIwarpPortsInterfaceAndDriverAreFound() throws IOException {
+        String device = "sys/class/infiniband/mlx5_0/";
+        write(device + "node_type", "4: RNIC");
+        write(device + "device/uevent", "DRIVER=cxgb4\nPCI_CLASS=20000");
+        write(device + "ports/1/gids/0", "0200:0000:0001:0000:0000:0000:0000:0000");
+        write(device + "ports/1/gid_attrs/ndevs/0", "eth1");
+        RdmaPort port = host().ports().get(0);
+        assertThat(port.netdevs()).contains("eth1");
+        assertThat(port.driver()).isEqualTo("cxgb4");
+    }
+
+    @Test
     void onlyRoceGetsANoteOnTheTrafficClass() throws IOException, ConfigException {
         assertThat(remedies("connect * *")).isEmpty();
         write("sys/class/infiniband/mlx5_0/ports/1/link_layer", "Ethernet");
