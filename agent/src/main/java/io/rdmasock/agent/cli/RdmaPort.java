@@ -113,8 +113,8 @@ record RdmaPort(Path deviceFolder, Path folder) {
             String value = HostInfo.text(entry);
             String index = entry.getFileName().toString();
             // InfiniBand fills unused entries with the subnet's prefix alone. An iWARP GID is a MAC address and zeros.
-            boolean isUnused = value.matches("[0:]*")
-                    || (value.endsWith("0000:0000:0000:0000") && transport() != Transport.IWARP);
+            boolean isUnused =
+                    value.matches("[0:]*") || (value.endsWith("0000:0000:0000:0000") && transport() != Transport.IWARP);
             if (!isUnused) {
                 gids.add(new Gid(
                         Integer.parseInt(index),

@@ -14,6 +14,7 @@ import java.util.List;
  */
 final class LabConformance {
     static final String VERBS = "connect * * via=rdma mode=require\nbind * *";
+    static final String IWARP = "connect * * via=rdma mode=require iwarp-port=7471\nbind * * iwarp-port=7471";
     static final String SHM = "connect * * via=shm mode=require\nbind * *";
 
     private static final List<String> PACE = List.of("sequences=10", "races=3", "settleMillis=200");
@@ -40,6 +41,13 @@ final class LabConformance {
             int printed = run.out().length();
             run.awaitThat("ended a scenario", () -> run.hasEnded() || run.out().length() > printed);
         }
+    }
+
+    /**
+     * Software iWARP is TCP, and so takes loopback too. The caller has to prove the links in another way.
+     */
+    static Child onIwarp(Guest guest, int cable, Jvm jvm) throws IOException {
+        return start(guest, jvm, "host=" + guest.address(cable));
     }
 
     private static Jvm isolated(Jvm jvm) {

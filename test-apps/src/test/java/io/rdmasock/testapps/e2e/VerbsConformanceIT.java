@@ -16,14 +16,20 @@ import org.junit.jupiter.api.Test;
  */
 class VerbsConformanceIT extends InLab {
     @Test
-    void verbsAndAarch64ShowWhatTcpShows() throws IOException {
+    void roceIwarpAndAarch64ShowWhatTcpShows() throws IOException {
         Child onTcp = LabConformance.onTcp(lab.first, jvm(Jdk.CURRENT, LabConformance.VERBS));
         Child onVerbs = LabConformance.onVerbs(lab.second, 0, jvm(Jdk.CURRENT, LabConformance.VERBS));
+        lab.first.addDevice("siw", 1);
+        Child onIwarp = LabConformance.onIwarp(lab.first, 1, jvm(Jdk.CURRENT, LabConformance.IWARP));
         try (Lab arm = Lab.aarch64()) {
             Child armShm = LabConformance.onShm(arm.first, jvm(Lab.AARCH64_JDK, LabConformance.SHM));
             Child armVerbs = LabConformance.onVerbs(arm.second, 0, jvm(Lab.AARCH64_JDK, LabConformance.VERBS));
             assertAll(
                     () -> assertConforms("verbs on x86-64", onVerbs, "rdma", onTcp),
+                    () -> assertConforms("iWARP on x86-64", onIwarp, "rdma", onTcp),
+                    () -> assertThat(onIwarp.report().bytes("rdma"))
+                            .as("bytes on iWARP, beside those of the run whose scenarios check their own")
+                            .isGreaterThan(onVerbs.report().bytes("rdma") * 3 / 4),
                     () -> assertConforms("shm on AArch64", armShm, "shm", onTcp),
                     () -> assertConforms("verbs on AArch64", armVerbs, "rdma", onTcp));
             for (Guest guest : arm.both()) {
@@ -33,6 +39,9 @@ class VerbsConformanceIT extends InLab {
                         .as("receiver-not-ready errors")
                         .isZero();
             }
+        } finally {
+            lab.first.endChildren();
+            lab.first.removeDevice("siw1");
         }
     }
 

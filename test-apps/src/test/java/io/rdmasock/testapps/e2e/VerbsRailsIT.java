@@ -55,7 +55,7 @@ class VerbsRailsIT extends InLab {
         Pair pair = lab.start(jvm, Exchange.class, "bytes=" + BYTES, "rounds=10", "warmMillis=0", gates.argument());
         pair.client().value("played");
         gates.open("played");
-        String largeBuffer = "rdma resource show mr dev rxe1 | awk '$5 == \"mrlen\" && $6 > 1100000' | wc -l";
+        String largeBuffer = "rdma resource show mr dev rxe1 | sed 's/.* mrlen //' | awk '$1 > 1100000' | wc -l";
         pair.client()
                 .awaitThat(
                         "used a large window",
@@ -118,7 +118,7 @@ class VerbsRailsIT extends InLab {
     /** Waits until the client has this many links on each cable, and until every stream has gone on over them. */
     private static void awaitLinks(Flow flow, int... byCable) throws IOException {
         Child client = flow.pair().client();
-        String count = "for n in 0 1; do rdma resource show qp link rxe$n/1 | grep -c 'type RC state RTS'; done; true";
+        String count = "for n in 0 1; do rdma resource show qp link rxe$n/1 | awk '/type RC state RTS/' | wc -l; done";
         client.awaitThat(
                 "had links " + byCable[0] + " and " + byCable[1],
                 () -> lab.second.shell(count).equals(byCable[0] + "\n" + byCable[1] + "\n"));

@@ -1,5 +1,6 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.ECONNREFUSED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ADDR_RESOLVED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ESTABLISHED;
@@ -106,7 +107,15 @@ final class CmConnector extends CmHandshake {
         Window wanted = LinkLayout.windowFor(id.portState().gigabits(), request.roundTripNanos());
         Window proposed = openLink(wanted, request.path()).window();
         stage = CmStage.CONNECT;
-        id.connect(proposed.appendTo(request.message()));
+        try {
+            id.connect(proposed.appendTo(request.message()));
+        } catch (NativeException e) {
+            // Software iWARP makes its TCP connection within the call.
+            if (e.errno() == ECONNREFUSED) {
+                throw noListener(String.valueOf(e.getMessage()));
+            }
+            throw e;
+        }
     }
 
     private void established(byte[] message) throws LinkRefusedException {
@@ -129,7 +138,11 @@ final class CmConnector extends CmHandshake {
             // Decoding a refusal throws it, with the listener's reason.
             Answer.decode(message);
         }
+        return noListener(event.describe());
+    }
+
+    private LinkRefusedException noListener(String what) {
         String advice = id.isOnIwarp() ? "; the server's bind rule needs the same iwarp-port" : "";
-        return new LinkRefusedException(Reason.NO_AGENT, "connect: " + event.describe() + advice);
+        return new LinkRefusedException(Reason.NO_AGENT, "connect: " + what + advice);
     }
 }
