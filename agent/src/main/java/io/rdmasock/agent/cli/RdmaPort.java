@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One port of an RDMA device, by their folders in sysfs. */
 record RdmaPort(Path deviceFolder, Path folder) {
+    private static final int MAC_DIGITS = 12;
+
     /** @param type as in "RoCE v2" */
     record Gid(int index, String value, String type, String netdev) {}
 
@@ -113,8 +115,8 @@ record RdmaPort(Path deviceFolder, Path folder) {
             String value = HostInfo.text(entry);
             String index = entry.getFileName().toString();
             // InfiniBand fills unused entries with the subnet's prefix alone. An iWARP GID is a MAC address and zeros.
-            boolean isUnused = value.matches("[0:]*")
-                    || (value.endsWith("0000:0000:0000:0000") && transport() != Transport.IWARP);
+            boolean isUnused =
+                    value.matches("[0:]*") || (value.endsWith("0000:0000:0000:0000") && transport() != Transport.IWARP);
             if (!isUnused) {
                 gids.add(new Gid(
                         Integer.parseInt(index),
@@ -133,6 +135,18 @@ record RdmaPort(Path deviceFolder, Path folder) {
         for (Path netdev : HostInfo.list(deviceFolder.resolve("device/net"))) {
             if (HostInfo.leadingNumber(HostInfo.text(netdev.resolve("dev_port"))) == number() - 1) {
                 names.add(netdev.getFileName().toString());
+            }
+        }
+        if (transport() == Transport.IWARP) {
+            // sysfs names no interface for siw. The GID starts with that interface's MAC address.
+            for (Path netdev :
+                    HostInfo.list(deviceFolder.resolveSibling("../net").normalize())) {
+                String mac = HostInfo.text(netdev.resolve("address")).replace(":", "");
+                if (mac.length() == MAC_DIGITS
+                        && gids().stream()
+                                .anyMatch(gid -> gid.value().replace(":", "").startsWith(mac))) {
+                    names.add(netdev.getFileName().toString());
+                }
             }
         }
         names.remove("");

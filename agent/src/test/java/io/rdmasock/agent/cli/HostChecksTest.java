@@ -184,9 +184,10 @@ class HostChecksTest {
         write(device + "node_type", "4: RNIC");
         write(device + "device/uevent", "DRIVER=cxgb4\nPCI_CLASS=20000");
         write(device + "ports/1/gids/0", "0200:0000:0001:0000:0000:0000:0000:0000");
-        write(device + "ports/1/gid_attrs/ndevs/0", "eth1");
+        write("sys/class/net/eth0/address", "02:00:00:00:00:02");
+        write("sys/class/net/eth1/address", "02:00:00:00:00:01");
         RdmaPort port = host().ports().get(0);
-        assertThat(port.netdevs()).contains("eth1");
+        assertThat(port.netdevs()).contains("eth1").doesNotContain("eth0");
         assertThat(port.driver()).isEqualTo("cxgb4");
     }
 
