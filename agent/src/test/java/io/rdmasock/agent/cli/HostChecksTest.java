@@ -227,7 +227,7 @@ class HostChecksTest {
         write("etc/hosts", "192.0.2.7 node7.example node7\n2001:db8:1::7 node7-ib");
         assertThat(complaints(""))
                 .containsExactly("WARNING this host's name leads to 192.0.2.7, which is not on an RDMA interface");
-        assertThat(remedies("")).singleElement().asString().contains("rail=2001:db8:1:0:0:0:0:0/64 ");
+        assertThat(remedies("")).singleElement().asString().contains("rail=2001:db8:1::/64 ");
     }
 
     @Test
