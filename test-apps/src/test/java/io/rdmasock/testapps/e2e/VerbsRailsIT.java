@@ -102,17 +102,19 @@ class VerbsRailsIT extends InLab {
         }
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
 
-        lab.second.shell("ip link set eth1 down");
+        // Not in the second guest: QEMU would block the first as a whole on a cable that nobody reads.
+        lab.first.shell("ip link set eth1 down");
         try {
             awaitLinks(flow, STREAMS, 0);
         } finally {
-            lab.second.shell("ip link set eth1 up");
+            lab.first.shell("ip link set eth1 up");
         }
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
 
         flow.endsIntact();
         assertThat(client.report().count("movedBack.rebalanced.count")).isGreaterThanOrEqualTo(STREAMS);
-        assertThat(client.report().count("movedBack.link-failed.count")).isGreaterThanOrEqualTo(STREAMS / 2);
+        assertThat(flow.pair().server().report().count("movedBack.link-failed.count"))
+                .isGreaterThanOrEqualTo(STREAMS / 2);
     }
 
     /** Waits until the client has this many links on each cable, and until every stream has gone on over them. */

@@ -44,14 +44,14 @@ final class CmChannel {
     CmId createId() throws NativeException {
         try (NativeBuffer idOut = new NativeBuffer(Long.BYTES)) {
             Errno.check("rdma_create_id", verbs.cm().rdma_create_id(channel, idOut.address(), 0, RDMA_PS_TCP));
-            return adopt(idOut.bytes().getLong(0));
+            return adopt(idOut.bytes().getLong(0), false);
         }
     }
 
     /** Takes over a new {@code rdma_cm_id}, and destroys it if this throws. */
-    CmId adopt(long pointer) {
+    CmId adopt(long pointer, boolean isRequest) {
         try {
-            CmId id = new CmId(this, pointer);
+            CmId id = new CmId(this, pointer, isRequest);
             ids.put(pointer, id);
             return id;
         } catch (Throwable error) {

@@ -126,7 +126,7 @@ final class CmConnector extends CmHandshake {
         }
         link().useWindow(agreed);
         if (id.isOnIwarp()) {
-            link().sendEmptyWrite();
+            link().greet();
         }
         succeed(answer);
     }

@@ -37,6 +37,9 @@ final class CmId {
     final Verbs verbs;
     final long pointer;
 
+    /** Whether the id came with a connect request. */
+    final boolean isRequest;
+
     private final CmChannel channel;
     private final LibRdmacm cm;
     private final ByteBuffer fields;
@@ -50,7 +53,8 @@ final class CmId {
     /** Written by that thread. */
     private volatile @Nullable Throwable routeFailure;
 
-    CmId(CmChannel channel, long pointer) {
+    CmId(CmChannel channel, long pointer, boolean isRequest) {
+        this.isRequest = isRequest;
         this.channel = channel;
         this.pointer = pointer;
         verbs = channel.verbs;

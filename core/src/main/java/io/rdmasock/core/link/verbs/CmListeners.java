@@ -187,7 +187,7 @@ final class CmListeners {
 
     private void onEvent(InetSocketAddress address, CmEvent event) {
         if (event.type() == RDMA_CM_EVENT_CONNECT_REQUEST) {
-            onRequest(channel.adopt(event.id()), event);
+            onRequest(channel.adopt(event.id(), true), event);
         } else if (event.type() == RDMA_CM_EVENT_DEVICE_REMOVAL || event.type() == RDMA_CM_EVENT_ADDR_CHANGE) {
             // The kernel renews only wildcard ids.
             close(address);

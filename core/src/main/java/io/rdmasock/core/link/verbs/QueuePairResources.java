@@ -99,7 +99,7 @@ final class QueuePairResources {
         channelFd = Memory.view(channel, IbvCompChannel.SIZE).getInt(IbvCompChannel.FD);
         Verbs.makeNonBlocking(channelFd);
         int vector = Math.floorMod(verbs.nextVector().getAndIncrement(), device.completionVectors);
-        int entries = window.slots() * COMPLETIONS_PER_SLOT;
+        int entries = window.slots() * COMPLETIONS_PER_SLOT + greetings();
         cq = Errno.checkPointer("ibv_create_cq", ibv.ibv_create_cq(device.context, entries, 0, channel, vector));
         int errno = 0;
         for (int i = 0; i < INLINE_SIZES.length && qp == 0; i++) {
@@ -110,6 +110,11 @@ final class QueuePairResources {
         }
     }
 
+    /** See {@link VerbsFrameQueue#greet}. */
+    private int greetings() {
+        return id.isOnIwarp() ? 1 : 0;
+    }
+
     private int createQueuePair(int wantedInlineBytes) {
         try (NativeBuffer attributes = new NativeBuffer(IbvQpInitAttr.SIZE)) {
             attributes
@@ -117,7 +122,7 @@ final class QueuePairResources {
                     .putLong(IbvQpInitAttr.SEND_CQ, cq)
                     .putLong(IbvQpInitAttr.RECV_CQ, cq)
                     .putInt(IbvQpInitAttr.CAP__MAX_SEND_WR, sendDepth)
-                    .putInt(IbvQpInitAttr.CAP__MAX_RECV_WR, window.slots())
+                    .putInt(IbvQpInitAttr.CAP__MAX_RECV_WR, window.slots() + greetings())
                     .putInt(IbvQpInitAttr.CAP__MAX_SEND_SGE, 1)
                     .putInt(IbvQpInitAttr.CAP__MAX_RECV_SGE, 1)
                     .putInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA, wantedInlineBytes)

@@ -22,14 +22,22 @@ final class VerbsFrameQueue implements FrameQueue {
      * Posts the receives of the smallest window. That must happen before the connect or accept, since frames can
      * overtake the handshake. The peer sends only a few until this end has answered.
      */
-    VerbsFrameQueue(RegisteredBuffer slots, WorkRequests requests) {
+    VerbsFrameQueue(RegisteredBuffer slots, WorkRequests requests, boolean awaitsGreeting) {
         this.requests = requests;
         int area = slots.memory().capacity() / 2;
         receiveSlots = slots.memory().slice(0, area).order(ByteOrder.LITTLE_ENDIAN);
         sendSlots = slots.memory().slice(area, area).order(ByteOrder.LITTLE_ENDIAN);
         receiveAddress = slots.address();
         sendAddress = slots.address() + area;
+        if (awaitsGreeting) {
+            requests.awaitGreeting(receiveAddress);
+        }
         postReceivesFrom(0);
+    }
+
+    /** On iWARP the listener must not send before the connector has, so the connector sends one byte that is no frame. */
+    void greet() {
+        requests.postSend(sendAddress, 1);
     }
 
     /** To be called once, before any frame is sent or taken. */

@@ -53,7 +53,7 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
         this.queues = queues;
         this.requests = requests;
         port = id.port().toString();
-        frames = new VerbsFrameQueue(queues.slots, requests);
+        frames = new VerbsFrameQueue(queues.slots, requests, id.isOnIwarp() && id.isRequest);
         rendezvous = new VerbsRendezvousWriter(queues, frames, requests);
         notifier = new VerbsNotifier(queues, requests);
         warmUp();
@@ -80,9 +80,8 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
         frames.grow(LinkLayout.ofRdma(agreed));
     }
 
-    /** On iWARP the listener's card may send nothing before the connector has, and the listener's READY comes first. */
-    void sendEmptyWrite() {
-        requests.postEmptyWrite();
+    void greet() {
+        frames.greet();
     }
 
     /** Makes the stream leave this link. For the reactor. */

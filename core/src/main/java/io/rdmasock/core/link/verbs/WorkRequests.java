@@ -75,6 +75,7 @@ final class WorkRequests {
     private long signalled;
     private long completed;
     private boolean writePrepared;
+    private boolean awaitsGreeting;
     private int vendorError;
     private @Nullable FallbackCause failure;
 
@@ -103,7 +104,7 @@ final class WorkRequests {
     }
 
     boolean hasRoomForTwo() {
-        return posted - completed + 2 <= queues.sendDepth;
+        return posted - completed + 2 <= queues.sendDepth && !awaitsGreeting;
     }
 
     void postReceive(long address) {
@@ -121,12 +122,10 @@ final class WorkRequests {
         writePrepared = true;
     }
 
-    /** A write of no bytes needs no key, and the peer's software never sees it. */
-    void postEmptyWrite() {
-        posted++;
-        structs.putLong(WRITE + IbvSendWr.NEXT, 0).putInt(WRITE + IbvSendWr.NUM_SGE, 0);
-        check(Operation.POST_SEND, queues.ops.ibv_post_send(queues.qp, base + WRITE, base + OUT));
-        structs.putLong(WRITE + IbvSendWr.NEXT, base + SEND).putInt(WRITE + IbvSendWr.NUM_SGE, 1);
+    /** Posts a receive ahead of the slots' own, and allows no send until the peer has used it. */
+    void awaitGreeting(long address) {
+        awaitsGreeting = true;
+        postReceive(address);
     }
 
     void postSend(long address, int length) {
@@ -184,6 +183,8 @@ final class WorkRequests {
         if (status != IBV_WC_SUCCESS) {
             vendorError = structs.getInt(at + IbvWc.VENDOR_ERR);
             fail(Operation.COMPLETION, status);
+        } else if (id == RECEIVE_ID && awaitsGreeting) {
+            awaitsGreeting = false;
         } else if (id == RECEIVE_ID) {
             lengths[received++ & (lengths.length - 1)] = structs.getInt(at + IbvWc.BYTE_LEN);
         } else {
