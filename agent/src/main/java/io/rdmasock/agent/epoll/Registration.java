@@ -72,6 +72,13 @@ final class Registration extends Interest {
     }
 
     @Override
+    protected void renewTcpEdge(int pollEvents) {
+        if (edgeTriggered) {
+            watchTcp(pollEvents);
+        }
+    }
+
+    @Override
     protected void watchLink(int before, int now) {
         if (before != NO_FD) {
             set.controlKernelSet(EPOLL_CTL_DEL, before, 0);

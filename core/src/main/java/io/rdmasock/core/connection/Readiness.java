@@ -98,6 +98,16 @@ final class Readiness implements Waitable.State {
         }
     }
 
+    /**
+     * A read has returned bytes that the agent held. If the agent took them from TCP in the same step, no flag changes.
+     * An edge-triggered reader would then take the short read to mean that the kernel has no more.
+     */
+    void readFromAgent() {
+        if ((streamFlags & StreamFlags.PLAIN_READ) != 0) {
+            interests.renewTcpEdges();
+        }
+    }
+
     /** Makes the next {@link #publish} do all its work, even if no flag has changed. */
     void markStale() {
         isStale = true;

@@ -86,6 +86,8 @@ public final class SocketOperations {
         long result = stream.read(into);
         if (result == StreamProtocol.PLAIN) {
             result = stream.readPlain(reportCarried(into.readPlain()));
+        } else if (result > 0) {
+            connection.readiness.readFromAgent();
         }
         if (result == StreamProtocol.FAILED) {
             throw socket.failure(stream.error(), true);

@@ -32,7 +32,7 @@ public interface Link {
         return "";
     }
 
-    /** Whether the rule names further rails, so that a stream should not wait long for this link. */
+    /** Whether there is another rail that is worth trying, so that a stream should not wait long for this link. */
     default boolean hasOtherRails() {
         return false;
     }

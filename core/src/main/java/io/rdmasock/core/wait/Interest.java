@@ -66,6 +66,9 @@ public abstract class Interest {
     /** The TCP socket is to be watched for these poll events, which may be none. */
     protected abstract void watchTcp(int pollEvents);
 
+    /** An owner whose watch is edge-triggered has to hear again of the events that hold for the TCP socket. */
+    protected void renewTcpEdge(int pollEvents) {}
+
     /** Descriptor {@code now} is to be watched for input in place of {@code before}. Either may be {@link #NO_FD}. */
     protected abstract void watchLink(int before, int now);
 
@@ -207,6 +210,10 @@ public abstract class Interest {
             linkFd = fd;
         }
         wakeIfReady(flags);
+    }
+
+    final void renewTcpEdge() {
+        renewTcpEdge(tcpEvents);
     }
 
     final void wakeIfReady(int flags) {

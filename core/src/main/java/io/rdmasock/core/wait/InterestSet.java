@@ -42,6 +42,12 @@ public final class InterestSet {
         }
     }
 
+    public void renewTcpEdges() {
+        for (Interest each = first; each != null; each = each.next) {
+            each.renewTcpEdge();
+        }
+    }
+
     public void wakeThoseReady(int flags) {
         for (Interest each = first; each != null; each = each.next) {
             each.wakeIfReady(flags);

@@ -102,19 +102,23 @@ class VerbsRailsIT extends InLab {
         }
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
 
-        // Not in the second guest: QEMU would block the first as a whole on a cable that nobody reads.
+        // QEMU holds packets for an interface that is down, and Soft-RoCE crashes if it waits long for them. So the
+        // other end drops its own first.
+        lab.second.cutRoce(1);
         lab.first.shell("ip link set eth1 down");
         try {
             awaitLinks(flow, STREAMS, 0);
         } finally {
             lab.first.shell("ip link set eth1 up");
+            lab.second.mendRoce(1);
         }
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
 
         flow.endsIntact();
         assertThat(client.report().count("movedBack.rebalanced.count")).isGreaterThanOrEqualTo(STREAMS);
-        assertThat(flow.pair().server().report().count("movedBack.link-failed.count"))
-                .isGreaterThanOrEqualTo(STREAMS / 2);
+        assertThat(client.report().count("movedBack.link-failed.count")
+                        + client.report().count("movedBack.stalled.count"))
+                .isGreaterThanOrEqualTo(STREAMS);
     }
 
     /** Waits until the client has this many links on each cable, and until every stream has gone on over them. */

@@ -49,6 +49,11 @@ final class BufferPool {
         chargedBytes += bytes;
     }
 
+    synchronized void endCharge() {
+        pinned.giveBack(chargedBytes);
+        chargedBytes = 0;
+    }
+
     private void take(int bytes) throws LinkRefusedException {
         if (!pinned.tryTake(bytes)) {
             throw new LinkRefusedException(
@@ -154,8 +159,7 @@ final class BufferPool {
     /** The domain's queue pair has to be destroyed first. A second call does nothing. */
     synchronized void close() {
         giveBackAll();
-        pinned.giveBack(chargedBytes);
-        chargedBytes = 0;
+        endCharge();
         long domain = pd;
         pd = 0;
         if (domain != 0) {

@@ -9,6 +9,9 @@ import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaEventChannel;
+import io.rdmasock.core.common.InternalErrors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The process's one channel to the RDMA connection manager, with the ids on it and their devices. An event reaches its
@@ -64,6 +67,43 @@ final class CmChannel {
     void destroyId(long pointer) {
         ids.remove(pointer);
         verbs.cm().rdma_destroy_id(pointer);
+    }
+
+    /** Ends the id's events now, and destroys it on another thread, after its queues if it has any. */
+    void destroyInBackground(long pointer, @Nullable QueuePairResources queues) {
+        ids.remove(pointer);
+        try {
+            AtomicBoolean isClaimed = new AtomicBoolean();
+            Runnable destroy = () -> {
+                if (!isClaimed.getAndSet(true)) {
+                    destroyNow(pointer, queues);
+                }
+            };
+            runOnCloseThread(destroy);
+        } catch (OutOfMemoryError noRoomForTask) {
+            destroyNow(pointer, queues);
+        }
+    }
+
+    private void runOnCloseThread(Runnable once) {
+        try {
+            verbs.closeThreads().execute(once);
+        } catch (OutOfMemoryError noThread) {
+            // The task may have been queued all the same.
+            once.run();
+        }
+    }
+
+    /** For any thread. Throws nothing. */
+    private void destroyNow(long pointer, @Nullable QueuePairResources queues) {
+        try {
+            if (queues != null) {
+                queues.destroy();
+            }
+            verbs.cm().rdma_destroy_id(pointer);
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+        }
     }
 
     /** Each call needs one {@link #releaseDevice}. */

@@ -45,6 +45,7 @@ final class CmId {
     private final ByteBuffer fields;
     private @Nullable Consumer<CmEvent> handler;
     private @Nullable RdmaDevice device;
+    private @Nullable QueuePairResources queues;
     private boolean isDestroyed;
 
     /** While another thread uses the id, destroying it has to wait. */
@@ -224,7 +225,12 @@ final class CmId {
         }
     }
 
-    /** Its queue pair has to be destroyed first. A second call does nothing. */
+    /** Has these queues destroyed together with the id. */
+    void destroyWithId(QueuePairResources unused) {
+        queues = unused;
+    }
+
+    /** A second call does nothing. */
     void destroy() {
         if (isDestroyed) {
             return;
@@ -242,7 +248,7 @@ final class CmId {
                 channel.releaseDevice(device);
             }
         } finally {
-            channel.destroyId(pointer);
+            channel.destroyInBackground(pointer, queues);
         }
     }
 }

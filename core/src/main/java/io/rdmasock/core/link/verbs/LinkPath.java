@@ -12,11 +12,16 @@ class LinkPath {
     /** Empty without a rail. */
     final String railName;
 
-    final boolean hasOtherRails;
+    private final boolean hasOtherRails;
 
     LinkPath(@Nullable Rail rail, boolean hasOtherRails) {
         railName = rail == null ? "" : rail.toString();
         this.hasOtherRails = hasOtherRails;
+    }
+
+    /** For any thread. Allocates nothing. */
+    boolean hasOtherRails() {
+        return hasOtherRails;
     }
 
     /** The link has ended, for this reason if it is known. For any thread. Allocates nothing. */

@@ -20,8 +20,8 @@ import io.rdmasock.core.wire.Window;
 
 /**
  * The kernel objects of one link: a queue pair, a completion queue with its channel, and a buffer pool. The pool's
- * protection domain serves this link only, so the peer can reach no other link's memory. Made and destroyed on the
- * reactor, and guarded by the connection's lock in between.
+ * protection domain serves this link only, so the peer can reach no other link's memory. Made on the reactor,
+ * guarded by the connection's lock while the link lasts, and destroyed on a close thread.
  */
 final class QueuePairResources {
     /** Each frame may follow a write, and only some requests ask for a completion. */
@@ -32,9 +32,6 @@ final class QueuePairResources {
 
     /** On mlx5: 2 KiB of send queue, 512 B of completion queue, and 64 B of receive queue with its rounding. */
     private static final int QUEUE_BYTES_PER_SLOT = 2048 + 512 + 64;
-
-    /** A window above the smallest is for links that still fit into this part of the budget. */
-    private static final int LARGE_WINDOWS_PART = 4;
 
     /** Tried in turn. Devices differ in what they can inline, and refuse a queue pair that asks for more. */
     private static final int[] INLINE_SIZES = {220, 96, 64, 0};
@@ -61,15 +58,21 @@ final class QueuePairResources {
     int channelFd;
     int inlineBytes;
 
+    private long reservedBytes;
     private final CmId id;
 
     static boolean canAfford(CmId id, Window window) throws NativeException, LinkRefusedException {
-        Quota pinned = id.verbs.pinned();
-        int slots = window.slots();
-        long bytes = 2L * (LinkLayout.ofRdma(window).slotAreaBytes() + window.rendezvousBytes())
-                + (long) slots * QUEUE_BYTES_PER_SLOT;
-        return id.device().allows(slots * SENDS_PER_SLOT, slots * COMPLETIONS_PER_SLOT)
-                && pinned.used() + bytes <= pinned.limit() / LARGE_WINDOWS_PART;
+        Quota quota = id.verbs.largeWindows();
+        return id.device().allows(window.slots() * SENDS_PER_SLOT, window.slots() * COMPLETIONS_PER_SLOT)
+                && quota.used() + largeWindowBytes(window) <= quota.limit();
+    }
+
+    /** The most that a link may come to lock, or 0 for the smallest window. */
+    private static long largeWindowBytes(Window window) {
+        return window.equals(Window.SMALLEST)
+                ? 0
+                : 2L * (LinkLayout.ofRdma(window).slotAreaBytes() + window.rendezvousBytes())
+                        + (long) window.slots() * QUEUE_BYTES_PER_SLOT;
     }
 
     /** If this throws, it has released all that it took. */
@@ -84,6 +87,9 @@ final class QueuePairResources {
         ops = device.ops;
         pool = new BufferPool(verbs.ibv(), device.context, verbs.pinned());
         try {
+            long bytes = largeWindowBytes(window);
+            // Only the reactor takes from this quota, and it has asked canAfford.
+            reservedBytes = verbs.largeWindows().tryTake(bytes) ? bytes : 0;
             slots = pool.lease(2 * LinkLayout.ofRdma(window).slotAreaBytes(), IBV_ACCESS_LOCAL_WRITE);
             pool.charge(device.locksQueues ? window.slots() * QUEUE_BYTES_PER_SLOT : 0);
             createQueues();
@@ -151,7 +157,16 @@ final class QueuePairResources {
         if (oldChannel != 0 && verbs.ibv().ibv_destroy_comp_channel(oldChannel) != 0 && isCutOff) {
             LibC.C.close(channelFd);
         }
+        giveBackQuota();
         pool.close();
+    }
+
+    /** Frees the buffers, and stops counting the queues' memory, which is about to be freed too. */
+    void giveBackQuota() {
+        verbs.largeWindows().giveBack(reservedBytes);
+        reservedBytes = 0;
+        pool.giveBackAll();
+        pool.endCharge();
     }
 
     /** Takes one event from the completion channel, if it has one. {@code out} is the address of two spare words. */

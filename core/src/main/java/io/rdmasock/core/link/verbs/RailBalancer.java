@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class RailBalancer {
     private static final int MAX_ROUTES = 4096;
 
-    /** A rail that fails this often, with less than the quiet time between, is not given links that work elsewhere. */
-    private static final int MAX_FAILURES_TO_REBALANCE = 4;
+    /** A rail that fails more often than this, with less than the quiet time between, is not worth a move. */
+    private static final int MAX_RECENT_FAILURES = 4;
 
     private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);
     private static final FallbackCause REBALANCED = FallbackCause.of(Reason.REBALANCED);
@@ -56,18 +56,31 @@ final class RailBalancer {
         final Rail rail;
         final InetSocketAddress listener;
 
-        // Written by any thread.
+        // Also written by other threads, under this object's lock.
         private volatile @Nullable Reason failure;
         private volatile long failedAt;
+        private volatile int recentFailures;
 
         private final Backoff backoff = new Backoff();
         private boolean isProbing;
-        private int recentFailures;
-        private long mendedAt;
 
         private Route(Rail rail, InetSocketAddress listener) {
             this.rail = rail;
             this.listener = listener;
+        }
+
+        private synchronized void failed(Reason why) {
+            long now = Clock.now();
+            // The links of one rail fail together, and count once.
+            if (failure == null) {
+                recentFailures = now - failedAt < QUIET_NANOS ? recentFailures + 1 : 1;
+            }
+            failedAt = now;
+            failure = why;
+        }
+
+        private boolean keepsFailing() {
+            return recentFailures > MAX_RECENT_FAILURES && Clock.now() - failedAt < QUIET_NANOS;
         }
 
         private boolean awaitsProbe() {
@@ -97,10 +110,19 @@ final class RailBalancer {
         }
 
         @Override
+        boolean hasOtherRails() {
+            for (int i = 0; i < choices.size(); i++) {
+                if (!choices.get(i).equals(route) && !choices.get(i).keepsFailing()) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        @Override
         void ended(@Nullable Reason why) {
             if (!isOver && why != null && isFaultOfRail(why)) {
-                route.failedAt = Clock.now();
-                route.failure = why;
+                route.failed(why);
             }
             isOver = true;
             reactor.schedule(reviewTimer, 0);
@@ -195,9 +217,7 @@ final class RailBalancer {
         Reason failure = route.failure;
         route.failure = null;
         route.backoff.reset();
-        route.recentFailures = route.failedAt - route.mendedAt < QUIET_NANOS ? route.recentFailures + 1 : 1;
-        route.mendedAt = Clock.now();
-        if (!OUTAGES.contains(failure) || route.recentFailures > MAX_FAILURES_TO_REBALANCE) {
+        if (!OUTAGES.contains(failure) || route.keepsFailing()) {
             return;
         }
         // The streams of the links that end here make new offers, which then take the mended rail.

@@ -28,7 +28,9 @@ import java.util.concurrent.atomic.AtomicInteger;
  * What all of a process's RDMA links share.
  *
  * @param pinned the bytes that links may lock
+ * @param largeWindows the part of that for links with more than the smallest window, counted with all their buffers
  * @param routeThreads where routes are resolved, which can block for seconds
+ * @param closeThreads where ids and queues are destroyed, which waits for packets that a dead port still holds
  * @param nextVector counts completion queues, to spread their interrupts
  */
 record Verbs(
@@ -36,23 +38,19 @@ record Verbs(
         LibRdmacm cm,
         Reactor reactor,
         Quota pinned,
+        Quota largeWindows,
         Settings settings,
         ClosingLinks closingLinks,
         SetupErrors errors,
         Executor routeThreads,
+        Executor closeThreads,
         AtomicInteger nextVector) {
-    private static final int ROUTE_THREADS = 4;
+    private static final int LARGE_WINDOWS_PART = 4;
+    private static final int THREADS = 4;
     private static final double ACK_TIMEOUT_UNIT_NANOS = 4096;
     private static final int MAX_ACK_TIMEOUT_CODE = 31;
 
     static Verbs of(LibIbverbs ibv, LibRdmacm cm, Reactor reactor, Quota pinned, Settings settings) {
-        ThreadPoolExecutor routeThreads = new ThreadPoolExecutor(
-                ROUTE_THREADS, ROUTE_THREADS, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
-                    Thread thread = new Thread(null, work, "rdma-sock-route", 0, false);
-                    thread.setDaemon(true);
-                    return thread;
-                });
-        routeThreads.allowCoreThreadTimeOut(true);
         // Processes start at different vectors, so that their first links do not all share one.
         AtomicInteger nextVector = new AtomicInteger(LibC.C.getpid());
         return new Verbs(
@@ -60,11 +58,24 @@ record Verbs(
                 cm,
                 reactor,
                 pinned,
+                new Quota(pinned.limit() / LARGE_WINDOWS_PART),
                 settings,
                 new ClosingLinks(reactor),
                 new SetupErrors(),
-                routeThreads,
+                threads("rdma-sock-route"),
+                threads("rdma-sock-close"),
                 nextVector);
+    }
+
+    private static Executor threads(String name) {
+        ThreadPoolExecutor pool =
+                new ThreadPoolExecutor(THREADS, THREADS, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
+                    Thread thread = new Thread(null, work, name, 0, false);
+                    thread.setDaemon(true);
+                    return thread;
+                });
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     /** The device waits for 4.096 us times two to this power. It is never 0, which would mean for ever. */

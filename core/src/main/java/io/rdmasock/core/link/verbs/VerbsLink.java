@@ -24,6 +24,9 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
     private final VerbsRendezvousWriter rendezvous;
     private final VerbsNotifier notifier;
 
+    /** Owned by the reactor. */
+    private boolean isReleased;
+
     /** If this throws, it has released all that it took. The id stays the caller's until {@link #takeOverId}. */
     static VerbsLink open(CmId id, Window window, LinkPath path) throws LinkRefusedException {
         QueuePairResources queues = null;
@@ -126,7 +129,7 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
 
     @Override
     public boolean hasOtherRails() {
-        return path.hasOtherRails;
+        return path.hasOtherRails();
     }
 
     @Override
@@ -147,17 +150,22 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
 
     @Override
     void destroy() {
-        if (queues.qp != 0) {
+        if (!isReleased) {
             id.verbs.cm().rdma_disconnect(id.pointer);
         }
         destroyQueues();
         id.destroy();
     }
 
-    /** Releases everything but the id. A second call does nothing. */
+    /** Frees the memory at once. The queues go when the id does. A second call does nothing. */
     void destroyQueues() {
+        if (isReleased) {
+            return;
+        }
         queues.device.remove(notifier);
-        queues.destroy();
+        queues.giveBackQuota();
+        id.destroyWithId(queues);
+        isReleased = true;
         requests.free();
     }
 }

@@ -79,8 +79,18 @@ class DriversTest extends OnFakeFabric {
         Link link = dial("");
         fabric.destroyErrno = EIO;
         link.close();
-        await(() -> pinned.used() == 0);
-        assertThat(LibC.C.fcntl(fabric.channelFds.get(0), F_GETFL, 0)).isNegative();
+        await(() -> LibC.C.fcntl(fabric.channelFds.get(0), F_GETFL, 0) < 0);
+        assertThat(pinned.used()).isZero();
+    }
+
+    @Test
+    void aQueuePairThatIsSlowToDestroyHoldsUpNoOffer() throws Exception {
+        fabric.packetsHaveLeft = new CountDownLatch(1);
+        dial("").close();
+        await(() -> !calls("destroy queue pair").isEmpty());
+        assertThat(pinned.used()).isZero();
+        assertThat(dial("")).isNotNull();
+        fabric.packetsHaveLeft.countDown();
     }
 
     @ParameterizedTest
@@ -100,6 +110,19 @@ class DriversTest extends OnFakeFabric {
         start("", 6 << 20);
         fabric.laneSpeed = NDR;
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
+    }
+
+    @Test
+    void largeWindowsWithTheirBuffersStayWithinAQuarterOfTheBudget() throws Exception {
+        start("", 64 << 20);
+        fabric.laneSpeed = NDR;
+        Link first = dial("");
+        assertThat(first.frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
+        assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
+        long before = pinned.used();
+        first.close();
+        await(() -> pinned.used() < before);
+        assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
     }
 
     @Test

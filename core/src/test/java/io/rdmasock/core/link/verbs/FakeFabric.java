@@ -83,6 +83,9 @@ final class FakeFabric {
     /** rdma_resolve_route waits for this, as it does for ibacm. */
     volatile CountDownLatch ibacm = new CountDownLatch(0);
 
+    /** rdma_destroy_qp waits for this, as Soft-RoCE does for packets that a dead port holds. */
+    volatile CountDownLatch packetsHaveLeft = new CountDownLatch(0);
+
     final AtomicInteger waitsForIbacm = new AtomicInteger();
 
     private final EventFd eventsPending = new EventFd();
@@ -203,6 +206,10 @@ final class FakeFabric {
                 }
                 calls.add("inline " + inline);
                 at(id, RdmaCmId.SIZE).putLong(RdmaCmId.QP, id);
+            }
+            case "rdma_destroy_qp" -> {
+                calls.add("destroy queue pair");
+                packetsHaveLeft.await();
             }
             case "rdma_connect" -> answer(id, at(arguments[1], RdmaConnParam.SIZE));
             default -> {}

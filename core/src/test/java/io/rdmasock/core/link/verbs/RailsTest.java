@@ -66,6 +66,16 @@ class RailsTest extends OnFakeFabric {
     }
 
     @Test
+    void railsThatKeepFailingAreNoReasonToMoveAtOnce() throws Exception {
+        int moves = 0;
+        for (Link link = dial(BOTH); link.hasOtherRails() && moves < 100; link = dial(BOTH), moves++) {
+            link.ending(Reason.STALLED);
+            link.close();
+        }
+        assertThat(moves).isBetween(5, 10);
+    }
+
+    @Test
     void anOfferTriesEachRailAndNamesTheLastFailure() throws Exception {
         fabric.unreachableHosts.add("10.1.0.7");
         assertThat(dial(BOTH).rail()).isEqualTo(SECOND);
