@@ -16,7 +16,7 @@ public enum Setting {
     SPIN(Unit.TIME, "100us"),
     STALL_TIMEOUT(Unit.TIME, "3s"),
     IDLE_TIMEOUT(Unit.TIME, "60s"),
-    ACK_TIMEOUT(Unit.TIME, "134ms"),
+    ACK_TIMEOUT(Unit.TIME, null),
     RELAXED_ORDERING(Unit.SWITCH, "true"),
     NETTY_NIO(Unit.SWITCH, null);
 

@@ -17,6 +17,10 @@ package io.rdmasock.core.wire;
  */
 public final class FrameLayout {
     public static final int TYPE = 0;
+
+    /** The protocol ignores this byte. An RDMA link numbers its frames there. */
+    public static final int PAD = 1;
+
     public static final int FREED = 2;
     public static final int LENGTH = 4;
     public static final int CONSUMED = 8;

@@ -17,6 +17,7 @@ import io.rdmasock.bindings.verbs.VerbsStructs.RdmaConnParam;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.RdmaOptions;
+import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.net.Inet6Address;
@@ -137,8 +138,11 @@ final class CmId {
     }
 
     /** Before the route is resolved, or the request accepted. iWARP and kernels before 5.1 keep their own time-out. */
-    void setAckTimeout() {
-        setOption(RDMA_OPTION_ID_ACK_TIMEOUT, new byte[] {verbs.ackTimeoutCode()});
+    void setAckTimeout() throws NativeException, LinkRefusedException {
+        // A software device answers late on a busy host, and Soft-RoCE mishandles the needless retries.
+        if (!device().isSoftware || verbs.settings().text(Setting.ACK_TIMEOUT) != null) {
+            setOption(RDMA_OPTION_ID_ACK_TIMEOUT, new byte[] {verbs.ackTimeoutCode()});
+        }
     }
 
     private int setOption(int name, byte[] value) {

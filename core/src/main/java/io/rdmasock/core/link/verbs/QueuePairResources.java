@@ -91,7 +91,8 @@ final class QueuePairResources {
             // Only the reactor takes from this quota, and it has asked canAfford.
             reservedBytes = verbs.largeWindows().tryTake(bytes) ? bytes : 0;
             slots = pool.lease(2 * LinkLayout.ofRdma(window).slotAreaBytes(), IBV_ACCESS_LOCAL_WRITE);
-            pool.charge(device.locksQueues ? window.slots() * QUEUE_BYTES_PER_SLOT : 0);
+            // A card reads its queues from the process's memory, so they are locked too.
+            pool.charge(device.isSoftware ? 0 : window.slots() * QUEUE_BYTES_PER_SLOT);
             createQueues();
         } catch (Throwable error) {
             destroy();

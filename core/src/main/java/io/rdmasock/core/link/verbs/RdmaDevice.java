@@ -59,8 +59,7 @@ final class RdmaDevice {
     final VerbsOps ops;
     final int completionVectors;
 
-    /** A card reads its queues from the process's memory, so they are locked too. Software drivers keep their own. */
-    final boolean locksQueues;
+    final boolean isSoftware;
 
     private final LibIbverbs ibv;
     private final Reactor reactor;
@@ -85,7 +84,7 @@ final class RdmaDevice {
             if (errno != 0) {
                 throw new NativeException("ibv_query_device", Math.abs(errno));
             }
-            locksQueues = !SOFTWARE_VENDORS.contains(attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID));
+            isSoftware = SOFTWARE_VENDORS.contains(attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID));
             maxWorkRequests = attributes.bytes().getInt(IbvDeviceAttr.MAX_QP_WR);
             maxCompletions = attributes.bytes().getInt(IbvDeviceAttr.MAX_CQE);
         }

@@ -47,6 +47,7 @@ record Verbs(
         AtomicInteger nextVector) {
     private static final int LARGE_WINDOWS_PART = 4;
     private static final int THREADS = 4;
+    private static final long ACK_TIMEOUT_NANOS = TimeUnit.MILLISECONDS.toNanos(134);
     private static final double ACK_TIMEOUT_UNIT_NANOS = 4096;
     private static final int MAX_ACK_TIMEOUT_CODE = 31;
 
@@ -80,7 +81,7 @@ record Verbs(
 
     /** The device waits for 4.096 us times two to this power. It is never 0, which would mean for ever. */
     byte ackTimeoutCode() {
-        double units = settings.number(Setting.ACK_TIMEOUT) / ACK_TIMEOUT_UNIT_NANOS;
+        double units = settings.numberOr(Setting.ACK_TIMEOUT, ACK_TIMEOUT_NANOS) / ACK_TIMEOUT_UNIT_NANOS;
         return (byte) Math.max(1, Math.min(MAX_ACK_TIMEOUT_CODE, Math.round(Math.log(units) / Math.log(2))));
     }
 

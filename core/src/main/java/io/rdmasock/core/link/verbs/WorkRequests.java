@@ -198,6 +198,10 @@ final class WorkRequests {
         }
     }
 
+    void fail(FallbackCause why) {
+        failure = why;
+    }
+
     private void fail(Operation operation, int code) {
         failure = FAILED;
         try {

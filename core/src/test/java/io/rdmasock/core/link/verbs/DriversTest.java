@@ -49,6 +49,15 @@ class DriversTest extends OnFakeFabric {
         assertThat(String.join("; ", fabric.calls)).contains(":9092; " + expected);
     }
 
+    @ParameterizedTest
+    @CsvSource({"'', 0", "set ack-timeout 1s, 1"})
+    void softRoceKeepsTheKernelsTimeOutUnlessOneIsSet(String setting, int calls) throws Exception {
+        start(setting, 1 << 30);
+        fabric.vendor = 0xFFFFFF;
+        dial("");
+        assertThat(calls("option 3")).hasSize(calls);
+    }
+
     @Test
     void linksTakeTheCompletionVectorsInTurn() throws Exception {
         for (int i = 0; i < FakeFabric.VECTORS; i++) {
