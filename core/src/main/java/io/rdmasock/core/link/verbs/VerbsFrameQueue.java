@@ -13,6 +13,7 @@ final class VerbsFrameQueue implements FrameQueue {
     private static final FallbackCause OUT_OF_ORDER =
             new FallbackCause(Reason.LINK_FAILED, "the device delivered a frame twice or out of order");
 
+    private final FrameNumbers numbers = new FrameNumbers();
     private final WorkRequests requests;
     private final ByteBuffer receiveSlots;
     private final ByteBuffer sendSlots;
@@ -23,11 +24,6 @@ final class VerbsFrameQueue implements FrameQueue {
     private LinkLayout layout = LinkLayout.RDMA;
 
     private boolean hasSent;
-    private boolean isOutOfOrder;
-
-    // Counts of frames, which wrap.
-    private int sent;
-    private int taken;
 
     /**
      * Posts the receives of the smallest window. That must happen before the connect or accept, since frames can
@@ -86,7 +82,7 @@ final class VerbsFrameQueue implements FrameQueue {
 
     @Override
     public void send(int slot, int frameBytes) {
-        sendSlots.put(layout.frameIndex(slot) + FrameLayout.PAD, numberOf(sent++));
+        sendSlots.put(layout.frameIndex(slot) + FrameLayout.PAD, numbers.nextToSend());
         // The first frame is padded, so a path that drops large packets fails before the stream is on it.
         requests.postSend(sendAddress + layout.frameIndex(slot), hasSent ? frameBytes : layout.maxFrameBytes());
         hasSent = true;
@@ -94,23 +90,16 @@ final class VerbsFrameQueue implements FrameQueue {
 
     @Override
     public int poll() {
-        int length = isOutOfOrder ? NO_FRAME : requests.takeReceive();
+        int length = requests.takeReceive();
         if (length == NO_FRAME) {
             return NO_FRAME;
         }
-        byte number = receiveSlots.get(layout.frameIndex(taken & (layout.slots() - 1)) + FrameLayout.PAD);
-        // Release 0.1.0 sends zero.
-        if (number != numberOf(taken++) && number != 0) {
-            isOutOfOrder = true;
+        int slot = numbers.taken() & (layout.slots() - 1);
+        if (!numbers.take(receiveSlots.get(layout.frameIndex(slot) + FrameLayout.PAD))) {
             requests.fail(OUT_OF_ORDER);
             return NO_FRAME;
         }
         return length;
-    }
-
-    /** A queue pair promises order, but Soft-RoCE can deliver a SEND twice when an acknowledgement comes late. */
-    private static byte numberOf(int frame) {
-        return (byte) (frame | 0x80);
     }
 
     /** Only polling the completion queue can tell, and that needs the lock. */

@@ -2,6 +2,7 @@ package io.rdmasock.testapps.apps.products.epoll;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.SimpleChannelInboundHandler;
@@ -75,12 +76,17 @@ final class TcpOnlyScenarios {
                 .sync()
                 .channel());
         CompletableFuture<FileDescriptor> passed = new CompletableFuture<>();
-        carrier.server().channel.pipeline().addFirst(new SimpleChannelInboundHandler<FileDescriptor>() {
+        Channel receiver = carrier.server().channel;
+        ChannelHandler takesDescriptor = new SimpleChannelInboundHandler<FileDescriptor>() {
             @Override
             protected void channelRead0(ChannelHandlerContext handler, FileDescriptor descriptor) {
                 passed.complete(descriptor);
             }
-        });
+        };
+        // A handler that another thread adds gets no messages until the loop has seen it.
+        receiver.eventLoop()
+                .submit(() -> receiver.pipeline().addFirst(takesDescriptor))
+                .sync();
         EpollEnd before = ends.server();
         ChannelFuture sent = carrier.client().channel.writeAndFlush(before.channel.fd());
         if (!sent.await(EpollContext.TIMEOUT_SECONDS, TimeUnit.SECONDS) || !sent.isSuccess()) {

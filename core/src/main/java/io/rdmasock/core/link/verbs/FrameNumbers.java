@@ -1,0 +1,30 @@
+package io.rdmasock.core.link.verbs;
+
+/**
+ * Numbers one link's frames, and checks the peer's numbers. A queue pair promises order, but Soft-RoCE can deliver a SEND
+ * twice when an acknowledgement comes late. Guarded by the connection's lock.
+ */
+final class FrameNumbers {
+    /** Release 0.1.0 sends zero, so a number has this bit set. */
+    private static final int PRESENT = 0x80;
+
+    // Counts of frames, which wrap.
+    private int sent;
+    private int taken;
+
+    private boolean isBroken;
+
+    byte nextToSend() {
+        return (byte) (sent++ | PRESENT);
+    }
+
+    int taken() {
+        return taken;
+    }
+
+    /** Returns whether the next frame may be used. After one that may not, none may. */
+    boolean take(byte number) {
+        isBroken |= number != (byte) (taken++ | PRESENT) && number != 0;
+        return !isBroken;
+    }
+}
