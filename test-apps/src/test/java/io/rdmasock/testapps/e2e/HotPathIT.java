@@ -22,19 +22,30 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 @Isolated
 class HotPathIT extends OnHost {
+    private static final int MESSAGE_BYTES = 64;
+
     @ParameterizedTest
     @EnumSource(names = {"SOCKET", "CHANNEL", "SELECTOR"})
     void aBusyConnectionNeitherAllocatesNorCallsTheKernel(Api api) throws IOException {
         // Under strace a sleep costs ten times as much, and this setting is how the agent knows what one costs.
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.spin=1ms");
-        Child client = start(jvm, traced(jvm), Latency.class, "api=" + api, "warmMillis=4000", "millis=3000")
+        Child client = start(
+                        jvm,
+                        traced(jvm),
+                        Latency.class,
+                        "api=" + api,
+                        "size=" + MESSAGE_BYTES,
+                        "warmMillis=4000",
+                        "millis=3000")
                 .succeed()
                 .client();
         long roundTrips = client.number("count");
         assertThat(client.report().share("shm")).isGreaterThan(0.99);
         // The smallest object has 16 bytes, and a hand-off to another thread would take a system call.
         assertThat(client.number("allocatedBytes")).isLessThan(roundTrips);
-        assertThat(calls(client, "total")).isLessThan(roundTrips / 5);
+        // Allocations are counted after the warm-up, but strace sees the whole run.
+        long tracedRoundTrips = client.report().count("bytes.shm.sent") / MESSAGE_BYTES;
+        assertThat(calls(client, "total")).isLessThan(tracedRoundTrips / 5);
     }
 
     @Test
