@@ -359,7 +359,24 @@ final class RdmaSockBridge {
 
     static int ctl(int epfd, int operation, int fd, int events) {
         RdmaSockHooks hooks = RdmaSockHooks.active;
-        return hooks == null ? EPoll.ctl(epfd, operation, fd, events) : hooks.epollControl(epfd, operation, fd, events);
+        if (hooks == null) {
+            return EPoll.ctl(epfd, operation, fd, events);
+        }
+        try {
+            return hooks.epollControl(epfd, operation, fd, events);
+        } catch (StackOverflowError error) {
+            // This handler makes no call, since that could overflow again.
+            @Nullable RdmaSockEpollSet[] sets = RdmaSockEpollSet.byNumber;
+            RdmaSockEpollSet set = epfd < sets.length ? sets[epfd] : null;
+            if (set == null || (events & EPoll.EPOLLONESHOT) != 0 || fd >= set.recordedEvents.length) {
+                throw error;
+            }
+            synchronized (set.controlLock) {
+                set.recordedEvents[fd] = events | RdmaSockEpollSet.DEFERRED;
+                set.hasDeferredChanges = true;
+            }
+            return 0;
+        }
     }
 
     @DontInline

@@ -121,7 +121,7 @@ public abstract class RdmaSockSocket {
     /** Returns whether the connect is complete. */
     protected abstract boolean finishConnect() throws IOException;
 
-    /** Throws if the connect has to fail whatever TCP says. */
+    /** TCP has connected. Throws if the connect has to fail all the same. */
     protected abstract void checkConnect() throws IOException;
 
     protected abstract void shutdown(boolean input) throws IOException;

@@ -18,6 +18,7 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockEpoll;
+import sun.nio.ch.RdmaSockEpollSet;
 import sun.nio.ch.RdmaSockSocket;
 
 /**
@@ -27,13 +28,7 @@ import sun.nio.ch.RdmaSockSocket;
  *
  * <p>Any thread may call this class; {@link EpollWait} is the waiting thread's part.
  */
-public final class EpollSet {
-    /** Enough for most processes, so that a selector's changes rarely allocate. */
-    private static final int FIRST_CAPACITY = 1024;
-
-    /** Marks an entry of {@link #recordedEvents} as a change that an error has kept from being applied. */
-    private static final int DEFERRED = 0x40;
-
+public final class EpollSet extends RdmaSockEpollSet {
     final int epfd;
     public final EpollWait waits;
     final FdTable<Registration> byLinkFd = new FdTable<>();
@@ -53,16 +48,6 @@ public final class EpollSet {
     private final FdTable<Registration> bySocketFd = new FdTable<>();
     private volatile int memberCount;
 
-    /** Taken before any connection's lock. */
-    private final Object controlLock = new Object();
-    /**
-     * By descriptor, the lasting events that no registration has: those of sockets that are not diverted, and
-     * deferred changes. Changed under the control lock.
-     */
-    private volatile int[] recordedEvents = new int[FIRST_CAPACITY];
-
-    private volatile boolean hasDeferredChanges;
-
     /** Made when the first selected socket joins. Written under this object's lock, which is taken last. */
     private volatile RdmaSockEpoll.@Nullable Signal signal;
 
@@ -77,6 +62,8 @@ public final class EpollSet {
     public int control(int operation, int fd, int events) {
         int wanted = operation == EPOLL_CTL_DEL ? 0 : events & ~EPOLLONESHOT;
         if ((events & EPOLLONESHOT) != 0) {
+            // A deferred deletion must not undo this.
+            forget(fd);
             DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
             if (socket == null) {
                 return RdmaSockEpoll.control(epfd, operation, fd, events);
@@ -90,9 +77,12 @@ public final class EpollSet {
             }
             DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
             if (socket == null) {
+                applyIfDeferred(fd);
                 recordedEvents[fd] = wanted;
                 kernelHasEvents = true;
-                return RdmaSockEpoll.control(epfd, operation, fd, events);
+                return operation == EPOLL_CTL_DEL
+                        ? deleteForeign(fd)
+                        : RdmaSockEpoll.control(epfd, operation, fd, events);
             }
             try {
                 adopt(socket);
@@ -142,13 +132,38 @@ public final class EpollSet {
         }
         synchronized (controlLock) {
             for (int fd = 0; fd < recordedEvents.length; fd++) {
-                if ((recordedEvents[fd] & DEFERRED) != 0
-                        && RdmaSockSocket.withNumber(fd) instanceof DivertedSocket socket) {
-                    adopt(socket);
-                }
+                applyIfDeferred(fd);
             }
             hasDeferredChanges = false;
         }
+    }
+
+    /** Called under the control lock. */
+    private void applyIfDeferred(int fd) {
+        int events = recordedEvents[fd] & ~DEFERRED;
+        if (events == recordedEvents[fd]) {
+            return;
+        }
+        if (RdmaSockSocket.withNumber(fd) instanceof DivertedSocket socket) {
+            adopt(socket);
+            return;
+        }
+        if (events == 0) {
+            deleteForeign(fd);
+        } else {
+            controlKernelSet(EPOLL_CTL_ADD, fd, events);
+        }
+        recordedEvents[fd] = events;
+    }
+
+    /**
+     * Returns 0 or an errno. A deletion can come after the close, as Netty's does for an event of an unknown descriptor.
+     * The number may be one of the agent's own by then.
+     */
+    private synchronized int deleteForeign(int fd) {
+        RdmaSockEpoll.Signal own = signal;
+        boolean isOwn = byLinkFd.get(fd) != null || (own != null && own.fd() == fd);
+        return isOwn ? 0 : RdmaSockEpoll.control(epfd, EPOLL_CTL_DEL, fd, 0);
     }
 
     private void registerOneShot(DivertedSocket socket, int events) {

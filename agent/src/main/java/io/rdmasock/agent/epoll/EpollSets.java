@@ -1,15 +1,14 @@
 package io.rdmasock.agent.epoll;
 
 import io.rdmasock.agent.socket.DivertedSocket;
-import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.engine.Engine;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import sun.nio.ch.RdmaSockEpollSet;
 
 /** The epoll sets of the JDK and of Netty, by descriptor. Changed under its own lock, and read without it. */
 public final class EpollSets {
     private final Engine engine;
-    private final FdTable<EpollSet> byNumber = new FdTable<>();
 
     /** Replaced on each change. An entry is null once its set has been removed. */
     private volatile @Nullable EpollSet[] all = new EpollSet[0];
@@ -19,21 +18,22 @@ public final class EpollSets {
     }
 
     public @Nullable EpollSet get(int epfd) {
-        return byNumber.get(epfd);
+        return (EpollSet) RdmaSockEpollSet.withNumber(epfd);
     }
 
     /** Makes the overlay for a new set. */
     public synchronized EpollSet create(int epfd) {
         remove(epfd);
         EpollSet set = new EpollSet(epfd, engine.newSpin());
-        byNumber.reserve(epfd);
+        // Makes room in the table, while an error still leaves nothing half done.
+        RdmaSockEpollSet.assign(epfd, null);
         int free = Arrays.asList(all).indexOf(null);
         int index = free < 0 ? all.length : free;
         @Nullable EpollSet[] more = Arrays.copyOf(all, Math.max(all.length, index + 1));
         more[index] = set;
         // This comes first: a set that adoption did not reach would miss the links of its sockets.
         all = more;
-        byNumber.put(epfd, set);
+        RdmaSockEpollSet.assign(epfd, set);
         return set;
     }
 
@@ -50,7 +50,11 @@ public final class EpollSets {
     /** Allocates nothing. */
     @SuppressWarnings("ReferenceEquality")
     public synchronized @Nullable EpollSet remove(int epfd) {
-        EpollSet set = byNumber.remove(epfd);
+        EpollSet set = get(epfd);
+        if (set == null) {
+            return null;
+        }
+        RdmaSockEpollSet.assign(epfd, null);
         for (int i = 0; i < all.length; i++) {
             if (all[i] == set) {
                 all[i] = null;

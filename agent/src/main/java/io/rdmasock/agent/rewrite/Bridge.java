@@ -26,6 +26,7 @@ public final class Bridge {
             "RdmaSockJdk",
             "RdmaSockEpoll$Signal",
             "RdmaSockEpoll",
+            "RdmaSockEpollSet",
             "RdmaSockBuffers",
             "RdmaSockFile",
             "RdmaSockSocket",

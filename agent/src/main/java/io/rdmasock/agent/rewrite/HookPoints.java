@@ -124,6 +124,6 @@ final class HookPoints {
                         replace("IOUtil.write"),
                         CLOSE,
                         HookPoint.of(
-                                BEFORE_CALL, "checkConnect", FD, "UnixAsynchronousSocketChannelImpl.checkConnect")));
+                                AFTER_CALL, "checkConnect", FD, "UnixAsynchronousSocketChannelImpl.checkConnect")));
     }
 }

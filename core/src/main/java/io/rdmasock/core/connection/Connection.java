@@ -80,6 +80,9 @@ public final class Connection implements Waitable {
         this.isRequired = isRequired;
         tcp = new KernelTcp(socket);
         stream = new StreamProtocol(tcp, context.environment(), context.config(), this::linkEnded);
+        if (isRequired) {
+            stream.awaitConnect();
+        }
         takeover = new SocketTakeover(socket);
         gate = new ConnectGate(isRequired);
         metrics = new ConnectionMetrics(addresses, context.totals(), listener);

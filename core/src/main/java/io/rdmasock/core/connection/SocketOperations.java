@@ -317,6 +317,9 @@ public final class SocketOperations {
     private boolean connectIsOver() {
         connection.gate.tcpConnected();
         connection.gate.failIfOverdue(Clock.now());
+        if (connection.gate.isOpen() && lifecycle.hasStream()) {
+            stream.connectWasSeen();
+        }
         return !connection.gate.isPending();
     }
 }

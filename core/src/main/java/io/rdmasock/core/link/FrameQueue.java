@@ -20,6 +20,11 @@ public interface FrameQueue {
     /** Sends the frame in the next slot; slots are used in turn. */
     void send(int slot, int frameBytes);
 
+    /** The frames that are sent from now on need not reach the peer before {@link #endBatch}. */
+    default void beginBatch() {}
+
+    default void endBatch() {}
+
     /** Returns how many bytes of the next slot are valid, or {@link #NO_FRAME}. */
     int poll();
 

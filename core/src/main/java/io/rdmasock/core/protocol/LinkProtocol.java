@@ -344,7 +344,7 @@ public final class LinkProtocol {
         if (move.step() == MoveSender.Step.MARKED) {
             abortMark();
             move.notReached(tcp.bytesWritten, now);
-        } else if (outbound.isPlain() && !outbound.writerInKernel && !frames.hasWaitingControls()) {
+        } else if (outbound.mayStartMove() && !frames.hasWaitingControls()) {
             move.mark(tcp.bytesWritten, now);
             frames.sendControl(FrameType.MARK, move.move(), move.offset(), 0);
         } else {

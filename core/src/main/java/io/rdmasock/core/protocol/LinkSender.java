@@ -95,6 +95,9 @@ final class LinkSender {
         long before = sentBytes();
         long wanted = source.remaining();
         boolean isEager = wanted <= eagerLimit || !lease.want(wanted);
+        if (isEager) {
+            frames.queue.beginBatch();
+        }
         for (long left = Math.min(wanted, window - unconsumedBytes()), step;
                 left > 0 && frames.maySendPayload();
                 left -= step) {
@@ -102,6 +105,9 @@ final class LinkSender {
             if (step == 0) {
                 break;
             }
+        }
+        if (isEager) {
+            frames.queue.endBatch();
         }
         long sent = sentBytes() - before;
         if (isEager && wanted > Math.max(eagerLimit, (long) FRAMES_WORSE_THAN_TCP * frames.maxBodyBytes())) {

@@ -77,6 +77,9 @@ final class Outbound {
     /** Set while a thread waits on the TCP socket alone, which a move would leave waiting for the wrong thing. */
     boolean writerInKernel;
 
+    /** Set until the application has seen its connect complete. */
+    boolean isConnecting;
+
     Outbound(CountingTcp tcp, Environment environment) {
         this.tcp = tcp;
         this.environment = environment;
@@ -101,6 +104,10 @@ final class Outbound {
 
     boolean isPlain() {
         return route == Route.TCP && tcpSendQueue.isEmpty();
+    }
+
+    boolean mayStartMove() {
+        return isPlain() && !writerInKernel && !isConnecting;
     }
 
     /** Whether the link has all that was written, and room for more. */

@@ -502,6 +502,22 @@ public final class StreamProtocol {
         outbound.discard();
     }
 
+    /**
+     * Keeps the agent's bytes off TCP until {@link #connectWasSeen}. If the peer closed at once they would draw a reset,
+     * and the kernel would report that as a failure of the connect.
+     */
+    public void awaitConnect() {
+        outbound.isConnecting = true;
+    }
+
+    /** The application has asked the kernel how its connect ended. */
+    public void connectWasSeen() {
+        if (outbound.isConnecting) {
+            outbound.isConnecting = false;
+            progress(false);
+        }
+    }
+
     /** Says that a thread starts or stops waiting for these poll events on the TCP socket alone. */
     public void waitingInKernel(int pollEvents, boolean waiting) {
         if ((pollEvents & StreamFlags.READABLE) != 0) {

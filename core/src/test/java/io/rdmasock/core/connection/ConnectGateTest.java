@@ -7,13 +7,14 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.SharedRuntime;
+import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.ConnectException;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 
-/** A required connect whose link set-up never reports back. */
+/** How a required connect ends. */
 class ConnectGateTest {
     private final ConnectGate gate = new ConnectGate(true);
 
@@ -80,6 +81,21 @@ class ConnectGateTest {
 
             Await.until("the connect is over", () -> !connection.linkControl.isConnectPending());
             assertTimedOut(connection);
+        }
+    }
+
+    @Test
+    void noMoveStartsBeforeTheApplicationHasSeenItsConnectComplete() throws Exception {
+        try (ConnectionPair pair = new ConnectionPair(ConnectionPair.NO_SPIN, true)) {
+            Connection connection = pair.local.connection;
+            pair.newLink();
+            pair.handOverToBothEnds();
+            Await.until("the peer has proved itself", () -> pair.localLink.hasSent(FrameType.GO));
+            connection.linkControl.checkLink();
+            assertThat(pair.localLink.hasSent(FrameType.MARK)).isFalse();
+
+            assertThat(connection.operations.mayFinishConnect()).isTrue();
+            pair.awaitMoves();
         }
     }
 

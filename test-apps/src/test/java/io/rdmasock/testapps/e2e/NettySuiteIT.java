@@ -34,17 +34,12 @@ class NettySuiteIT extends OnHost {
             "SocketFileRegionTest#testFileRegionCountLargerThenFile",
             "SocketGatheringWriteTest#testGatheringWrite",
             "SocketGatheringWriteTest#testGatheringWriteWithCompositeNotAutoRead",
+            "SocketHalfClosedTest#testAllDataReadAfterHalfClosure",
             "SocketHalfClosedTest#testAllDataReadClosure",
             "SocketHalfClosedTest#testHalfClosureOnlyOneEventWhenAutoRead",
             "SocketRstTest",
             "SocketShutdownOutputByPeerTest",
             "SocketShutdownOutputBySelfTest");
-
-    /**
-     * After a read that fills its buffer, Netty 4.1 reads again without an event. This test counts those reads when they
-     * find nothing, so there it passes only if a 16 KiB write arrives in one piece, as it does on loopback.
-     */
-    private static final String NEEDS_WHOLE_WRITES_IN_4_1 = "SocketHalfClosedTest#testAllDataReadAfterHalfClosure";
 
     /** These sleep for seconds, so the selection has them only with epoll at both ends. */
     private static final List<String> SLOW = List.of("SocketReadPendingTest");
@@ -143,9 +138,6 @@ class NettySuiteIT extends OnHost {
         List<String> tests = new ArrayList<>(whole ? WHOLE : SELECTION);
         if (whole && suite == NETTY_SUITE_4_2) {
             tests.addAll(ONLY_IN_4_2);
-        }
-        if (!whole && suite == NETTY_SUITE_4_2) {
-            tests.add(NEEDS_WHOLE_WRITES_IN_4_1);
         }
         if (!whole && epollAtBothEnds) {
             tests.addAll(SLOW);

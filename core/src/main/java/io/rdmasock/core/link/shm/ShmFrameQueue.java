@@ -20,6 +20,11 @@ final class ShmFrameQueue implements FrameQueue {
 
     private int sent;
 
+    /** The number of the batch's first frame, which is stamped last. */
+    private int firstOfBatch;
+
+    private boolean isInBatch;
+
     /** Also read without the lock, by {@link #mayHaveFrames}. A stale value only costs a needless poll. */
     private int polled;
 
@@ -51,9 +56,34 @@ final class ShmFrameQueue implements FrameQueue {
 
     @Override
     public void send(int slot, int frameBytes) {
-        // A release store would not do: the read of the peer's flag could overtake it, and lose a wake-up.
-        SharedWords.store(sendSlots, slot * SLOT_BYTES, ++sent);
-        wakeupFlags.signalPeerIfArmed();
+        sent++;
+        if (!isInBatch) {
+            stamp(sent);
+            wakeupFlags.signalPeerIfArmed();
+        } else if (sent != firstOfBatch) {
+            stamp(sent);
+        }
+    }
+
+    /** A reader that saw each frame at once could be woken for each, and take the writer's core every time. */
+    @Override
+    public void beginBatch() {
+        firstOfBatch = sent + 1;
+        isInBatch = true;
+    }
+
+    @Override
+    public void endBatch() {
+        isInBatch = false;
+        if (sent + 1 != firstOfBatch) {
+            stamp(firstOfBatch);
+            wakeupFlags.signalPeerIfArmed();
+        }
+    }
+
+    /** A release store would not do: the read of the peer's flag could overtake it, and lose a wake-up. */
+    private void stamp(int number) {
+        SharedWords.store(sendSlots, ((number - 1) & (SLOTS - 1)) * SLOT_BYTES, number);
     }
 
     @Override

@@ -54,6 +54,29 @@ class ShmLinkTest {
     }
 
     @Test
+    void theFramesOfABatchArriveTogether() throws Exception {
+        try (ShmPair pair = new ShmPair(accepted::accept)) {
+            Link sender = pair.dial().link();
+            Link receiver = accepted.link();
+            sender.frames().beginBatch();
+            sender.frames().endBatch();
+            sender.frames().beginBatch();
+            for (int slot = 0; slot < 3; slot++) {
+                sender.frames().send(slot, 1);
+                assertThat(receiver.frames().poll()).isEqualTo(FrameQueue.NO_FRAME);
+            }
+            sender.frames().endBatch();
+
+            for (int slot = 0; slot < 3; slot++) {
+                assertThat(receiver.frames().poll()).isNotEqualTo(FrameQueue.NO_FRAME);
+            }
+            assertThat(receiver.frames().poll()).isEqualTo(FrameQueue.NO_FRAME);
+            sender.close();
+            receiver.close();
+        }
+    }
+
+    @Test
     void anErrorBeforeTheAnswerIsARefusal() throws Exception {
         long errors = InternalErrors.count();
         try (ShmPair pair = new ShmPair(request -> {

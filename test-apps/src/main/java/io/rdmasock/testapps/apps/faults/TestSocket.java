@@ -142,8 +142,9 @@ interface TestSocket extends Closeable {
         public void prepare() throws IOException {
             configure();
             channel.write(ByteBuffer.allocate(0));
-            if (selector != null) {
-                selector.selectNow(IGNORE);
+            if (key != null) {
+                // The JDK's selector allocates when it applies a key's first interest.
+                key.interestOps(SelectionKey.OP_READ).selector().selectNow(IGNORE);
             }
         }
 

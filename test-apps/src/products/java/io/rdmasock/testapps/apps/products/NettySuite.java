@@ -4,8 +4,10 @@ import io.rdmasock.testapps.apps.Options;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -89,6 +91,11 @@ public final class NettySuite {
             result.getThrowable().ifPresent(cause -> {
                 System.out.println(result.getStatus() + " " + test.getLegacyReportingName() + ": " + cause);
                 cause.printStackTrace();
+                if (cause instanceof TimeoutException) {
+                    // The test's own thread only waits. It is an event loop that shows the cause.
+                    Thread.getAllStackTraces()
+                            .forEach((thread, stack) -> System.err.println(thread + " " + Arrays.toString(stack)));
+                }
             });
         }
     }
