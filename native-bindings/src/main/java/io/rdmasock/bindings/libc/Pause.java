@@ -20,7 +20,8 @@ public final class Pause {
 
     private static @Nullable Class<?> findVirtualThread() {
         try {
-            return Class.forName("java.lang.VirtualThread", false, null);
+            // Naming the boot loader would need a permission that the calling thread may lack.
+            return Class.forName("java.lang.VirtualThread", false, Pause.class.getClassLoader());
         } catch (ClassNotFoundException onJdk17) {
             return null;
         }
