@@ -13,6 +13,7 @@ public final class Guest extends TestHost {
 
     private final int number;
     private final Path jobs;
+    private final Path monitor;
     private final List<Cable> cables = List.of(new Cable(this, "eth0"), new Cable(this, "eth1"));
     private int submitted;
 
@@ -34,6 +35,7 @@ public final class Guest extends TestHost {
         super(share, Duration.ofMinutes(8));
         this.number = number;
         jobs = Files.createDirectory(share.resolve("jobs-" + number));
+        monitor = share.resolve("monitor-" + number + ".in");
     }
 
     @Override
@@ -115,6 +117,14 @@ public final class Guest extends TestHost {
 
     public void mendRoce(int cable) throws IOException {
         cables.get(cable).mendRoce();
+    }
+
+    /**
+     * Plugs the cable into this guest, or pulls it out. "ip link set down" would not do: it takes the routes away, and
+     * Soft-RoCE answers no connect request again once a message of the connection manager has found no route.
+     */
+    public void plug(int cable, boolean in) throws IOException {
+        Files.writeString(monitor, "set_link eth" + cable + (in ? " on\n" : " off\n"));
     }
 
     /** How often this guest's Soft-RoCE devices sent or received a receiver-not-ready (RNR) error. */

@@ -104,15 +104,12 @@ class VerbsRailsIT extends InLab {
         }
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
 
-        // QEMU holds packets for an interface that is down, and Soft-RoCE crashes if it waits long for them. So the
-        // other end drops its own first.
-        lab.second.cutRoce(1);
-        lab.first.shell("ip link set eth1 down");
+        // Only the server's port reports this, as when a switch lies between the hosts.
+        lab.first.plug(1, false);
         try {
             awaitLinks(flow, STREAMS, 0);
         } finally {
-            lab.first.shell("ip link set eth1 up");
-            lab.second.mendRoce(1);
+            lab.first.plug(1, true);
         }
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
 
