@@ -350,7 +350,7 @@
     <profile>
       <id>lab</id>
       <properties>
-        <excluded.groups>!lab | fabrics</excluded.groups>
+        <excluded.groups>!lab</excluded.groups>
       </properties>
     </profile>
   </profiles>

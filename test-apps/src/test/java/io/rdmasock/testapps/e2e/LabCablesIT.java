@@ -5,11 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Guest;
 import java.io.IOException;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Checks the lab's own counters against perftest, because other tests take them as proof. */
-@Tag("fabrics")
 class LabCablesIT extends InLab {
     private static final int TOS = 40;
     private static final int OTHER_TOS = 72;

@@ -14,11 +14,9 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Links on the second cable, while TCP is on the first. */
-@Tag("fabrics")
 class VerbsRailsIT extends InLab {
     private static final String FIRST = "192.0.2.0/24";
     private static final String SECOND = "198.51.100.0/24";

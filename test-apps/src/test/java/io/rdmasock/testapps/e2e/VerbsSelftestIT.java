@@ -7,10 +7,8 @@ import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import java.io.IOException;
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-@Tag("fabrics")
 class VerbsSelftestIT extends InLab {
     private static SelftestRun start(String... options) throws IOException {
         return SelftestRun.start(
