@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import io.rdmasock.testapps.harness.AgentReport;
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
@@ -48,7 +49,7 @@ final class MixedReleases {
                 arguments);
     }
 
-    /** Waits until the current jar's {@code stat} shows the server's connection on the link, and bytes flow there. */
+    /** Waits until the server's connection is on the link, and bytes flow there. */
     void awaitLink() throws IOException {
         awaitCarrier(link);
     }
@@ -66,13 +67,31 @@ final class MixedReleases {
 
     private void awaitCarrier(String carrier) throws IOException {
         flow.goesOn(0);
-        flow.pair().server().awaitThat("used " + carrier, () -> {
-            List<JsonObject> connections =
-                    Commands.list(Commands.json(atServer.start("stat", "--json", serverPid())), "connections");
-            assertThat(connections).hasSize(1);
-            return connections.get(0).get("link").getAsString().equals(carrier);
-        });
+        // In a guest, each run of stat takes half a minute.
+        flow.pair()
+                .server()
+                .awaitThat(
+                        "used " + carrier,
+                        () -> carrier.equals(
+                                atServer.testHost() instanceof Guest guest ? carrierOnWire(guest) : carrierInStat()));
         flow.goesOn(bytesPerStep);
+    }
+
+    private String carrierInStat() throws IOException {
+        List<JsonObject> connections =
+                Commands.list(Commands.json(atServer.start("stat", "--json", serverPid())), "connections");
+        assertThat(connections).hasSize(1);
+        return connections.get(0).get("link").getAsString();
+    }
+
+    private String carrierOnWire(Guest server) throws IOException {
+        Guest.Wire before = server.wire();
+        flow.goesOn(bytesPerStep);
+        Guest.Wire sent = server.wire().since(before);
+        if (sent.writes() > sent.all() / 2) {
+            return "rdma";
+        }
+        return sent.writes() + sent.sends() == 0 && sent.all() > 0 ? "tcp" : "both";
     }
 
     private String serverPid() throws IOException {

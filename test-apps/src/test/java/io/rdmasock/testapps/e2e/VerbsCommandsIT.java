@@ -10,10 +10,11 @@ import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
+import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class VerbsCommandsIT extends InLab {
     private static Commands in(Guest guest) {
@@ -44,8 +45,13 @@ class VerbsCommandsIT extends InLab {
                 .containsPattern("ok +port +rxe0:1 is ACTIVE");
     }
 
+    /** The measurements of lat and bw are also steps of selftest, so they need {@code -DeveryPairing=true}. */
+    static List<String> measurements() {
+        return Boolean.getBoolean("everyPairing") ? List.of("ping", "lat", "bw") : List.of("ping");
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"ping", "lat", "bw"})
+    @MethodSource("measurements")
     void aMeasurementNamesItsDevice(String command) throws IOException {
         Child server = in(lab.first).serve(command, "-d", "rxe0");
         Guest.Wire before = lab.second.wire();

@@ -20,13 +20,13 @@ class VerbsExchangeIT extends InLab {
     private static final long BYTES = 256 << 20;
     private static final int ROUNDS = 500;
 
-    /** Each takes a minute, so the newest JDK gets one API unless {@code -DeveryPairing=true} is given. */
+    /** Each takes a minute, so an API gets only one JDK unless {@code -DeveryPairing=true} is given. */
     static Stream<Arguments> apisOnEveryJdk() {
         return Stream.of(Jdk.CURRENT, Jdk.newest())
                 .distinct()
                 .flatMap(jdk -> Stream.of(Api.SOCKET, Api.CHANNEL, Api.SELECTOR)
-                        .filter(api ->
-                                jdk.equals(Jdk.CURRENT) || api == Api.SELECTOR || Boolean.getBoolean("everyPairing"))
+                        .filter(api -> jdk.equals(api == Api.SELECTOR ? Jdk.newest() : Jdk.CURRENT)
+                                || Boolean.getBoolean("everyPairing"))
                         .map(api -> Arguments.of(api, jdk)));
     }
 
