@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.bindings.libc.Pause;
+import io.rdmasock.core.common.ChildJvm;
 import io.rdmasock.core.common.Log;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,13 +22,8 @@ class UnprivilegedInitialisationTest {
 
     @Test
     void noClassOfAPlainConnectionNeedsAPermission() throws IOException, URISyntaxException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Djava.security.manager",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Initialiser.class.getName(),
-                Pause.class.getName()));
+        List<String> command =
+                ChildJvm.command("-Djava.security.manager", Initialiser.class.getName(), Pause.class.getName());
         Path classes = Path.of(Connection.class
                 .getProtectionDomain()
                 .getCodeSource()

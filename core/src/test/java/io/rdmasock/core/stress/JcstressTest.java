@@ -2,6 +2,7 @@ package io.rdmasock.core.stress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.ChildJvm;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -96,11 +97,7 @@ class JcstressTest {
 
     /** In a JVM of its own, because jcstress writes into the working folder and forks with its own class path. */
     private int runJcstress() throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                "org.openjdk.jcstress.Main"));
+        List<String> command = ChildJvm.command("org.openjdk.jcstress.Main");
         command.addAll(List.of("-t", ONLY, "-time", String.valueOf(MILLIS)));
         // A state with a connection is large, and small batches keep the two actors close together.
         command.addAll(List.of("-strideSize", "64", "-strideCount", "4"));

@@ -120,8 +120,8 @@ public final class Guest extends TestHost {
     }
 
     /**
-     * Plugs the cable into this guest, or pulls it out. "ip link set down" would not do: it takes the routes away, and
-     * Soft-RoCE answers no connect request again once a message of the connection manager has found no route.
+     * Plugs the cable into this guest, or pulls it out. "ip link set down" would not do: when it ended links,
+     * Soft-RoCE answered no connect request afterwards, not even rping's.
      */
     public void plug(int cable, boolean in) throws IOException {
         Files.writeString(monitor, "set_link eth" + cable + (in ? " on\n" : " off\n"));

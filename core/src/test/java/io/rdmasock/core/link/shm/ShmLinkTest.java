@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmasock.core.common.ChildJvm;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Link;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -20,11 +20,7 @@ class ShmLinkTest {
 
     @Test
     void evenTheFirstUseOfALinkAllocatesNothing() throws Exception {
-        Process jvm = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        FirstUse.class.getName())
+        Process jvm = new ProcessBuilder(ChildJvm.command(FirstUse.class.getName()))
                 .redirectErrorStream(true)
                 .start();
         assertThat(new String(jvm.getInputStream().readAllBytes(), UTF_8).lines())
