@@ -134,7 +134,10 @@ final class Endings {
         Future<Boolean> writing = context.blocked(ends.a()::flood);
         ends.a().socket.shutdownOutput();
         context.seeResult("write", writing);
-        context.see("all that was taken", () -> ends.b().readAll() >= ends.a().written - (1 << 20));
+        context.see("all that was taken", () -> {
+            ends.b().readAll();
+            return ends.b().received >= ends.a().written;
+        });
     }
 
     @Scenario({SOCKETS, CHANNELS})
