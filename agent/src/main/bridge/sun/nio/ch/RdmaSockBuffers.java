@@ -14,8 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** Tells the agent about the memory behind an application's buffer: its arena, and its file. Safe for any thread. */
 public final class RdmaSockBuffers {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long NO_FIELD = -1;
     private static final long SEGMENT = UNSAFE.objectFieldOffset(Buffer.class, "segment");
     private static final long MAPPED_FILE = UNSAFE.objectFieldOffset(MappedByteBuffer.class, "fd");
+    private static final long CLEANER = cleanerOffset();
 
     /** Before this release arenas were an experiment, and the JDK's calls for them had other forms. */
     private static final int FIRST_JDK_THAT_HOLDS_ARENAS = 21;
@@ -31,12 +33,38 @@ public final class RdmaSockBuffers {
 
     private RdmaSockBuffers() {}
 
+    private static long cleanerOffset() {
+        try {
+            return UNSAFE.objectFieldOffset(Class.forName("java.nio.DirectByteBuffer", false, null), "cleaner");
+        } catch (ClassNotFoundException | InternalError unknownJdk) {
+            return NO_FIELD;
+        }
+    }
+
     public static boolean hasArena(ByteBuffer buffer) {
         return UNSAFE.getReference(buffer, SEGMENT) != null;
     }
 
     public static boolean isFileBacked(ByteBuffer buffer) {
         return buffer instanceof MappedByteBuffer && UNSAFE.getReference(buffer, MAPPED_FILE) != null;
+    }
+
+    /**
+     * Returns the buffer from {@code allocateDirect} that owns this one's memory, or null if there is none. Other direct
+     * memory can be freed while its buffer objects live on.
+     */
+    public static @Nullable ByteBuffer ownerOf(ByteBuffer buffer) {
+        if (!(buffer instanceof DirectBuffer direct) || hasArena(buffer) || isFileBacked(buffer)) {
+            return null;
+        }
+        ByteBuffer owner = direct.attachment() instanceof ByteBuffer root ? root : buffer;
+        // The cleaner's type differs between JDKs, so its field is read in place of its method.
+        return CLEANER == NO_FIELD || UNSAFE.getReference(owner, CLEANER) == null ? null : owner;
+    }
+
+    /** Where a direct buffer's memory starts within that of its owner. */
+    public static int offsetIn(ByteBuffer owner, ByteBuffer buffer) {
+        return (int) (IOUtil.bufferAddress(buffer) - IOUtil.bufferAddress(owner));
     }
 
     /**

@@ -50,7 +50,7 @@ class ArchitectureTest {
                     "core.engine",
                     "core.setup",
                     "core.connection",
-                    "core.link.verbs core.link.shm",
+                    "core.link.verbs core.link.shm core.link.shared",
                     "core.wait",
                     "core.loop",
                     "core.protocol",

@@ -23,7 +23,7 @@ final class Bw extends Measurement {
     Map<String, Number> measure(Probe probe, int bytes, int messages) throws IOException {
         long cpuBefore = cpuNanos();
         long start = System.nanoTime();
-        double peak = probe.stream(bytes, messages);
+        double peak = probe.stream(bytes, messages, false);
         long nanos = System.nanoTime() - start;
         double average = (double) bytes * messages * 1e9 / nanos;
         Map<String, Number> figures = new LinkedHashMap<>();
@@ -34,7 +34,12 @@ final class Bw extends Measurement {
         return figures;
     }
 
-    private static long cpuNanos() {
+    @Override
+    boolean comparesZeroCopy() {
+        return true;
+    }
+
+    static long cpuNanos() {
         return ProcessHandle.current()
                 .info()
                 .totalCpuDuration()

@@ -2,6 +2,7 @@ package io.rdmasock.agent.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Rule;
@@ -70,6 +71,10 @@ abstract class Measurement extends Subcommand {
 
     /** What the figures mean. */
     abstract String legend();
+
+    boolean comparesZeroCopy() {
+        return false;
+    }
 
     /** Warms the code up, and returns how many messages to measure if the user gives no count. */
     int prepare(Probe probe, int bytes, long nanos) throws IOException {
@@ -158,13 +163,16 @@ abstract class Measurement extends Subcommand {
             }
             Collections.addAll(rows, row, onTcp.get(i));
         }
+        ZeroCopyComparison zeroCopy = comparesZeroCopy() && moved.link() == LinkKind.RDMA
+                ? ZeroCopyComparison.measure(linked, proof, TimeUnit.SECONDS.toNanos(2))
+                : null;
         print("link " + link
                 + (here.device().isEmpty()
                         ? ""
                         : ", device " + here.device() + " here and " + there.device() + " at the server, MTU "
                                 + here.mtu()));
         print(legend());
-        show(link, here, rows);
+        show(link, here, rows, zeroCopy);
     }
 
     private Map<String, Object> row(String link, Probe probe, int bytes) throws IOException {
@@ -184,7 +192,8 @@ abstract class Measurement extends Subcommand {
         return row;
     }
 
-    private void show(String link, Conditions here, List<Map<String, Object>> rows) {
+    private void show(
+            String link, Conditions here, List<Map<String, Object>> rows, @Nullable ZeroCopyComparison zeroCopy) {
         List<List<String>> lines =
                 new ArrayList<>(List.of(List.copyOf(rows.get(0).keySet())));
         for (Map<String, Object> row : rows) {
@@ -194,7 +203,13 @@ abstract class Measurement extends Subcommand {
                     .toList());
         }
         printTable(lines);
+        Map<String, Object> fields =
+                new TreeMap<>(Map.of("link", link, "device", here.device(), "results", rows, "warnings", warnings));
+        if (zeroCopy != null) {
+            print(zeroCopy.text());
+            fields.put("zeroCopy", zeroCopy.fields());
+        }
         warnings.forEach(warning -> Log.line("warning: " + warning));
-        printJson(new TreeMap<>(Map.of("link", link, "device", here.device(), "results", rows, "warnings", warnings)));
+        printJson(fields);
     }
 }

@@ -10,6 +10,9 @@ import java.lang.instrument.Instrumentation;
 
 /** The agent in a command's own JVM. */
 record OwnAgent(Instrumentation instrumentation, String version, boolean runsAlready) {
+    /** The commands prove that TCP carries no byte, and a change between shared and own links goes by way of TCP. */
+    private static final String SETTINGS = "\nset shared-links false\n" + ZeroCopyComparison.SETTING;
+
     /** Can be called once. Sockets that are already open are not diverted. */
     InstalledAgent start(String rules) throws IOException, ConfigException {
         if (runsAlready) {
@@ -17,7 +20,7 @@ record OwnAgent(Instrumentation instrumentation, String version, boolean runsAlr
                     "this command starts an agent of its own; run it without -javaagent (see JAVA_TOOL_OPTIONS)");
         }
         try {
-            InstalledAgent agent = Agent.install(Config.of(rules), instrumentation, version);
+            InstalledAgent agent = Agent.install(Config.of(rules + SETTINGS), instrumentation, version);
             agent.rewriteAll();
             return agent;
         } catch (UnknownJdk | ReflectiveOperationException e) {

@@ -147,7 +147,14 @@ final class Probe implements Closeable {
     }
 
     void sendMessage() throws IOException {
-        send(message.rewind());
+        if (message.limit() < ZeroCopyComparison.BYTES) {
+            send(message.rewind());
+            return;
+        }
+        // The agent copies a gathering write, whatever the setting zero-copy is.
+        for (ByteBuffer[] parts = {message.rewind()}; message.hasRemaining(); ) {
+            channel.write(parts);
+        }
     }
 
     void receiveMessage() throws IOException {
@@ -180,10 +187,14 @@ final class Probe implements Closeable {
     }
 
     /** Returns the peak in bytes a second, once the server has received every message. */
-    double stream(int size, int count) throws IOException {
+    double stream(int size, int count, boolean allowsZeroCopy) throws IOException {
         request(STREAM, size, count);
         for (int i = 0; i < count; i++) {
-            sendMessage();
+            if (allowsZeroCopy) {
+                send(message.rewind());
+            } else {
+                sendMessage();
+            }
         }
         return in.readDouble();
     }

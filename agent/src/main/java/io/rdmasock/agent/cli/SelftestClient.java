@@ -66,6 +66,7 @@ final class SelftestClient {
                 checkStreams();
                 step("lat", speeds::latency);
                 step("bw", speeds::bandwidth);
+                step("zero-copy", speeds::zeroCopy);
                 step("perftest", speeds::perftest);
             }
             end.control().request(Probe.DONE, 0, 0);

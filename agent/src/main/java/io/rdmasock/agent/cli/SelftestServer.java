@@ -98,7 +98,8 @@ final class SelftestServer {
     private void answer(SocketChannel channel) {
         try (channel) {
             Probe probe = new Probe(channel);
-            ProbeResponder responder = new ProbeResponder(probe, end.engine(), StreamSteps.LARGEST_MESSAGE);
+            ProbeResponder responder = new ProbeResponder(
+                    probe, end.engine(), Math.max(StreamSteps.LARGEST_MESSAGE, ZeroCopyComparison.BYTES));
             while (responder.answerMeasurements() == Probe.PERFTEST) {
                 startPerftest(probe, responder.device());
             }

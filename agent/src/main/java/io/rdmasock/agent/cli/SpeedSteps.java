@@ -76,6 +76,15 @@ final class SpeedSteps {
         return compare(step, new Bw(agent), BANDWIDTH_BYTES, Bw.AVERAGE, "MB/s");
     }
 
+    Verdict zeroCopy(String step) throws IOException {
+        Linked linked = open();
+        if (linked.device.isEmpty()) {
+            return new Verdict(step, Verdict.Outcome.SKIP, "the link is not RDMA");
+        }
+        ZeroCopyComparison comparison = ZeroCopyComparison.measure(linked.probe, linked.proof, stepNanos);
+        return new Verdict(step, Verdict.Outcome.PASS, comparison.text(), comparison.fields());
+    }
+
     private Verdict compare(String step, Measurement measurement, int bytes, String figure, String unit)
             throws IOException {
         Map<String, Object> onTcp = measurement.row("tcp", end.control(), bytes, stepNanos / 3);

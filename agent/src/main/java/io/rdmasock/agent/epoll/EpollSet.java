@@ -32,6 +32,7 @@ public final class EpollSet extends RdmaSockEpollSet {
     final int epfd;
     public final EpollWait waits;
     final FdTable<Registration> byLinkFd = new FdTable<>();
+    final SharedLinkWatches sharedLinks = new SharedLinkWatches(this);
 
     /** Not given a lambda, which would take long to link in a program's first selector. */
     final WakeQueue<Registration> woken = new WakeQueue<>(new Runnable() {
@@ -162,7 +163,7 @@ public final class EpollSet extends RdmaSockEpollSet {
      */
     private synchronized int deleteForeign(int fd) {
         RdmaSockEpoll.Signal own = signal;
-        boolean isOwn = byLinkFd.get(fd) != null || (own != null && own.fd() == fd);
+        boolean isOwn = byLinkFd.get(fd) != null || sharedLinks.has(fd) || (own != null && own.fd() == fd);
         return isOwn ? 0 : RdmaSockEpoll.control(epfd, EPOLL_CTL_DEL, fd, 0);
     }
 
@@ -180,6 +181,7 @@ public final class EpollSet extends RdmaSockEpollSet {
         int events = flags & ~EPOLLET;
         Registration registration = registrationOf(socket);
         if (registration == null && events != 0) {
+            woken.reserve(memberCount + 1);
             registration = join(socket, oneShot);
         }
         if (registration != null) {
@@ -285,6 +287,7 @@ public final class EpollSet extends RdmaSockEpollSet {
                 remove(member);
             }
         }
+        sharedLinks.close();
         synchronized (this) {
             closed = true;
             RdmaSockEpoll.Signal last = signal;

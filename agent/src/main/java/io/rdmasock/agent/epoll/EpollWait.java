@@ -3,6 +3,7 @@ package io.rdmasock.agent.epoll;
 import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.agent.socket.Status;
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,6 +30,12 @@ public final class EpollWait {
     /** What the agent finds on a link can cause events on TCP, which even a wait with no time-out should show. */
     private static final int ROUNDS_WITHOUT_TIMEOUT = 3;
 
+    /**
+     * If not all woken links fit the caller's array anyway, a wait takes only this many. Their state is then still in
+     * the CPU's cache when the application reads them.
+     */
+    private static final int CROWDED_BATCH = 128;
+
     private static final int FIRST_CAPACITY = 16;
     private static final int NO_WAKEUP_POLL_MILLIS = 1;
     private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
@@ -46,6 +53,11 @@ public final class EpollWait {
     private int quietWaits;
     private long kernelAskedAt;
     private long reviewedAt;
+
+    private boolean hasAwakeSublinks;
+
+    /** Whether a socket on a sublink has been ready since the last sleep. */
+    private boolean wasSublinkReady;
 
     // The arguments and results of the wait that is under way.
     private long array;
@@ -77,6 +89,10 @@ public final class EpollWait {
         awake.ensureCapacity(set.memberCount());
         ready.ensureCapacity(set.memberCount());
         set.woken.wokeUp();
+        set.sharedLinks.setAsleep(false);
+        if (hasAwakeSublinks) {
+            releaseSublinks();
+        }
     }
 
     public int await(long eventArray, int eventCapacity, int timeoutMillis) throws IOException {
@@ -176,6 +192,9 @@ public final class EpollWait {
     }
 
     private boolean isAnyWorthPolling() {
+        if (wasSublinkReady || !set.woken.isEmpty()) {
+            return true;
+        }
         for (int i = 0; i < awake.size(); i++) {
             if (awake.get(i).isWorthPolling()) {
                 return true;
@@ -194,19 +213,66 @@ public final class EpollWait {
 
     /** Returns whether any registration is ready. */
     private boolean pollLinks() {
-        while (inTransit != null || !set.woken.isEmpty()) {
-            if (inTransit == null) {
-                inTransit = set.woken.take();
-            }
-            inTransit.readySinceReview = true;
-            awake.add(inTransit);
-            inTransit = null;
-        }
+        set.sharedLinks.poll();
         for (int i = 0; i < awake.size(); i++) {
             Registration registration = awake.get(i);
             markReady(registration, registration.poll());
         }
+        if (inTransit != null || !set.woken.isEmpty()) {
+            pollWoken();
+        }
         return !ready.isEmpty();
+    }
+
+    @NotInlined
+    private void pollWoken() {
+        int woken = set.woken.size() + (inTransit == null ? 0 : 1);
+        int enough = ready.size() + (woken > capacity ? Math.min(capacity, CROWDED_BATCH) : capacity);
+        for (int i = 0; i < woken && ready.size() < enough; i++) {
+            Registration registration = inTransit == null ? set.woken.take() : inTransit;
+            inTransit = registration;
+            int events = registration.poll();
+            boolean isOnSublink = registration.isOnSublink();
+            if (events == 0 && isOnSublink) {
+                set.woken.sleepOrQueue(registration);
+            } else {
+                registration.readySinceReview = true;
+                awake.add(registration);
+                hasAwakeSublinks |= isOnSublink;
+                wasSublinkReady |= isOnSublink;
+            }
+            inTransit = null;
+            markReady(registration, events);
+        }
+    }
+
+    /** A sublink wakes its registration when it has frames. One that is still ready waits for its turn again. */
+    @NotInlined
+    private void releaseSublinks() {
+        int kept = 0;
+        for (int i = 0; i < awake.size(); i++) {
+            Registration registration = awake.get(i);
+            if (registration.isOnSublink()) {
+                set.woken.sleepOrQueue(registration);
+            } else {
+                keepAwake(kept++, i);
+            }
+        }
+        keepFirstAwake(kept);
+        hasAwakeSublinks = false;
+    }
+
+    /** Swaps, so that an error half-way through a pass loses no entry of the list, and repeats none. */
+    private void keepAwake(int to, int from) {
+        if (to != from) {
+            awake.set(from, awake.set(to, awake.get(from)));
+        }
+    }
+
+    private void keepFirstAwake(int count) {
+        while (awake.size() > count) {
+            awake.remove(awake.size() - 1);
+        }
     }
 
     private void markReady(Registration registration, int events) {
@@ -228,6 +294,7 @@ public final class EpollWait {
         // Links that are ready must not be kept out of the array for ever.
         int room = Math.max(1, capacity - Math.min(ready.size(), capacity / 2));
         int count = RdmaSockEpoll.await(set.epfd, array, room, timeoutMillis);
+        set.sharedLinks.setAsleep(false);
         quietWaits = count == 0 ? Math.min(quietWaits + 1, QUIET_WAITS) : 0;
         sawOwnEvents = false;
         if (set.memberCount() == 0 && awake.isEmpty() && !set.hasSignal()) {
@@ -262,7 +329,7 @@ public final class EpollWait {
             if (confirmed == 0 && registration.oneShot) {
                 registration.dropReported(0);
             }
-        } else if (set.takeSignal(fd) || takeLinkWake(fd)) {
+        } else if (set.takeSignal(fd) || takeLinkWake(fd) || set.sharedLinks.takeWakeUp(fd)) {
             sawOwnEvents = true;
         } else {
             RdmaSockEpoll.put(array, capacity, foreign++, fd, events);
@@ -280,6 +347,8 @@ public final class EpollWait {
     /** Returns whether the thread may sleep in the kernel. */
     private boolean prepareToSleep() {
         putToSleep(true);
+        wasSublinkReady = false;
+        set.sharedLinks.setAsleep(awake.isEmpty());
         return awake.isEmpty() && inTransit == null && set.woken.prepareToSleep();
     }
 
@@ -290,12 +359,10 @@ public final class EpollWait {
             boolean stays = !all && registration.readySinceReview;
             registration.readySinceReview = false;
             if (stays || !set.woken.putToSleep(registration)) {
-                awake.set(kept++, registration);
+                keepAwake(kept++, i);
             }
         }
-        while (awake.size() > kept) {
-            awake.remove(awake.size() - 1);
-        }
+        keepFirstAwake(kept);
     }
 
     private int report() {

@@ -9,6 +9,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_DEL;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
 
 import io.rdmasock.agent.socket.DivertedSocket;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.wait.Interest;
 
 /** One selected socket's entry in one epoll set. */
@@ -56,6 +57,11 @@ final class Registration extends Interest {
     @Override
     protected void prepareForLink(int fd) {
         set.byLinkFd.reserve(fd);
+    }
+
+    @Override
+    protected void prepareForSharedLink(SharedNotifier link) {
+        set.sharedLinks.add(link);
     }
 
     @Override

@@ -32,7 +32,11 @@ abstract class ApplicationBytes implements ReadTarget, WriteSource {
     /** Copies up to {@code target.remaining()} of the next bytes without moving past them, and returns how many. */
     abstract int peek(ByteBuffer target);
 
-    abstract void skip(long count);
+    public abstract void skip(long count);
+
+    public boolean allowsZeroCopy() {
+        return false;
+    }
 
     /** Whether some of the memory is a mapped file, which may have been truncated. */
     boolean isFileBacked() {

@@ -67,7 +67,7 @@ final class ArrayBytes extends ApplicationBytes {
     }
 
     @Override
-    void skip(long count) {
+    public void skip(long count) {
         position += (int) count;
     }
 

@@ -1,11 +1,15 @@
 package io.rdmasock.agent.socket;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmasock.core.common.CheckedCopy;
+import io.rdmasock.core.connection.DirectWriteSource;
 import io.rdmasock.core.connection.SocketOperations;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockBuffers;
 import sun.nio.ch.RdmaSockJdk;
 
@@ -15,7 +19,7 @@ import sun.nio.ch.RdmaSockJdk;
  * <p>The buffers' positions stay as they are until {@link #updatePositions}, and a cursor here tracks the call's
  * progress. So a buffer that is named twice counts twice from its first position, as it does for the JDK.
  */
-final class BufferBytes extends ApplicationBytes {
+final class BufferBytes extends ApplicationBytes implements DirectWriteSource {
     /** Linux's IOV_MAX. The JDK ignores what follows this many buffers that are not empty. */
     private static final int MAX_BUFFERS = 1024;
 
@@ -48,6 +52,9 @@ final class BufferBytes extends ApplicationBytes {
     private boolean moved;
     private boolean fileBacked;
     private boolean mayWait;
+
+    /** Set during a write that may go without a copy. */
+    private @Nullable ByteBuffer owner;
 
     /** The room of a read that lies behind {@link #end}, from the second mention of a heap buffer onwards. */
     private long overflowRoom;
@@ -131,6 +138,9 @@ final class BufferBytes extends ApplicationBytes {
     /** Ends the call. The application's buffers must not stay reachable from here. */
     void release() {
         current = EMPTY;
+        if (owner != null) {
+            owner = null;
+        }
         if (buffers.length != 0) {
             buffers = NONE;
         }
@@ -150,6 +160,26 @@ final class BufferBytes extends ApplicationBytes {
     @Override
     public boolean mayWait() {
         return mayWait;
+    }
+
+    /** For a blocking write of one buffer. Has no effect on a buffer that must be copied. */
+    void allowZeroCopy() {
+        owner = RdmaSockBuffers.ownerOf(current);
+    }
+
+    @Override
+    public boolean allowsZeroCopy() {
+        return owner != null;
+    }
+
+    @Override
+    public ByteBuffer owner() {
+        return requireNonNull(owner);
+    }
+
+    @Override
+    public int indexInOwner() {
+        return RdmaSockBuffers.offsetIn(owner(), current) + cursorPosition();
     }
 
     @Override
@@ -235,7 +265,7 @@ final class BufferBytes extends ApplicationBytes {
     }
 
     @Override
-    void skip(long count) {
+    public void skip(long count) {
         for (long left = count, step; left > 0; left -= step) {
             step = Math.min(left, nextRun());
             advance((int) step);

@@ -98,6 +98,16 @@ public final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     public int read(ByteBuffer buffer, boolean asynchronous) throws IOException {
+        // Storing the buffer in an old object, as below, costs the collector more than a small read does.
+        if (connection.mayUseFastPath()
+                && buffer.hasRemaining()
+                && !buffer.isReadOnly()
+                && !BufferBytes.needsChecks(buffer)) {
+            long result = connection.readFast(buffer);
+            if (result != Connection.SLOW_PATH) {
+                return (int) result;
+            }
+        }
         try {
             return (int) read(buffersIn.of(buffer, asynchronous));
         } finally {
@@ -158,7 +168,11 @@ public final class DivertedSocket extends RdmaSockSocket {
     @Override
     public int write(ByteBuffer buffer, @Nullable SocketChannel blocking, boolean asynchronous) throws IOException {
         try {
-            return (int) write(buffersOut.of(buffer, asynchronous).blocking(blocking != null), blocking);
+            BufferBytes from = buffersOut.of(buffer, asynchronous).blocking(blocking != null);
+            if (blocking != null && connection.operations.allowsZeroCopy(from.remaining())) {
+                from.allowZeroCopy();
+            }
+            return (int) write(from, blocking);
         } finally {
             buffersOut.release();
         }
@@ -206,8 +220,25 @@ public final class DivertedSocket extends RdmaSockSocket {
         if (failure != null) {
             throw failure;
         }
-        long first = connection.operations.write(from);
-        return blocking == null || first <= 0 || from.remaining() == 0 ? first : first + writeRest(from, blocking);
+        try {
+            long first = connection.operations.write(from);
+            return blocking == null || first <= 0 || from.remaining() == 0 ? first : first + writeRest(from, blocking);
+        } finally {
+            if (blocking != null && from.allowsZeroCopy()) {
+                endZeroCopy(blocking);
+            }
+        }
+    }
+
+    /** The application may change its buffer as soon as the write has returned. */
+    private void endZeroCopy(SocketChannel channel) {
+        try {
+            while (!connection.operations.endZeroCopy(!channel.isOpen())) {
+                RdmaSockJdk.awaitWritable(channel, 0);
+            }
+        } catch (IOException closedOrInterrupted) {
+            connection.operations.endZeroCopy(true);
+        }
     }
 
     private long writeRest(ApplicationBytes from, SocketChannel channel) {

@@ -39,7 +39,9 @@ public enum Reason {
     DESCRIPTOR_PASSED(33, "the application passed the socket's descriptor on"),
     PATH_MTU(34, "the server's RDMA port has a smaller MTU than the client's; give both interfaces the same MTU"),
     IWARP(35, "the device uses iWARP, so the rules need an iwarp-port that is not the server's own port"),
-    REBALANCED(36, "the stream is moving to a rail that works again");
+    REBALANCED(36, "the stream is moving to a rail that works again"),
+    TO_OWN_LINK(37, "the connection has grown hot, and is moving from a shared link to one of its own"),
+    TO_SHARED_LINK(38, "the connection has cooled, and is moving from its own link to a shared one");
 
     private static final Reason[] ALL = values();
 

@@ -7,6 +7,8 @@ public enum Unit {
     SWITCH("true or false"),
     COUNT("a whole number"),
     SIZE("a size, as in 512, 16k, 8m or 1g"),
+    /** "off" is a size that nothing reaches. */
+    SIZE_OR_OFF("off or a size, as in 256k or 8m"),
     TIME("a time with its unit, as in 50us, 20ms, 5s or 2m"),
     PATH("a file name");
 
@@ -29,6 +31,9 @@ public enum Unit {
                 case "false", "off", "no" -> 0;
                 default -> -1;
             };
+        }
+        if (this == SIZE_OR_OFF) {
+            return lower.equals("off") ? Long.MAX_VALUE : SIZE.parse(text);
         }
         int digits = 0;
         while (digits < lower.length() && Character.isDigit(lower.charAt(digits))) {

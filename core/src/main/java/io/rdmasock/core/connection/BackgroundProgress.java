@@ -4,6 +4,8 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.Step;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.protocol.StreamFlags;
@@ -32,12 +34,19 @@ final class BackgroundProgress {
 
     private int tcpEvents;
     private int linkFd = Interest.NO_FD;
+
+    /** Set while the link that is watched is a sublink. */
+    private @Nullable SharedNotifier sleepsOn;
+
+    /** Also read without the lock. */
+    private volatile boolean watchesLink;
+
     private long timerAt = Clock.NEVER;
 
     /** Whether the application has read or written since the timer last fired. */
     private boolean applicationIsActive;
 
-    private record Handlers(Runnable serve, Runnable linkWake, Timer timer) {}
+    private record Handlers(Runnable serve, Runnable linkWake, Timer timer, Timer sublinkWake) {}
 
     BackgroundProgress(Connection connection, KernelTcp tcp, Reactor reactor) {
         this.connection = connection;
@@ -47,7 +56,8 @@ final class BackgroundProgress {
 
     private Handlers handlers() {
         if (handlers == null) {
-            handlers = new Handlers(action(Steps.SERVE), action(Steps.LINK_WAKE), new Timer(action(Steps.TIMER)));
+            Runnable linkWake = action(Steps.LINK_WAKE);
+            handlers = new Handlers(action(Steps.SERVE), linkWake, new Timer(action(Steps.TIMER)), new Timer(linkWake));
         }
         return handlers;
     }
@@ -97,13 +107,20 @@ final class BackgroundProgress {
     }
 
     boolean watchesLink() {
-        return linkFd != Interest.NO_FD;
+        return watchesLink;
+    }
+
+    /** The connection's sublink has frames. Needs no lock. */
+    void onFrames() {
+        if (watchesLink) {
+            reactor.schedule(handlers().sublinkWake(), 0);
+        }
     }
 
     /**
      * Watches what the stream's flags ask for. Returns whether it began to watch the link, which then has to be armed.
      */
-    boolean update(int flags, int currentLinkFd) {
+    boolean update(int flags, @Nullable Link link) {
         int needed = StreamFlags.neededEvents(flags);
         if (needed == 0) {
             stopWatchingTcp();
@@ -111,21 +128,28 @@ final class BackgroundProgress {
             tcpEvents = needed;
             reactor.watch(tcp.fd(), needed, handlers().serve());
         }
-        boolean needsFrames = currentLinkFd != Interest.NO_FD && (flags & StreamFlags.NEEDS_FRAMES) != 0;
+        boolean needsFrames = link != null && (flags & StreamFlags.NEEDS_FRAMES) != 0;
         if (needsFrames && (flags & StreamFlags.FRAMES_CAN_WAIT) != 0 && applicationIsActive) {
             // A busy writer takes the frames itself, and a wake-up for each would cost both ends a system call.
             needsFrames = false;
             serveBy(Clock.now() + GRACE_NANOS);
         }
-        if (!needsFrames) {
+        if (link == null || !needsFrames) {
             stopWatchingLink();
             return false;
         }
         if (watchesLink()) {
             return false;
         }
-        linkFd = currentLinkFd;
-        reactor.watch(linkFd, POLLIN, handlers().linkWake());
+        watchesLink = true;
+        linkFd = link.notifier().fd();
+        if (linkFd != Interest.NO_FD) {
+            reactor.watch(linkFd, POLLIN, handlers().linkWake());
+        }
+        sleepsOn = link.sharedLink();
+        if (sleepsOn != null) {
+            sleepsOn.beginSleep();
+        }
         return true;
     }
 
@@ -143,9 +167,14 @@ final class BackgroundProgress {
     }
 
     void stopWatchingLink() {
-        if (watchesLink()) {
+        if (watchesLink) {
             reactor.unwatch(linkFd);
             linkFd = Interest.NO_FD;
+            watchesLink = false;
+            if (sleepsOn != null) {
+                sleepsOn.endSleep();
+                sleepsOn = null;
+            }
         }
     }
 

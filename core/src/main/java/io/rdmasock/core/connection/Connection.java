@@ -5,6 +5,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.protocol.FastPath;
 import io.rdmasock.core.protocol.StreamFlags;
@@ -142,16 +143,36 @@ public final class Connection implements Waitable {
         try {
             FastPath path = openFastPath();
             long result = path == null ? SLOW_PATH : path.read(into);
-            if (path != null && !readiness.publishReadable(path) && result > 0) {
-                coalescer.emptied();
-            }
-            lock.unlock();
+            finishFastRead(path, result);
             return result;
         } catch (Throwable error) {
             failure = error;
             lock.held = 0;
             return SLOW_PATH;
         }
+    }
+
+    /** Does the same for a buffer that has room, and whose memory can't go away. */
+    public long readFast(ByteBuffer into) {
+        coalescer.beforeRead();
+        lock.lock();
+        try {
+            FastPath path = openFastPath();
+            long result = path == null ? SLOW_PATH : path.read(into);
+            finishFastRead(path, result);
+            return result;
+        } catch (Throwable error) {
+            failure = error;
+            lock.held = 0;
+            return SLOW_PATH;
+        }
+    }
+
+    private void finishFastRead(@Nullable FastPath path, long result) {
+        if (path != null && !readiness.publishReadable(path) && result > 0) {
+            coalescer.emptied();
+        }
+        lock.unlock();
     }
 
     /** Takes all of a small write, or returns {@link #SLOW_PATH} and leaves it to {@link SocketOperations#write}. */
@@ -213,6 +234,16 @@ public final class Connection implements Waitable {
     @Override
     public int flags() {
         return readiness.flags();
+    }
+
+    @Override
+    public @Nullable SharedNotifier sharedLink() {
+        return attachment.sharedLink();
+    }
+
+    @Override
+    public boolean armSublink() {
+        return attachment.armSublink();
     }
 
     @Override

@@ -1,9 +1,10 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.metrics.Traffic;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells link set-up what happens on one connection. All methods but {@link #started} are called under the connection's
@@ -24,11 +25,16 @@ public interface ConnectionListener {
         return false;
     }
 
+    /** Called at each {@link LinkControl#checkLink}, with all that the link has carried. Returns why to leave it, if so. */
+    default @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
+        return null;
+    }
+
     /** A link has carried this traffic, and is about to be reported as ended. */
     default void linkCarried(Link link, FallbackCause why, Traffic traffic) {}
 
     /** The connection is about to take a link. If this throws, it does not. */
-    void willTakeLink(LinkKind kind, boolean isRequired);
+    void willTakeLink(Link link, boolean isRequired);
 
     /**
      * The connection is done with a link that it took, and the listener has to close it. Can come twice after an error.

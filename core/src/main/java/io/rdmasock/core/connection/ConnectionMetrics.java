@@ -4,6 +4,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.metrics.Traffic;
@@ -107,7 +108,7 @@ final class ConnectionMetrics {
                 totals.connectionMoved(link.kind());
             }
         }
-        totals.linkCarried(link.kind(), link.rail(), carried, onThisLink);
+        totals.linkCarried(link.kind(), link.rail(), link.sharedLink() != null, carried, onThisLink);
         onLinks.subtract(onThisLink);
         onLinks.add(carried);
         onThisLink.set(carried);
@@ -133,6 +134,7 @@ final class ConnectionMetrics {
         publish(stream, link);
         AddressPair pair = addresses.pair();
         Link used = isLinkCounted ? link : null;
+        SharedNotifier shared = used == null ? null : used.sharedLink();
         Traffic carried = new Traffic();
         carried.set(onLinks);
         return new ConnectionSnapshot(
@@ -141,6 +143,7 @@ final class ConnectionMetrics {
                 used == null ? null : used.kind(),
                 used == null ? "" : used.info().device(),
                 used == null ? "" : used.rail(),
+                shared == null ? 0 : shared.number(),
                 carried,
                 tcpSent,
                 tcpReceived,

@@ -6,8 +6,9 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.protocol.StreamProtocol;
-import io.rdmasock.core.wait.Interest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,10 @@ final class LinkAttachment {
 
     /** The frames of the attached link. Also read without the lock. */
     private volatile @Nullable FrameQueue frames;
+
+    // Null unless the attached link is a sublink.
+    private volatile @Nullable SharedNotifier sharedLink;
+    private volatile @Nullable Notifier sublink;
 
     LinkAttachment(
             StreamProtocol stream,
@@ -45,9 +50,22 @@ final class LinkAttachment {
         return frames == null || taken == null ? null : taken.link;
     }
 
-    /** The descriptor of a link that is taken, attached or not, or {@link Interest#NO_FD}. */
-    int takenLinkFd() {
-        return taken == null ? Interest.NO_FD : taken.link.notifier().fd();
+    /** The link that is taken, attached or not. */
+    @Nullable
+    Link takenLink() {
+        return taken == null ? null : taken.link;
+    }
+
+    /** Needs no lock. */
+    @Nullable
+    SharedNotifier sharedLink() {
+        return sharedLink;
+    }
+
+    /** Needs no lock. */
+    boolean armSublink() {
+        Notifier current = sublink;
+        return current != null && current.armUnlessFramesWait();
     }
 
     /** Needs no lock. */
@@ -81,6 +99,8 @@ final class LinkAttachment {
             return;
         }
         frames = waiting.link.frames();
+        sharedLink = waiting.link.sharedLink();
+        sublink = sharedLink == null ? null : waiting.link.notifier();
         stream.attach(requireNonNull(waiting.protocol));
         gate.finish(null);
     }
@@ -99,6 +119,8 @@ final class LinkAttachment {
     /** Hands the link, if there is one, back to the listener. Nobody may be watching its descriptor. */
     void release(FallbackCause why) {
         frames = null;
+        sharedLink = null;
+        sublink = null;
         if (taken != null) {
             listener.linkEnded(taken.link, why);
             taken = null;

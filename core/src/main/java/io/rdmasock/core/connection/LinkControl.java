@@ -6,6 +6,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.Step;
+import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
@@ -28,7 +29,7 @@ public final class LinkControl {
     private static final class LinkSteps {
         static final Step<LinkControl, LinkHandover> TAKE = (self, handover, unused) -> self.takeLink(handover);
         static final Step<LinkControl, FallbackCause> LEAVE = (self, why, unused) -> self.leave(why);
-        static final Step<LinkControl, Step.None> CHECK = (self, none, unused) -> self.check();
+        static final Step<LinkControl, Step.None> CHECK = (self, none, periods) -> self.check((int) periods);
     }
 
     private final Connection connection;
@@ -162,11 +163,11 @@ public final class LinkControl {
             connection.tcp.prepare();
             connection.metrics.prepareFor(handover.link);
             connection.operations.prepareWaiters();
-            connection.readiness.prepareForLink(notifier.fd());
+            connection.readiness.prepareForLink(handover.link);
             notifier.onFailure(connection.background.serveAction());
             handover.protocol = connection.stream.prepare(handover.link, handover.parameters);
             connection.takeover.takeOver();
-            listener.willTakeLink(handover.link.kind(), handover.parameters.required());
+            listener.willTakeLink(handover.link, handover.parameters.required());
             return true;
         } catch (Throwable error) {
             InternalErrors.record(error);
@@ -187,18 +188,30 @@ public final class LinkControl {
         return 0;
     }
 
-    /** Gives the link up if it has stalled or is idle. Returns the payload that it has carried. Allocates nothing. */
-    public long checkLink() {
-        return connection.update(LinkSteps.CHECK, this, Step.None.NONE, 0);
+    /**
+     * Gives the link up if it has stalled or is idle. Returns the payload that it has carried. Allocates nothing.
+     *
+     * @param periods how many quarters of a second should have passed since the last check
+     */
+    public long checkLink(int periods) {
+        return connection.update(LinkSteps.CHECK, this, Step.None.NONE, periods);
     }
 
-    private long check() {
+    private long check(int periods) {
         if (!lifecycle.hasStream()) {
             return 0;
         }
-        connection.stream.checkLink();
+        connection.stream.checkLink(periods);
         Traffic traffic = connection.stream.traffic();
-        return traffic == null ? 0 : traffic.total();
+        Link link = connection.attachment.link();
+        if (traffic == null || link == null) {
+            return 0;
+        }
+        Reason change = listener.reviewLink(link, traffic, periods);
+        if (change != null) {
+            connection.stream.leave(FallbackCause.of(change));
+        }
+        return traffic.total();
     }
 
     /** The process is about to end, so the stream moves back to TCP for good. */

@@ -1,5 +1,7 @@
 package io.rdmasock.core.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.protocol.FastPath;
@@ -32,6 +34,9 @@ final class Readiness implements Waitable.State {
     private int streamFlags = StreamFlags.PLAIN;
 
     private boolean isStale;
+
+    /** Null until the first link. */
+    private @Nullable Runnable wakeAll;
 
     /** Set while calls may take the fast path. Also read without the lock, as a hint. */
     private @Nullable FastPath fastPath;
@@ -93,8 +98,10 @@ final class Readiness implements Waitable.State {
         published.setRelease(now);
         interests.update(now, linkFd());
         boolean rerouted = ((before ^ now) & (StreamFlags.PLAIN | StreamFlags.LINKED)) != 0;
-        if (background.update(streamFlags, linkFd()) || (rerouted && interests.anySleepsOnLink(now))) {
+        if (background.update(streamFlags, activeLink()) || (rerouted && interests.anySleepsOnLink(now))) {
             armLink();
+        } else {
+            chooseWhomFramesWake(activeLink());
         }
     }
 
@@ -124,10 +131,28 @@ final class Readiness implements Waitable.State {
         return isReadable;
     }
 
-    /** Allocates all that waiting on a link with this descriptor will need. */
-    void prepareForLink(int linkFd) {
-        interests.prepareForLink(linkFd);
-        background.prepareForLink(linkFd);
+    /** Allocates all that waiting on this link will need. */
+    void prepareForLink(Link link) {
+        interests.prepareForLink(link);
+        background.prepareForLink(link.notifier().fd());
+        if (wakeAll == null) {
+            wakeAll = this::onFrames;
+        }
+        link.notifier().onFrames(wakeAll);
+    }
+
+    /** Waking a lone interest directly touches far less memory. To be called before anybody new may rely on a wake-up. */
+    private void chooseWhomFramesWake(@Nullable Link link) {
+        if (link != null && link.sharedLink() != null) {
+            Interest only = background.watchesLink() ? null : interests.only();
+            link.notifier().onFrames(only != null ? only : requireNonNull(wakeAll));
+        }
+    }
+
+    /** Wakes all who would watch the link's descriptor if it had one. Runs without the lock. */
+    private void onFrames() {
+        interests.onFrames();
+        background.onFrames();
     }
 
     /** To be called before the link is closed, since the number of its descriptor will then be free for reuse. */
@@ -162,7 +187,8 @@ final class Readiness implements Waitable.State {
     @Override
     public boolean add(Interest interest) {
         if (!lifecycle.isClosed()) {
-            interests.add(interest, attachment.takenLinkFd());
+            interests.add(interest, attachment.takenLink());
+            chooseWhomFramesWake(attachment.takenLink());
         }
         return !lifecycle.isClosed();
     }
@@ -176,6 +202,7 @@ final class Readiness implements Waitable.State {
     public void armLink() {
         Link link = activeLink();
         if (link != null) {
+            chooseWhomFramesWake(link);
             link.notifier().arm();
             pollLink();
         }

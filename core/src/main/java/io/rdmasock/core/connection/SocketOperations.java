@@ -32,6 +32,8 @@ public final class SocketOperations {
     private static final Step<SocketOperations, ReadTarget> READ = (self, into, unused) -> self.readStream(into);
     private static final Step<SocketOperations, WriteSource> WRITE = (self, from, unused) -> self.writeStream(from);
     private static final Step<SocketOperations, CachedFile> WRITE_FILE = (self, file, unused) -> self.writeFile(file);
+    private static final Step<SocketOperations, Boolean> END_ZERO_COPY =
+            (self, isUrgent, unused) -> !self.lifecycle.hasStream() || self.stream.endZeroCopy(isUrgent) ? 1 : 0;
     private static final Step<SocketOperations, Step.None> AVAILABLE = (self, none, unused) -> self.countAvailable();
     private static final Step<SocketOperations, Boolean> SET_BLOCKING =
             (self, blocking, unused) -> self.setBlocking(blocking);
@@ -46,6 +48,7 @@ public final class SocketOperations {
     private final ConnectionListener listener;
     private final KernelCalls kernelCalls;
     private final long spinNanos;
+    private final long zeroCopyBytes;
     private final WarmUpYield warmUp;
 
     // Guarded by the connection's lock.
@@ -68,6 +71,7 @@ public final class SocketOperations {
         this.socket = socket;
         this.listener = listener;
         spinNanos = context.spinNanos();
+        zeroCopyBytes = context.config().zeroCopyBytes();
         warmUp = context.warmUp();
         lifecycle = connection.lifecycle;
         stream = connection.stream;
@@ -138,6 +142,16 @@ public final class SocketOperations {
             }
         }
         return total > 0 && result != StreamProtocol.FAILED ? total + Math.max(result, 0) : result;
+    }
+
+    /** Whether a blocking write of a direct buffer of this length may go without a copy. */
+    public boolean allowsZeroCopy(long length) {
+        return length >= zeroCopyBytes;
+    }
+
+    /** See {@link StreamProtocol#endZeroCopy}. */
+    public boolean endZeroCopy(boolean isUrgent) {
+        return connection.update(END_ZERO_COPY, this, isUrgent, 0) != 0;
     }
 
     /** Returns a count, "would block", or 0 if the file's next bytes have to go through {@link #write}. */

@@ -1,6 +1,7 @@
 package io.rdmasock.core.control;
 
 import io.rdmasock.core.engine.Engine;
+import io.rdmasock.core.link.LinkInfo;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -47,9 +48,12 @@ public record AgentStatus(Engine engine, String version, String program) {
         fields.put(
                 "openLinks",
                 snapshots.stream().filter(each -> each.link() != null).count());
+        List<LinkInfo> shared = engine.sharedLinks();
+        fields.put("openSharedLinks", (long) shared.size());
         fields.put(
                 "pinnedBytes",
-                snapshots.stream().mapToLong(ConnectionSnapshot::pinnedBytes).sum());
+                snapshots.stream().mapToLong(ConnectionSnapshot::pinnedBytes).sum()
+                        + shared.stream().mapToLong(LinkInfo::pinnedBytes).sum());
         fields.put("queuedBytes", engine.queuedBytes());
         engine.totals().addFlatFields(fields);
         return fields;

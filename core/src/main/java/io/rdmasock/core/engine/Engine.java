@@ -15,6 +15,7 @@ import io.rdmasock.core.connection.ConnectionAddresses;
 import io.rdmasock.core.connection.ConnectionContext;
 import io.rdmasock.core.connection.ConnectionListener;
 import io.rdmasock.core.connection.PlainSocket;
+import io.rdmasock.core.link.LinkInfo;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.Totals;
@@ -59,11 +60,12 @@ public final class Engine {
         StreamConfig config = new StreamConfig(
                 settings.numberOr(Setting.EAGER_LIMIT, StreamConfig.ONE_FRAME),
                 settings.number(Setting.STALL_TIMEOUT),
-                settings.number(Setting.IDLE_TIMEOUT));
+                settings.number(Setting.IDLE_TIMEOUT),
+                settings.number(Setting.ZERO_COPY));
         queued = new QueueBudget(settings.number(Setting.MAX_QUEUED));
         context = new ConnectionContext(
                 new SystemEnvironment(queued), config, settings.number(Setting.SPIN), reactor, totals, live, warmUp);
-        links = new LinkManager(reactor, settings, queued, warmUp, firstLinkCheck);
+        links = new LinkManager(reactor, settings, context.environment(), config, queued, warmUp, firstLinkCheck);
         acceptor = new LinkAcceptor(links, rules);
         earlyOffers = new EarlyOfferScheduler(links);
         // Not a lambda, which would take long to link during start-up.
@@ -85,6 +87,10 @@ public final class Engine {
 
     public long queuedBytes() {
         return queued.used();
+    }
+
+    public List<LinkInfo> sharedLinks() {
+        return links.sharedLinks.list();
     }
 
     public Reactor reactor() {
@@ -113,6 +119,7 @@ public final class Engine {
             for (Connection connection : live) {
                 connection.linkControl.leaveLink(FallbackCause.of(Reason.SWITCHED_OFF));
             }
+            links.sharedLinks.endAll(FallbackCause.of(Reason.SWITCHED_OFF));
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.QueueBudget;
@@ -55,6 +56,12 @@ final class SystemEnvironment implements Environment {
     @Override
     public void returnChunk(Chunk chunk) {
         chunks.giveBack(chunk);
+    }
+
+    @Override
+    public void trimChunk(Chunk chunk, int keptBytes) {
+        Memory.discardPages(chunk.memory, chunk.start + keptBytes, chunk.length - keptBytes);
+        chunk.dirtyBytes = keptBytes;
     }
 
     @Override

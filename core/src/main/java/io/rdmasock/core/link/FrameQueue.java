@@ -14,6 +14,19 @@ public interface FrameQueue {
     /** Where frames arrive. The peer may be able to change them at any time. */
     ByteBuffer receiveSlots();
 
+    /** Where a slot's frame starts in {@link #sendSlots}. That holds until the peer has released the frame. */
+    default int sendIndex(int slot) {
+        return layout().frameIndex(slot);
+    }
+
+    /** Where a slot's frame starts in {@link #receiveSlots}, from {@link #poll} until {@link #release}. */
+    default int receiveIndex(int slot) {
+        return layout().frameIndex(slot);
+    }
+
+    /** The peer has released this many more frames. */
+    default void credited(int frames) {}
+
     /** Whether there is room for one {@link RendezvousWriter#write} and one {@link #send}. */
     boolean canSend();
 

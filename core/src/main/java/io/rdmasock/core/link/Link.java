@@ -2,6 +2,9 @@ package io.rdmasock.core.link;
 
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.LinkRefusedException;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +29,17 @@ public interface Link {
     Notifier notifier();
 
     LinkInfo info();
+
+    /** Null unless this is a sublink. Needs no lock. */
+    default @Nullable SharedNotifier sharedLink() {
+        return null;
+    }
+
+    /** For a shared link: throws unless its peer may speak for the other end of this connection. For the reactor. */
+    default void checkJoin(AddressPair addresses) throws IOException, LinkRefusedException {}
+
+    /** Is called a few times a second, so that the link can give back memory that it does not use. */
+    default void review() {}
 
     /** The rail as the rule names it, or an empty string. */
     default String rail() {

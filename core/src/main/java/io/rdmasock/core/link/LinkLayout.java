@@ -15,8 +15,13 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
     /** The start of each slot belongs to the link, and the frame follows. */
     public static final int SLOT_LEAD = 4;
 
+    private static final int RDMA_SLOT_BYTES = 33 * 64;
+
     /** A slot is two cache lines, which CPUs fetch together. Longer slots make a stream of small writes slower. */
     public static final LinkLayout SHM = new LinkLayout(1024, 128, 2 << 20, 128 << 10, 4096);
+
+    /** A shared link has the same frames on both kinds of link. */
+    public static final LinkLayout SHARED_SHM = ofFramesOnly(256, RDMA_SLOT_BYTES);
 
     public static final LinkLayout RDMA = ofRdma(Window.SMALLEST);
 
@@ -27,7 +32,11 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
     private static final int SMALL_WRITE_BYTES = 16 << 10;
 
     public static LinkLayout ofRdma(Window window) {
-        return new LinkLayout(window.slots(), 33 * 64, window.rendezvousBytes(), 128 << 10, 4096);
+        return new LinkLayout(window.slots(), RDMA_SLOT_BYTES, window.rendezvousBytes(), 128 << 10, 4096);
+    }
+
+    public static LinkLayout ofFramesOnly(int slots, int slotBytes) {
+        return new LinkLayout(slots, slotBytes, 0, 0, 1);
     }
 
     /** The window that lets one stream fill an RDMA port. */

@@ -34,4 +34,9 @@ public interface RendezvousWriter {
      * range is free for other bytes once the peer has acknowledged that frame.
      */
     void post(int offset, int length);
+
+    /** Null if the link has no device that could read the application's memory. */
+    default @Nullable ZeroCopyWriter zeroCopy() {
+        return null;
+    }
 }

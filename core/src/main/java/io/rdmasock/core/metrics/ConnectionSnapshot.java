@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param link null while it is on TCP
  * @param device empty unless the link is RDMA
  * @param rail empty unless the link is on one of a rule's rails
+ * @param sharedLink the number of the shared link that carries it, or 0
  * @param moves how often it has moved onto a link
  */
 public record ConnectionSnapshot(
@@ -20,6 +21,7 @@ public record ConnectionSnapshot(
         @Nullable LinkKind link,
         String device,
         String rail,
+        long sharedLink,
         Traffic onLinks,
         long tcpSent,
         long tcpReceived,
@@ -35,6 +37,7 @@ public record ConnectionSnapshot(
         fields.put("link", link == null ? "tcp" : link.code());
         fields.put("device", device);
         fields.put("rail", rail);
+        fields.put("sharedLink", sharedLink);
         onLinks.addFields(fields);
         fields.put("tcpSent", tcpSent);
         fields.put("tcpReceived", tcpReceived);

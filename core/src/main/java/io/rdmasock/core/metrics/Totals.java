@@ -18,6 +18,7 @@ public final class Totals {
     private final Map<Reason, Tally> stayed = new EnumMap<>(Reason.class);
     private final Map<Reason, Tally> movedBack = new EnumMap<>(Reason.class);
     private final Map<String, Traffic> byRail = new LinkedHashMap<>();
+    private final Traffic onSharedLinks = new Traffic();
     private long tcpSent;
     private long tcpReceived;
 
@@ -45,10 +46,15 @@ public final class Totals {
     }
 
     /** Adds what a link has carried beyond what was {@code counted} before. */
-    public synchronized void linkCarried(LinkKind kind, String rail, Traffic carried, Traffic counted) {
+    public synchronized void linkCarried(
+            LinkKind kind, String rail, boolean isSublink, Traffic carried, Traffic counted) {
         Traffic total = requireNonNull(traffic.get(kind));
         total.add(carried);
         total.subtract(counted);
+        if (isSublink) {
+            onSharedLinks.add(carried);
+            onSharedLinks.subtract(counted);
+        }
         Traffic onRail = byRail.get(rail);
         if (onRail != null) {
             onRail.add(carried);
@@ -103,6 +109,8 @@ public final class Totals {
         fields.put("connections", connections);
         fields.put("bytes", bytes);
         fields.put("rails", rails());
+        fields.put("sharedLinks", bothWays(onSharedLinks.sent(), onSharedLinks.received()));
+        fields.put("zeroCopy", zeroCopyFields(requireNonNull(traffic.get(LinkKind.RDMA))));
         fields.put("stayedOnTcp", fields(stayed));
         fields.put("movedBack", fields(movedBack));
         fields.put("internalErrors", InternalErrors.count());
@@ -122,6 +130,8 @@ public final class Totals {
         fields.put("tcpSent", tcpSent);
         fields.put("tcpReceived", tcpReceived);
         onLinks.addFields(fields);
+        fields.put("sharedSent", onSharedLinks.sent());
+        fields.put("sharedReceived", onSharedLinks.received());
         fields.put("movedBack", sum(movedBack));
         fields.put("internalErrors", InternalErrors.count());
     }
@@ -138,6 +148,13 @@ public final class Totals {
         Map<String, Object> fields = bothWays(carried.sent(), carried.received());
         fields.put("eager", bothWays(carried.eagerSent, carried.eagerReceived));
         fields.put("rendezvous", bothWays(carried.rendezvousSent, carried.rendezvousReceived));
+        return fields;
+    }
+
+    private static Map<String, Object> zeroCopyFields(Traffic carried) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("sent", carried.zeroCopySent);
+        fields.put("registrations", carried.zeroCopyRegistrations);
         return fields;
     }
 

@@ -9,6 +9,11 @@ public final class Traffic {
     public long rendezvousSent;
     public long rendezvousReceived;
 
+    /** The part of {@link #rendezvousSent} that the peer has acknowledged without the sender ever copying it. */
+    public long zeroCopySent;
+
+    public long zeroCopyRegistrations;
+
     /** The reads and writes that moved payload. Kept for one link only, and not added up. */
     public long calls;
 
@@ -17,6 +22,8 @@ public final class Traffic {
         eagerReceived += other.eagerReceived;
         rendezvousSent += other.rendezvousSent;
         rendezvousReceived += other.rendezvousReceived;
+        zeroCopySent += other.zeroCopySent;
+        zeroCopyRegistrations += other.zeroCopyRegistrations;
     }
 
     public void subtract(Traffic other) {
@@ -24,6 +31,8 @@ public final class Traffic {
         eagerReceived -= other.eagerReceived;
         rendezvousSent -= other.rendezvousSent;
         rendezvousReceived -= other.rendezvousReceived;
+        zeroCopySent -= other.zeroCopySent;
+        zeroCopyRegistrations -= other.zeroCopyRegistrations;
     }
 
     public void clear() {
@@ -40,6 +49,7 @@ public final class Traffic {
         fields.put("eagerReceived", eagerReceived);
         fields.put("rendezvousSent", rendezvousSent);
         fields.put("rendezvousReceived", rendezvousReceived);
+        fields.put("zeroCopySent", zeroCopySent);
     }
 
     public long sent() {

@@ -17,6 +17,9 @@ public interface Environment {
 
     void returnChunk(Chunk chunk);
 
+    /** Erases all but the start of a chunk, and gives the pages behind that back to the kernel. */
+    void trimChunk(Chunk chunk, int keptBytes);
+
     /** Counts bytes that enter a queue, or with a negative number, leave one. */
     void countQueued(long bytes);
 

@@ -56,7 +56,7 @@ public final class FastPath {
         if (!makeRoom(length)) {
             return false;
         }
-        frames.outgoing.put(frames.bodyIndex(frames.sent()), bytes, offset, length);
+        frames.outgoing.put(frames.nextBodyIndex(), bytes, offset, length);
         sender.sendCopied(length);
         return true;
     }
@@ -67,7 +67,7 @@ public final class FastPath {
         if (length <= 0 || !makeRoom(length)) {
             return false;
         }
-        CheckedCopy.copy(frames.outgoing, frames.bodyIndex(frames.sent()), buffer, position, length);
+        CheckedCopy.copy(frames.outgoing, frames.nextBodyIndex(), buffer, position, length);
         sender.sendCopied(length);
         buffer.position(position + length);
         return true;
@@ -86,11 +86,20 @@ public final class FastPath {
     /** Returns a count of bytes, {@link StreamProtocol#WOULD_BLOCK} or {@link #SLOW_PATH}. */
     public long read(Sink sink) {
         long room = sink.remaining();
-        // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
-        if (receiver.heldBytes() < room && !linkProtocol.pollUpToControl()) {
-            return SLOW_PATH;
-        }
-        long count = receiver.moveTo(sink, room);
+        return gather(room) ? finishRead(receiver.moveTo(sink, room)) : SLOW_PATH;
+    }
+
+    /** Does the same without a {@link Sink}. The buffer's memory must not be able to go away. */
+    public long read(ByteBuffer buffer) {
+        return gather(buffer.remaining()) ? finishRead(receiver.moveTo(buffer)) : SLOW_PATH;
+    }
+
+    /** With enough at hand, a look at the link would only pull away the cache line that the peer is writing. */
+    private boolean gather(long room) {
+        return receiver.heldBytes() >= room || linkProtocol.pollUpToControl();
+    }
+
+    private long finishRead(long count) {
         frames.setConsumed(receiver.receivedBytes() - receiver.heldBytes());
         frames.acknowledgeIfDue();
         return count > 0 ? count : StreamProtocol.WOULD_BLOCK;

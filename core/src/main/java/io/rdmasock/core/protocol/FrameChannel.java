@@ -52,9 +52,13 @@ final class FrameChannel {
     private long ackBytes;
     private boolean ackRequested;
 
+    /** An ACK is due when this many frames are free. */
+    private int acknowledgeAtFreed;
+
     /** The latest frame's fields, each read from the peer's memory once. */
     private int length;
 
+    private int bodyIndex;
     private int bodyBytes;
 
     FrameChannel(Link link) {
@@ -68,20 +72,26 @@ final class FrameChannel {
     }
 
     long minWindowBytes() {
-        return layout.smallRendezvousBytes() / 2;
+        return layout.rendezvousBytes() == 0 ? windowBytes : layout.smallRendezvousBytes() / 2;
     }
 
     /** Makes ACKs frequent enough for a peer that stops after this many unread bytes. */
     void setPeersWindow(long bytes) {
-        ackBytes = Math.min(layout.rendezvousBytes() / 8, Math.max(minWindowBytes(), bytes) / ACKS_PER_WINDOW);
+        long most = layout.rendezvousBytes() == 0 ? windowBytes / ACKS_PER_WINDOW : layout.rendezvousBytes() / 8;
+        ackBytes = Math.min(most, Math.max(minWindowBytes(), bytes) / ACKS_PER_WINDOW);
     }
 
     int slotOf(int frame) {
         return frame & (slots - 1);
     }
 
+    /** Where the body of a frame that this end sends lies in {@link #outgoing}. */
     int bodyIndex(int frame) {
-        return layout.frameIndex(slotOf(frame)) + FrameLayout.BODY;
+        return queue.sendIndex(slotOf(frame)) + FrameLayout.BODY;
+    }
+
+    int nextBodyIndex() {
+        return bodyIndex(sent);
     }
 
     int maxBodyBytes() {
@@ -124,10 +134,10 @@ final class FrameChannel {
         return payloadCredits() > 0;
     }
 
-    /** Sends the frame whose body is at {@code bodyIndex(sent())}. */
+    /** Sends the frame whose body is at {@link #nextBodyIndex}. */
     void send(FrameType type, int payloadBytes, int bodyLength) {
         int slot = slotOf(sent++);
-        int at = layout.frameIndex(slot);
+        int at = queue.sendIndex(slot);
         // Two fields at a time: type and freed, then length and consumed.
         outgoing.putInt(at + FrameLayout.TYPE, type.code | freed << Short.SIZE)
                 .putLong(at + FrameLayout.LENGTH, payloadBytes | consumed << Integer.SIZE);
@@ -163,10 +173,15 @@ final class FrameChannel {
         ackRequested = true;
     }
 
+    void requestAckOnceFreed() {
+        acknowledgeAtFreed = arrived;
+        ackRequested |= freed == arrived;
+    }
+
     /** Sends what is due and can be sent. */
     void flush() {
         while (hasWaitingControls() && credits() > 1 && queue.canSend()) {
-            send(waiting.removeTo(outgoing, bodyIndex(sent)), 0, FrameLayout.CONTROL_BODY_BYTES);
+            send(waiting.removeTo(outgoing, nextBodyIndex()), 0, FrameLayout.CONTROL_BODY_BYTES);
         }
         acknowledgeIfDue();
     }
@@ -195,7 +210,7 @@ final class FrameChannel {
         if (arrived - freedReported >= slots || waiting.size() > MAX_WAITING_CONTROLS) {
             throw new ProtocolViolation("it sent more frames than it may");
         }
-        int at = layout.frameIndex(slotOf(arrived));
+        int at = queue.receiveIndex(slotOf(arrived));
         FrameType type = FrameType.of(incoming.get(at + FrameLayout.TYPE));
         int newlyCredited = (incoming.getShort(at + FrameLayout.FREED) - credited) & 0xFFFF;
         long newlyConsumed = (incoming.getInt(at + FrameLayout.CONSUMED) - consumedByPeer) & 0xFFFFFFFFL;
@@ -208,6 +223,8 @@ final class FrameChannel {
             throw new ProtocolViolation("it acknowledged what was never sent");
         }
         credited += newlyCredited;
+        queue.credited(newlyCredited);
+        bodyIndex = at + FrameLayout.BODY;
         consumedByPeer += newlyConsumed;
         arrived++;
         return type;
@@ -222,7 +239,7 @@ final class FrameChannel {
         if (needed < 0 || needed > bodyBytes) {
             throw new ProtocolViolation("it sent a frame with a wrong length");
         }
-        return bodyIndex(arrived - 1);
+        return bodyIndex;
     }
 
     /** The latest frame as a control frame. The result is valid until the next call. */
@@ -240,6 +257,7 @@ final class FrameChannel {
 
     void freeOldest() {
         queue.release(slotOf(freed++));
+        ackRequested |= freed == acknowledgeAtFreed;
     }
 
     long consumedReported() {

@@ -11,6 +11,10 @@ import io.rdmasock.core.wire.Features;
  * @param required whether the connector's rule has {@code mode=require}
  */
 public record LinkParameters(boolean connector, Answer answer, boolean required) {
+    boolean hasAckWhenRead() {
+        return answer.features().containsAll(Features.ACK_WHEN_READ);
+    }
+
     boolean hasFlexibleBuffers() {
         return answer.features().containsAll(Features.FLEXIBLE_BUFFERS);
     }

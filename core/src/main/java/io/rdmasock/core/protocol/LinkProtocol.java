@@ -73,11 +73,10 @@ public final class LinkProtocol {
         this.link = link;
         notifier = link.notifier();
         frames = new FrameChannel(link);
-        sender = new LinkSender(
-                frames, link.rendezvous(), traffic, config.eagerLimit(), parameters.hasFlexibleBuffers());
+        sender = new LinkSender(frames, link.rendezvous(), traffic, config.eagerLimit(), parameters);
         receiver = new LinkReceiver(frames, link.rendezvous(), traffic, parameters.hasFlexibleBuffers());
         fastPath = new FastPath(this);
-        move = new MoveSender(parameters.required(), !parameters.connector());
+        move = new MoveSender(parameters.required(), !parameters.connector(), link.sharedLink() != null);
         watchdog = new Watchdog(this, outbound, config, environment.now());
     }
 
@@ -145,6 +144,7 @@ public final class LinkProtocol {
     /** Whether this end waits for something that only a live link can bring. */
     boolean dependsOnPeer() {
         return needsProbe
+                || sender.holdsWriteBack()
                 || move.step() == MoveSender.Step.MARKED
                 || move.step() == MoveSender.Step.COMMITTED
                 || (move.step() == MoveSender.Step.MOVED
@@ -163,8 +163,9 @@ public final class LinkProtocol {
         }
     }
 
-    /** Passes rendezvous buffers on to the links that use them. To be called a few times a second. */
-    void reviewGrants() {
+    /** Passes memory on to the links that use it. To be called a few times a second. */
+    void reviewMemory() {
+        link.review();
         sender.lease.review(environment.now());
         if (inflow == Inflow.OPEN) {
             receiver.review();
@@ -264,6 +265,7 @@ public final class LinkProtocol {
                 freeSlots();
                 frames.requestAck();
             }
+            case ACK_WHEN_READ -> frames.requestAckOnceFreed();
             case LEFT -> peerLeft = true;
             case BYE -> {
                 peerClosed = control.second() == 1;

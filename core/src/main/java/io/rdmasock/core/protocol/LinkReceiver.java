@@ -150,18 +150,45 @@ final class LinkReceiver {
 
     /** Moves up to {@code limit} bytes, and returns how many. */
     long moveTo(Sink sink, long limit) {
-        long total = Math.min(limit, heldBytes);
-        traffic.calls += Long.signum(total);
+        long total = beginRead(limit);
         for (long left = total, step; left > 0; left -= step) {
             int slot = frames.slotOf(frames.freed());
             step = Math.min(left, lengths[slot]);
-            sink.takeFrom(inRendezvous[slot] ? requireNonNull(rendezvous) : frames.incoming, indexes[slot], (int) step);
-            indexes[slot] += (int) step;
-            lengths[slot] -= (int) step;
-            heldBytes -= step;
-            freeReadSlots();
+            sink.takeFrom(memoryOf(slot), indexes[slot], (int) step);
+            advance(slot, (int) step);
         }
         return total;
+    }
+
+    /** Fills the buffer as far as it can, and returns the count. */
+    int moveTo(ByteBuffer buffer) {
+        int total = (int) beginRead(buffer.remaining());
+        int position = buffer.position();
+        for (int done = 0, step; done < total; done += step) {
+            int slot = frames.slotOf(frames.freed());
+            step = Math.min(total - done, lengths[slot]);
+            buffer.put(position + done, memoryOf(slot), indexes[slot], step);
+            advance(slot, step);
+        }
+        buffer.position(position + total);
+        return total;
+    }
+
+    private long beginRead(long limit) {
+        long total = Math.min(limit, heldBytes);
+        traffic.calls += Long.signum(total);
+        return total;
+    }
+
+    private ByteBuffer memoryOf(int slot) {
+        return inRendezvous[slot] ? requireNonNull(rendezvous) : frames.incoming;
+    }
+
+    private void advance(int slot, int count) {
+        indexes[slot] += count;
+        lengths[slot] -= count;
+        heldBytes -= count;
+        freeReadSlots();
     }
 
     void freeReadSlots() {

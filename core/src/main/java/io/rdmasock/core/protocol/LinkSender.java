@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.link.ZeroCopyWriter;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
@@ -16,6 +17,9 @@ final class LinkSender {
 
     final GrantLease lease;
     final long oneFrameLimit;
+
+    /** Null if the link or the peer can't do without a copy. */
+    final @Nullable ZeroCopySender zeroCopy;
 
     private final FrameChannel frames;
     private final @Nullable RendezvousWriter writer;
@@ -35,17 +39,19 @@ final class LinkSender {
             @Nullable RendezvousWriter writer,
             Traffic traffic,
             long eagerLimit,
-            boolean isFlexible) {
+            LinkParameters parameters) {
         this.frames = frames;
         this.writer = writer;
         this.traffic = traffic;
         this.eagerLimit = eagerLimit == StreamConfig.ONE_FRAME ? frames.maxBodyBytes() : eagerLimit;
-        this.isFlexible = isFlexible;
+        isFlexible = parameters.hasFlexibleBuffers();
         oneFrameLimit = Math.min(this.eagerLimit, frames.maxBodyBytes());
         window = frames.windowBytes;
         lease = new GrantLease(frames, writer, traffic, isFlexible);
         ring = lease.ring;
-        unacknowledged = new RetransmitQueue(frames, ring);
+        ZeroCopyWriter direct = writer != null && parameters.hasAckWhenRead() ? writer.zeroCopy() : null;
+        unacknowledged = new RetransmitQueue(frames, ring, traffic, direct != null);
+        zeroCopy = direct == null ? null : new ZeroCopySender(frames, direct, unacknowledged, lease, traffic);
     }
 
     long sentBytes() {
@@ -62,6 +68,20 @@ final class LinkSender {
 
     long unconsumedBytes() {
         return sentBytes() - consumedBytes();
+    }
+
+    boolean hasRendezvous() {
+        return writer != null;
+    }
+
+    /** Whether the write under way has bytes that go without a copy. */
+    boolean usesApplicationMemory() {
+        return zeroCopy != null && zeroCopy.memory() != null;
+    }
+
+    /** Whether such a write waits for its buffer to be free. */
+    boolean holdsWriteBack() {
+        return zeroCopy != null && zeroCopy.isEnding();
     }
 
     /** How much of a stream of large writes the link holds. */
@@ -94,14 +114,18 @@ final class LinkSender {
     long send(Source source) {
         long before = sentBytes();
         long wanted = source.remaining();
-        boolean isEager = wanted <= eagerLimit || !lease.want(wanted);
+        boolean isEager = (wanted <= eagerLimit && !usesApplicationMemory()) || !lease.want(wanted);
+        DirectSource direct = isEager || zeroCopy == null ? null : source.direct();
+        if (direct != null && !requireNonNull(zeroCopy).begin(direct)) {
+            direct = null;
+        }
         if (isEager) {
             frames.queue.beginBatch();
         }
         for (long left = Math.min(wanted, window - unconsumedBytes()), step;
                 left > 0 && frames.maySendPayload();
                 left -= step) {
-            step = isEager ? sendEager(source, left) : sendRendezvous(source, left);
+            step = isEager ? sendEager(source, left) : sendRendezvous(source, direct, left);
             if (step == 0) {
                 break;
             }
@@ -110,7 +134,9 @@ final class LinkSender {
             frames.queue.endBatch();
         }
         long sent = sentBytes() - before;
-        if (isEager && wanted > Math.max(eagerLimit, (long) FRAMES_WORSE_THAN_TCP * frames.maxBodyBytes())) {
+        if (isEager
+                && writer != null
+                && wanted > Math.max(eagerLimit, (long) FRAMES_WORSE_THAN_TCP * frames.maxBodyBytes())) {
             bulkInFrames += sent;
         }
         return sent;
@@ -127,6 +153,7 @@ final class LinkSender {
         int room = chunkAt(start, left);
         int length = room == 0 ? 0 : file.readInto(requireNonNull(lease.buffer()), start, room);
         if (length > 0) {
+            requireNonNull(writer).post(start, length);
             sendWritten(start, length);
         }
         return length;
@@ -139,7 +166,7 @@ final class LinkSender {
 
     int sendEager(Source source, long left) {
         int length = (int) Math.min(left, frames.maxBodyBytes());
-        source.moveTo(frames.outgoing, frames.bodyIndex(frames.sent()), length);
+        source.moveTo(frames.outgoing, frames.nextBodyIndex(), length);
         sendCopied(length);
         return length;
     }
@@ -151,13 +178,19 @@ final class LinkSender {
         frames.send(FrameType.DATA, length, length);
     }
 
-    private int sendRendezvous(Source source, long left) {
+    private int sendRendezvous(Source source, @Nullable DirectSource direct, long left) {
         int start = ring.start(left);
         int length = chunkAt(start, left);
-        if (length > 0) {
-            requireNonNull(writer).copy(start, length, source);
-            sendWritten(start, length);
+        if (length == 0) {
+            return 0;
         }
+        if (direct == null) {
+            requireNonNull(writer).copy(start, length, source);
+            writer.post(start, length);
+        } else {
+            unacknowledged.markUncopied(requireNonNull(zeroCopy).post(start, length, direct));
+        }
+        sendWritten(start, length);
         return length;
     }
 
@@ -168,11 +201,10 @@ final class LinkSender {
     }
 
     private void sendWritten(int start, int length) {
-        requireNonNull(writer).post(start, length);
         ring.take(start, length);
         unacknowledged.add(length, start);
         traffic.rendezvousSent += length;
-        frames.outgoing.putInt(frames.bodyIndex(frames.sent()), start);
+        frames.outgoing.putInt(frames.nextBodyIndex(), start);
         frames.send(FrameType.WROTE, length, FrameLayout.WROTE_BODY_BYTES);
     }
 
@@ -181,6 +213,6 @@ final class LinkSender {
     }
 
     void copyUnacknowledged(Sink sink) {
-        unacknowledged.copyTo(sink, lease.buffer());
+        unacknowledged.copyTo(sink, lease.buffer(), zeroCopy == null ? null : zeroCopy.memory());
     }
 }

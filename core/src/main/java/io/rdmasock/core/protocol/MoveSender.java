@@ -22,6 +22,11 @@ final class MoveSender {
     /** More than TCP's buffers hold, so a receiver that reads has seen the MARK by then. */
     private static final long MAX_LEAD_BYTES = 8 << 20;
 
+    /** The connections on a shared link are often short, so their first attempts follow each other closely. */
+    private static final long MIN_SUBLINK_LEAD_BYTES = 64;
+
+    private static final long FIRST_SUBLINK_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(1);
+
     private static final int LEAD_GROWTH = 4;
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
     private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(320);
@@ -55,6 +60,7 @@ final class MoveSender {
     private final Nonce proof = new Nonce();
 
     private final boolean peerAllowsSoon;
+    private final long minLeadBytes;
 
     private Step step = Step.WAITING;
     private long move;
@@ -62,7 +68,7 @@ final class MoveSender {
     private long leadBytes;
     private long markedAt;
     private long reachBy = StreamProtocol.NEVER;
-    private long pauseNanos = FIRST_PAUSE_NANOS;
+    private long pauseNanos;
     private long retryAt;
     private long heldSince = NOT_HELD;
 
@@ -73,7 +79,9 @@ final class MoveSender {
     private long limit;
 
     /** @param peerAllowsSoon whether the peer is known to be about to allow this side to move */
-    MoveSender(boolean isRequired, boolean peerAllowsSoon) {
+    MoveSender(boolean isRequired, boolean peerAllowsSoon, boolean isSublink) {
+        minLeadBytes = isSublink ? MIN_SUBLINK_LEAD_BYTES : MIN_LEAD_BYTES;
+        pauseNanos = isSublink ? FIRST_SUBLINK_PAUSE_NANOS : FIRST_PAUSE_NANOS;
         mayHold = isRequired;
         this.peerAllowsSoon = peerAllowsSoon;
     }
@@ -202,7 +210,7 @@ final class MoveSender {
     /** A write of this length has to pass the offset. */
     void overtaken(long length, long now) {
         long passed = Math.min(MAX_LEAD_BYTES, Math.max(leadBytes, length));
-        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, LEAD_GROWTH * passed));
+        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(minLeadBytes, LEAD_GROWTH * passed));
         giveUp(now);
     }
 
@@ -215,7 +223,7 @@ final class MoveSender {
     void giveUp(long now) {
         step = Step.IDLE;
         retryAt = now + pauseNanos;
-        pauseNanos = Math.min(2 * pauseNanos, MAX_PAUSE_NANOS);
+        pauseNanos = Math.min(Math.max(2 * pauseNanos, FIRST_PAUSE_NANOS), MAX_PAUSE_NANOS);
     }
 
     void end() {

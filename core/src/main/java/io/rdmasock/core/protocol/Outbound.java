@@ -112,7 +112,15 @@ final class Outbound {
 
     /** Whether the link has all that was written, and room for more. */
     boolean allowsFastPath() {
-        return route == Route.LINK && !sendBlocked && tcpSendQueue.isEmpty();
+        return route == Route.LINK && !sendBlocked && tcpSendQueue.isEmpty() && !holdsWriteBack();
+    }
+
+    private boolean holdsWriteBack() {
+        return sender != null && sender.holdsWriteBack();
+    }
+
+    private boolean usesApplicationMemory() {
+        return sender != null && sender.usesApplicationMemory();
     }
 
     boolean isSendBlocked() {
@@ -141,7 +149,7 @@ final class Outbound {
         if (route == Route.TCP) {
             return shut && !tcpSendQueue.isEmpty();
         }
-        return !sendBlocked || (readerStopped && !isOutOfRoom());
+        return !holdsWriteBack() && (!sendBlocked || (readerStopped && !isOutOfRoom()));
     }
 
     /** Whether neither the link nor the overflow queue can take a large write, now or later. */
@@ -156,9 +164,7 @@ final class Outbound {
         long taken = sender != null && overflowQueue.isEmpty() ? sender.send(source) : 0;
         updateSendBlocked();
         if (taken < wanted) {
-            long rest = wanted - taken;
-            boolean gathers = outstandingBytes() + rest <= GATHER_BYTES;
-            long queued = sender == null || readerStopped || gathers ? Math.min(rest, overflowRoom()) : 0;
+            long queued = Math.min(bytesToQueue(wanted - taken), overflowRoom());
             overflowQueue.add(source, queued);
             taken += queued;
             updateSendBlocked();
@@ -167,6 +173,15 @@ final class Outbound {
             resume();
         }
         return taken;
+    }
+
+    private long bytesToQueue(long rest) {
+        if (sender == null || readerStopped) {
+            return rest;
+        }
+        long room = usesApplicationMemory() ? 0 : Math.max(0, GATHER_BYTES - outstandingBytes());
+        // A sublink holds far less than programs expect one write to a TCP socket to take.
+        return rest <= room || !sender.hasRendezvous() ? Math.min(rest, room) : 0;
     }
 
     /** Returns how many bytes the link took straight from the file, which may be none. */
@@ -227,7 +242,8 @@ final class Outbound {
     private void restartReaderTimeout() {
         readerStopped = false;
         consumedAtRestart = requireNonNull(sender).consumedBytes();
-        readerStopsAt = environment.now() + (isReaderSlow ? SLOW_READER_TIMEOUT_NANOS : READER_TIMEOUT_NANOS);
+        long usualNanos = usesApplicationMemory() ? ZeroCopySender.READER_TIMEOUT_NANOS : READER_TIMEOUT_NANOS;
+        readerStopsAt = environment.now() + (isReaderSlow ? SLOW_READER_TIMEOUT_NANOS : usualNanos);
     }
 
     /** Uses the room that the peer's frames have made. */

@@ -127,6 +127,32 @@ public final class StreamProtocol {
         return taken > 0 || outbound.isWritable() ? taken : WOULD_BLOCK;
     }
 
+    /**
+     * Has to follow the writes of a {@link DirectSource}, until it returns true. After false, the caller waits for
+     * {@link StreamFlags#WRITABLE}.
+     *
+     * @param isUrgent whether the caller can't wait. The link is then given up if its device still needs the buffer.
+     */
+    public boolean endZeroCopy(boolean isUrgent) {
+        progress(true);
+        ZeroCopySender zeroCopy = zeroCopy();
+        if (zeroCopy == null) {
+            return true;
+        }
+        // A direction that has left the link shows no more of its events.
+        boolean mustEnd = isUrgent || outbound.route() != Outbound.Route.LINK;
+        zeroCopy.end(environment.now());
+        zeroCopy.advance(environment.now(), mustEnd || outbound.hasOverflow());
+        if (mustEnd && zeroCopy.isEnding()) {
+            leave(FallbackCause.of(Reason.CLOSED));
+        }
+        return mustEnd || !zeroCopy.isEnding();
+    }
+
+    private @Nullable ZeroCopySender zeroCopy() {
+        return linkProtocol == null ? null : linkProtocol.sender.zeroCopy;
+    }
+
     private void countWrite(long taken) {
         if (linkProtocol != null) {
             linkProtocol.traffic.calls += Long.signum(taken);
@@ -242,15 +268,15 @@ public final class StreamProtocol {
         progress(false);
     }
 
-    /** Gives up a link that has stalled or is idle. To be called a few times a second while there is a link. */
-    public void checkLink() {
+    /** Gives up a link that has stalled or is idle, this many quarters of a second after the last check. */
+    public void checkLink(int periods) {
         pollAndFreeSlots();
         if (linkProtocol == null) {
             return;
         }
-        linkProtocol.reviewGrants();
+        linkProtocol.reviewMemory();
         linkProtocol.move.reviewLimit(tcp.bytesWritten, environment.now());
-        Reason reason = linkProtocol.watchdog.check(environment.now());
+        Reason reason = linkProtocol.watchdog.check(environment.now(), periods);
         if (reason != null) {
             leave(FallbackCause.of(reason));
         } else {
@@ -304,6 +330,9 @@ public final class StreamProtocol {
             current.announceIfDue();
             current.commitIfDue();
             outbound.advance();
+            if (current.sender.holdsWriteBack()) {
+                requireNonNull(current.sender.zeroCopy).advance(environment.now(), outbound.hasOverflow());
+            }
             if (outbound.isSendBlocked() && current.receiver.slotsHalfFull()) {
                 // The credits that the writer waits for can't come while unread payload fills the slots.
                 current.freeSlots();
@@ -574,7 +603,8 @@ public final class StreamProtocol {
 
     /** When {@link #poll} is due at the latest, or {@link #NEVER}. */
     public long deadline() {
-        return Math.min(markAgainAt, outbound.deadline());
+        ZeroCopySender zeroCopy = zeroCopy();
+        return Math.min(Math.min(markAgainAt, outbound.deadline()), zeroCopy == null ? NEVER : zeroCopy.deadline());
     }
 
     /** What the present link has carried, or null without one that is proven. */

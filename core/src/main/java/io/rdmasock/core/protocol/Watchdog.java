@@ -55,8 +55,8 @@ final class Watchdog {
 
     /** Returns why the link should be given up, if it should. */
     @Nullable
-    Reason check(long now) {
-        age += Math.min(now - checkedAt, LONGEST_PERIOD_NANOS);
+    Reason check(long now, int periods) {
+        age += Math.min(now - checkedAt, periods * LONGEST_PERIOD_NANOS);
         checkedAt = now;
 
         if (hasStalled()) {
@@ -83,7 +83,8 @@ final class Watchdog {
             creditedAt = age;
             probedAt = StreamProtocol.NEVER;
         } else if (probedAt != StreamProtocol.NEVER) {
-            return age - probedAt >= stallNanos();
+            // A shared link finds its own stalls. A sublink's peer may only be waiting for its turn.
+            return age - probedAt >= stallNanos() && linkProtocol.link.sharedLink() == null;
         } else if (linkProtocol.dependsOnPeer() && (!isLinkFull() || age - creditedAt >= FULL_LINK_PROBE_NANOS)) {
             probedAt = age;
             linkProtocol.probe();

@@ -155,11 +155,20 @@ public final class LinkAcceptor {
             if (!policy.via().allows(kind)) {
                 throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
             }
-            Answer answer = Answer.to(offer, isAccepted(listener, addresses), Features.SUPPORTED);
+            boolean mayShare = links.sharing != SharingPolicy.Mode.NEVER && !request.isJoin();
+            Features features = mayShare ? Features.SUPPORTED.and(Features.SHARED_LINK) : Features.SUPPORTED;
+            Answer answer = Answer.to(offer, isAccepted(listener, addresses), features);
+            JoinReceiver joins = answer.features().containsAll(Features.SHARED_LINK)
+                    ? new JoinReceiver(links, this, listener, addresses)
+                    : null;
             links.accept(kind, request, answer, policy.rdma(), new LinkCallback() {
                 @Override
                 public void linked(Link link, Answer sent) {
-                    linkOpened(link, offer, sent);
+                    if (joins == null) {
+                        linkOpened(link, offer, sent);
+                    } else {
+                        joins.start(link);
+                    }
                 }
 
                 @Override

@@ -65,6 +65,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     private final EarlyOfferScheduler earlyOffers;
     private final Policy policy;
     private final StallBackoff stalls;
+    private final SharingPolicy sharing;
 
     // Guarded by the connection's lock.
     private boolean hasCarriedBytes;
@@ -83,7 +84,8 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         super(links);
         EndpointHistory history = links.historyOf(server);
         stalls = history.stalls;
-        offers = new OfferPolicy(history, LinkCost.ofLinkTo(server, policy.via()));
+        sharing = new SharingPolicy(links.sharing, history);
+        offers = new OfferPolicy(history, LinkCost.ofLinkTo(server, policy.via()), sharing);
         this.earlyOffers = earlyOffers;
         this.policy = policy;
     }
@@ -99,13 +101,21 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     /** A blocking call can take gigabytes before it returns and is counted. */
     @Override
     public void willSend(long bytes) {
+        noteIfLarge(bytes);
         if (offers.isWorthLink(bytes) && links.countWork(bytes)) {
             offerIfIdle();
         }
     }
 
+    private void noteIfLarge(long bytes) {
+        if (bytes >= OfferPolicy.BULK_BYTES) {
+            sharing.noteLargeCall();
+        }
+    }
+
     @Override
     public void carried(long bytes) {
+        noteIfLarge(bytes);
         boolean isLinkCodeWanted = links.countWork(bytes);
         if (!hasCarriedBytes && isLinkCodeWanted) {
             hasCarriedBytes = true;
@@ -121,6 +131,11 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     @Override
     public synchronized boolean isOffering() {
         return state == State.ACTIVE;
+    }
+
+    @Override
+    public @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
+        return sharing.review(traffic, periods, link.sharedLink() != null, links.hasAmpleRoom(), Clock.now());
     }
 
     @Override
@@ -177,7 +192,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             } else if (links.reactor.hasNatives() && control.isTcpConnecting()) {
                 offerAt(Clock.now() + CONNECT_CHECK_NANOS);
             } else {
-                links.dial(control, addresses, policy, this);
+                LinkKind kind = policy.via().linkFor(addresses.onOneHost());
+                boolean shares = sharing.choosesSublink(kind, links.hasRoom(), Clock.now());
+                links.dial(control, addresses, policy, shares ? LinkUse.SUBLINK : LinkUse.OWN, this);
             }
         } catch (Throwable error) {
             InternalErrors.record(error);
@@ -204,6 +221,10 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         LinkControl control = connection().linkControl;
         boolean isRepeated = false;
         try {
+            if (sharing.refused(reason, Clock.now())) {
+                offerAt(0);
+                return;
+            }
             isRepeated = backOff(reason);
             warningIfAbandoned = null;
             FallbackCause cause = why;
@@ -274,17 +295,19 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     @Override
     public void linkEnded(Link link, FallbackCause why) {
         super.linkEnded(link, why);
+        sharing.linkEnded(Clock.now());
+        boolean changesUse = why.reason() == Reason.TO_OWN_LINK || why.reason() == Reason.TO_SHARED_LINK;
         boolean changesRail =
                 link.hasOtherRails() && (BREAKS.contains(why.reason()) || why.reason() == Reason.REBALANCED);
         synchronized (this) {
-            if (changesRail && hadWorkingLink) {
-                // The earlier failures were another rail's.
+            if (changesUse || (changesRail && hadWorkingLink)) {
+                // The earlier failures were another rail's, or another kind of link's.
                 backoff.reset();
             }
-            if (why.reason() != Reason.IDLE) {
+            if (why.reason() != Reason.IDLE && !changesUse) {
                 backoff.failed(Clock.now());
             }
-            endOffer(why.reason(), changesRail);
+            endOffer(why.reason(), changesRail || changesUse);
         }
     }
 }

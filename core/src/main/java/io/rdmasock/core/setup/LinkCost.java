@@ -16,6 +16,9 @@ final class LinkCost {
     /** Opening and closing a link through shared memory, and the first touch of its pages. */
     private static final long SHM_LINK = 128 * CALL;
 
+    /** Joining a shared link of either kind. Nearly all of it is the two moves and their thread wake-ups. */
+    static final long SUBLINK = 112 * CALL;
+
     /** A queue pair, its registrations and the connection manager's handshake. An estimate. */
     private static final long RDMA_LINK = 4 * SHM_LINK;
 

@@ -92,6 +92,11 @@ public final class LinkListener {
         }
     }
 
+    /** For the reactor. */
+    boolean isClosed() {
+        return closed;
+    }
+
     boolean covers(InetSocketAddress local) {
         return local.getPort() == address.getPort()
                 && (address.getAddress().isAnyLocalAddress()

@@ -8,6 +8,7 @@ import io.rdmasock.core.common.QueueBudget;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.RdmaOptions;
+import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.LinkControl;
@@ -15,17 +16,22 @@ import io.rdmasock.core.connection.LinkHandover;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.protocol.Environment;
 import io.rdmasock.core.protocol.LinkParameters;
+import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.protocol.StreamProtocol;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -40,6 +46,9 @@ public final class LinkManager {
     final Reactor reactor;
     final Transports transports;
     final LinkMonitor monitor;
+    public final SharedLinks sharedLinks;
+    final SharingPolicy.Mode sharing;
+    private final SetupErrors errors = new SetupErrors();
     private final QueueBudget queued;
     private final LoadTrigger loadTrigger = new LoadTrigger();
     private final Map<InetSocketAddress, EndpointHistory> histories = new ConcurrentHashMap<>();
@@ -48,16 +57,17 @@ public final class LinkManager {
     private volatile boolean isExiting;
     private volatile boolean isSwitchedOff;
 
-    /** Owned by the reactor. */
-    private final RefusalCache refusals = new RefusalCache();
-
-    /** Owned by the reactor. */
+    // Owned by the reactor.
+    final RefusalCache refusals = new RefusalCache();
+    private final Map<JoinDialer.Route, JoinDialer> dialers = new HashMap<>();
     final PlainServers plainServers = new PlainServers();
 
     /** @param firstLinkCheck runs on the reactor before each link, and returns why no link may be made, or null */
     public LinkManager(
             Reactor reactor,
             Settings settings,
+            Environment environment,
+            StreamConfig config,
             QueueBudget queued,
             WarmUpYield warmUp,
             @Nullable Supplier<@Nullable FallbackCause> firstLinkCheck) {
@@ -65,6 +75,10 @@ public final class LinkManager {
         this.queued = queued;
         transports = new Transports(reactor, settings, warmUp, firstLinkCheck);
         monitor = new LinkMonitor(reactor);
+        sharedLinks = new SharedLinks(this, environment, config);
+        sharing = settings.text(Setting.SHARED_LINKS) == null
+                ? SharingPolicy.Mode.AUTO
+                : settings.isOn(Setting.SHARED_LINKS) ? SharingPolicy.Mode.ALWAYS : SharingPolicy.Mode.NEVER;
     }
 
     public void exit() {
@@ -119,8 +133,24 @@ public final class LinkManager {
                 && transports.limits().links().used() < transports.limits().preferredLinks() / 2;
     }
 
-    /** Makes an offer, and calls {@code outcome} exactly once. If this throws, it has done neither. */
-    void dial(LinkControl control, AddressPair addresses, Policy policy, LinkCallback outcome) {
+    /** Whether another connection may have a link of its own. */
+    boolean hasRoom() {
+        return !reactor.hasNatives()
+                || transports.limits().links().used() < transports.limits().preferredLinks();
+    }
+
+    /** Why no link may be opened now, if so. */
+    @Nullable
+    Reason obstacle() {
+        return queued.isExceeded() ? Reason.MAX_QUEUED : whySuspended();
+    }
+
+    /**
+     * Makes an offer, and calls {@code outcome} exactly once. If this throws, it has done neither.
+     *
+     * @param use {@link LinkUse#OWN} or {@link LinkUse#SUBLINK}; a listener that does not share makes the former
+     */
+    void dial(LinkControl control, AddressPair addresses, Policy policy, LinkUse use, LinkCallback outcome) {
         FallbackCause remembered = policy.required() ? null : refusals.recall(addresses.server());
         if (remembered != null) {
             outcome.failed(remembered);
@@ -128,7 +158,7 @@ public final class LinkManager {
         }
         Offer offer = new Offer(addresses, policy.required());
         LinkKind kind = policy.via().linkFor(addresses.onOneHost());
-        Opening opening = new Opening(offer, kind, true, outcome);
+        LinkOpening opening = new LinkOpening(this, offer, kind, use, true, outcome);
         try {
             if (kind == null) {
                 throw new LinkRefusedException(Reason.NO_ROUTE, "via=shm, and the server is on another host");
@@ -137,33 +167,54 @@ public final class LinkManager {
             Transport transport = transports.get(kind);
             TcpPath tcp = kind == LinkKind.RDMA ? control.tcpPath() : TcpPath.UNKNOWN;
             opening.takeQuota();
-            transport.dial(offer, policy.rdma(), tcp, opening);
-        } catch (LinkRefusedException refusal) {
-            opening.failed(refusal.why());
+            if (use == LinkUse.SUBLINK) {
+                dialerFor(addresses, kind, policy.rdma(), tcp).add(new Join(offer, opening));
+            } else {
+                transport.dial(offer, policy.rdma(), tcp, opening);
+            }
         } catch (Throwable error) {
-            InternalErrors.record(error);
-            opening.failed(FallbackCause.of(Reason.INTERNAL_ERROR));
+            opening.failed(errors.refusalFor(error).why());
+        }
+    }
+
+    private JoinDialer dialerFor(AddressPair addresses, LinkKind kind, RdmaOptions options, TcpPath tcp) {
+        JoinDialer.Route route = new JoinDialer.Route(addresses.client().getAddress(), addresses.server(), tcp.tos());
+        return dialers.computeIfAbsent(route, unused -> new JoinDialer(this, route, kind, options, tcp));
+    }
+
+    void forget(JoinDialer dialer) {
+        dialers.remove(dialer.route, dialer);
+    }
+
+    /** Calls {@code outcome} exactly once, and throws nothing. */
+    void dialSharedLink(Offer offer, LinkKind kind, RdmaOptions options, TcpPath tcp, LinkCallback outcome) {
+        LinkCallback callback = outcome;
+        try {
+            LinkOpening opening = new LinkOpening(this, offer, kind, LinkUse.SHARED, true, outcome);
+            callback = opening;
+            opening.takeQuota();
+            transports.get(kind).dial(offer, options, tcp, opening);
+        } catch (Throwable error) {
+            callback.failed(errors.refusalFor(error).why());
         }
     }
 
     /** Accepts or refuses the request, and calls {@code outcome} exactly once. If this throws, it has done neither. */
     void accept(LinkKind kind, LinkRequest request, Answer answer, RdmaOptions options, LinkCallback outcome) {
-        Opening opening = new Opening(request.offer(), kind, false, outcome);
-        FallbackCause why;
+        LinkUse use = answer.features().containsAll(Features.SHARED_LINK)
+                ? LinkUse.SHARED
+                : request.isJoin() ? LinkUse.SUBLINK : LinkUse.OWN;
+        LinkOpening opening = new LinkOpening(this, request.offer(), kind, use, false, outcome);
         try {
             transports.check();
             opening.takeQuota();
             request.accept(answer, options, opening);
-            return;
-        } catch (LinkRefusedException refusal) {
-            why = refusal.why();
         } catch (Throwable error) {
-            InternalErrors.record(error);
-            why = FallbackCause.of(Reason.INTERNAL_ERROR);
-        }
-        if (!opening.isOver) {
-            opening.failed(why);
-            refuse(request, why.reason());
+            FallbackCause why = errors.refusalFor(error).why();
+            if (!opening.isOver()) {
+                opening.failed(why);
+                refuse(request, why.reason());
+            }
         }
     }
 
@@ -173,77 +224,6 @@ public final class LinkManager {
             request.refuse(reason);
         } catch (Throwable error) {
             InternalErrors.record(error);
-        }
-    }
-
-    /**
-     * One link's set-up. It holds the link's share of the limit, and passes the first outcome on. Owned by the reactor.
-     */
-    private final class Opening implements LinkCallback {
-        private final Offer offer;
-        private final @Nullable LinkKind kind;
-        private final boolean isConnector;
-        private final LinkCallback outcome;
-        private boolean holdsQuota;
-        private boolean isOver;
-
-        Opening(Offer offer, @Nullable LinkKind kind, boolean isConnector, LinkCallback outcome) {
-            this.offer = offer;
-            this.kind = kind;
-            this.isConnector = isConnector;
-            this.outcome = outcome;
-        }
-
-        void takeQuota() throws LinkRefusedException {
-            Reason obstacle = queued.isExceeded() ? Reason.MAX_QUEUED : whySuspended();
-            if (obstacle != null) {
-                throw new LinkRefusedException(FallbackCause.of(obstacle));
-            }
-            LinkLimits limits = transports.limits();
-            if (!limits.tryTakeLink(offer.required())) {
-                monitor.evictIdleLink(null);
-                if (!limits.tryTakeLink(offer.required())) {
-                    throw new LinkRefusedException(
-                            Reason.MAX_LINKS, limits.links().used() + " links are in use");
-                }
-            }
-            holdsQuota = true;
-        }
-
-        @Override
-        public void linked(Link link, Answer answer) {
-            isOver = true;
-            if (offer.features().containsAll(answer.features())) {
-                if (isConnector) {
-                    refusals.forget(offer.addresses().server());
-                }
-                outcome.linked(link, answer);
-            } else {
-                reject(link, Reason.PROTOCOL_ERROR);
-                outcome.failed(FallbackCause.of(Reason.PROTOCOL_ERROR));
-            }
-        }
-
-        @Override
-        public void failed(FallbackCause why) {
-            if (isOver) {
-                return;
-            }
-            isOver = true;
-            if (holdsQuota) {
-                transports.limits().links().giveBack(1);
-            }
-            try {
-                if (holdsQuota && why.reason() == Reason.MAX_PINNED) {
-                    monitor.evictIdleLink(kind);
-                }
-                if (isConnector) {
-                    refusals.remember(offer.addresses().server(), why);
-                }
-            } catch (Throwable error) {
-                InternalErrors.record(error);
-            }
-            outcome.failed(why);
         }
     }
 
@@ -274,16 +254,25 @@ public final class LinkManager {
 
     /** Closes a link that no stream has used, and tells the peer why. */
     void reject(Link link, Reason reason) {
+        reject(link, useOf(link), reason);
+    }
+
+    void reject(Link link, LinkUse use, Reason reason) {
         try {
             StreamProtocol.reject(link, reason);
         } catch (Throwable error) {
             InternalErrors.record(error);
         }
-        close(link);
+        close(link, use);
     }
 
-    void close(Link link) {
+    /** For a connection's link. */
+    static LinkUse useOf(Link link) {
+        return link.sharedLink() == null ? LinkUse.OWN : LinkUse.SUBLINK;
+    }
+
+    void close(Link link, LinkUse use) {
         link.close();
-        transports.limits().links().giveBack(1);
+        transports.limits().of(use).giveBack(1);
     }
 }

@@ -6,6 +6,7 @@ import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.link.Link;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wait.Waker;
@@ -15,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks every link four times a second, and knows which are idle. A round of checks allocates nothing, so stalls are
+ * Checks every link four times a second, or less often if it is one of many sublinks, and knows which are idle. A round of checks allocates nothing, so stalls are
  * found with a full heap too. It also completes a reset that a stack overflow interrupted.
  */
 final class LinkMonitor implements Runnable {
@@ -24,15 +25,27 @@ final class LinkMonitor implements Runnable {
     /** A link that has carried nothing for this many rounds gives way to a busy connection. */
     private static final int IDLE_ROUNDS = 4;
 
+    // For each so many links, sublinks are checked one round less often, up to a limit.
+    private static final int CROWD = 512;
+    private static final int MAX_CROWDING = 4;
+
     private final Reactor reactor;
     private final Timer timer = new Timer(this);
 
     /** Guarded by this. Any thread appends, and only the reactor removes. */
     private final List<Entry> entries = new ArrayList<>();
 
+    /** Owned by the reactor. */
+    private int round;
+
     /** One link. */
     static final class Entry {
         private final LinkKind kind;
+        private final boolean isSublink;
+
+        /** Spreads the checks of sublinks over the rounds. */
+        private final int phase;
+
         private final boolean isRequired;
 
         /** Null once the link has ended. */
@@ -41,10 +54,13 @@ final class LinkMonitor implements Runnable {
         // Owned by the reactor.
         private long carried;
         private int idleRounds;
+        private int uncheckedRounds;
 
-        private Entry(Connection connection, LinkKind kind, boolean isRequired) {
+        private Entry(Connection connection, Link link, boolean isRequired, int phase) {
+            this.phase = phase;
             this.connection = connection;
-            this.kind = kind;
+            kind = link.kind();
+            isSublink = link.sharedLink() != null;
             this.isRequired = isRequired;
         }
 
@@ -57,8 +73,8 @@ final class LinkMonitor implements Runnable {
         this.reactor = reactor;
     }
 
-    synchronized Entry add(Connection connection, LinkKind kind, boolean isRequired) {
-        Entry entry = new Entry(connection, kind, isRequired);
+    synchronized Entry add(Connection connection, Link link, boolean isRequired) {
+        Entry entry = new Entry(connection, link, isRequired, entries.size());
         if (entries.isEmpty()) {
             reactor.schedule(timer, Clock.now() + PERIOD_NANOS);
         }
@@ -82,12 +98,15 @@ final class LinkMonitor implements Runnable {
 
     @Override
     public void run() {
+        int crowding = Math.min(MAX_CROWDING, 1 + size() / CROWD);
+        round++;
         for (int i = size() - 1; i >= 0; i--) {
             Entry entry = get(i);
             Connection connection = entry.connection;
+            entry.uncheckedRounds++;
             if (connection == null) {
                 remove(i);
-            } else {
+            } else if (Math.floorMod(round + entry.phase, roundsPerCheck(entry, crowding)) == 0) {
                 check(entry, connection);
             }
         }
@@ -96,10 +115,20 @@ final class LinkMonitor implements Runnable {
         }
     }
 
+    /** A check takes microseconds once its connection has left the CPU's caches. */
+    private static int roundsPerCheck(Entry entry, int crowding) {
+        if (!entry.isSublink) {
+            return 1;
+        }
+        return entry.idleRounds > 2 * IDLE_ROUNDS ? crowding * crowding : crowding;
+    }
+
     private static void check(Entry entry, Connection connection) {
+        int rounds = entry.uncheckedRounds;
+        entry.uncheckedRounds = 0;
         try {
-            long carried = connection.linkControl.checkLink();
-            entry.idleRounds = carried == entry.carried ? entry.idleRounds + 1 : 0;
+            long carried = connection.linkControl.checkLink(rounds);
+            entry.idleRounds = carried == entry.carried ? entry.idleRounds + rounds : 0;
             entry.carried = carried;
         } catch (Throwable resetFailed) {
             // The other links still need their checks.
@@ -111,8 +140,9 @@ final class LinkMonitor implements Runnable {
      * Moves the connection that has been idle longest back to TCP, if there is one. For the reactor.
      *
      * @param kind the kind of link to give up, or null for any
+     * @param orSublink whether giving up a sublink would help too
      */
-    void evictIdleLink(@Nullable LinkKind kind) {
+    void evictIdleLink(@Nullable LinkKind kind, boolean orSublink) {
         Connection longest = null;
         int most = IDLE_ROUNDS - 1;
         for (int i = size() - 1; i >= 0; i--) {
@@ -120,6 +150,7 @@ final class LinkMonitor implements Runnable {
             Connection connection = entry.connection;
             if (connection != null
                     && (kind == null || entry.kind == kind)
+                    && (orSublink || !entry.isSublink)
                     && entry.idleRounds > most
                     && !entry.isRequired) {
                 longest = connection;

@@ -3,7 +3,6 @@ package io.rdmasock.core.setup;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ConnectionListener;
 import io.rdmasock.core.link.Link;
@@ -33,8 +32,8 @@ abstract class LinkOwner implements ConnectionListener {
     }
 
     @Override
-    public final void willTakeLink(LinkKind kind, boolean isRequired) {
-        monitored = links.monitor.add(connection(), kind, isRequired);
+    public final void willTakeLink(Link link, boolean isRequired) {
+        monitored = links.monitor.add(connection(), link, isRequired);
     }
 
     @Override
@@ -42,7 +41,7 @@ abstract class LinkOwner implements ConnectionListener {
         LinkMonitor.Entry entry = monitored;
         if (entry != null) {
             link.ending(why.reason());
-            links.close(link);
+            links.close(link, LinkManager.useOf(link));
             monitored = null;
             entry.end();
         }

@@ -15,7 +15,7 @@ final class OfferPolicy {
     private static final long BUSY = 8 * LinkCost.CALL;
 
     /** A first write of this size is likely to be followed by more. */
-    private static final long BULK_BYTES = 32 << 10;
+    static final long BULK_BYTES = 32 << 10;
 
     /** A link repays a connection that does this many times its cost in work. */
     private static final int COSTS_TO_REPAY = 2;
@@ -31,6 +31,7 @@ final class OfferPolicy {
 
     private final EndpointHistory history;
     private final long linkCost;
+    private final SharingPolicy sharing;
     private long work;
     private long workSinceLink;
     private long workAtOffer;
@@ -38,7 +39,8 @@ final class OfferPolicy {
     private int setbacks;
     private boolean isClosed;
 
-    OfferPolicy(EndpointHistory history, long linkCost) {
+    OfferPolicy(EndpointHistory history, long linkCost, SharingPolicy sharing) {
+        this.sharing = sharing;
         this.history = history;
         this.linkCost = linkCost;
     }
@@ -66,7 +68,14 @@ final class OfferPolicy {
     }
 
     private long threshold() {
-        return Math.max(setbackWork, history.expectsLongConnection() ? 0 : COSTS_UNTIL_SURE * linkCost);
+        return Math.max(setbackWork, history.expectsLongConnection() ? 0 : workBeforeOffer());
+    }
+
+    private long workBeforeOffer() {
+        if (!sharing.mayUseSublink()) {
+            return COSTS_UNTIL_SURE * linkCost;
+        }
+        return history.expectsSublinkToRepay() ? 0 : COSTS_UNTIL_SURE * LinkCost.SUBLINK;
     }
 
     void linkEnded(Reason why, Traffic carried) {
@@ -82,7 +91,7 @@ final class OfferPolicy {
     void closed() {
         if (!isClosed && work > 0) {
             isClosed = true;
-            history.closed(work >= COSTS_TO_REPAY * linkCost);
+            history.closed(work >= COSTS_TO_REPAY * linkCost, work >= COSTS_TO_REPAY * LinkCost.SUBLINK);
         }
     }
 }

@@ -34,6 +34,7 @@ final class PendingLinks {
         final Answer answer;
 
         private final Timer timeout = new Timer(() -> giveUp(this));
+        private final Timer checkTimer = new Timer(() -> check(this));
 
         private Entry(Link link, Offer offer, Answer answer) {
             this.link = link;
@@ -68,7 +69,7 @@ final class PendingLinks {
             byAddresses.put(offer.addresses(), entry);
             isEmpty = false;
             reactor.schedule(entry.timeout, Clock.now() + TIMEOUT_NANOS);
-            reactor.watch(link.notifier().fd(), POLLIN, () -> check(entry));
+            watch(entry);
         } catch (Throwable error) {
             InternalErrors.record(error);
             claim(offer.addresses());
@@ -76,6 +77,17 @@ final class PendingLinks {
             return;
         }
         check(entry);
+    }
+
+    private void watch(Entry entry) {
+        Notifier notifier = entry.link.notifier();
+        if (notifier.fd() == Notifier.NO_FD) {
+            Runnable checkSoon = () -> reactor.schedule(entry.checkTimer, 0);
+            notifier.onFrames(checkSoon);
+            notifier.onFailure(checkSoon);
+        } else {
+            reactor.watch(notifier.fd(), POLLIN, () -> check(entry));
+        }
     }
 
     /** Removes the link that waits for this connection, and returns it. */

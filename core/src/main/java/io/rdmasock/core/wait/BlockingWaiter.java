@@ -1,10 +1,10 @@
 package io.rdmasock.core.wait;
 
 import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
-import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.protocol.StreamFlags;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -35,7 +35,12 @@ public final class BlockingWaiter extends Interest {
     // Guarded by the connection's lock.
     private int tcpEvents;
     private int linkFd = NO_FD;
-    private boolean wasWoken;
+
+    // A sublink wakes the thread without the connection's lock.
+    private volatile boolean wasWoken;
+    private volatile @Nullable Thread parked;
+
+    /** Guarded by this. */
     private @Nullable Waker sleepsOn;
 
     /** @param event POLLIN or POLLOUT */
@@ -73,8 +78,11 @@ public final class BlockingWaiter extends Interest {
     /** Sleeps until the event may hold. It can return early, which the JDK's callers allow. */
     @NotInlined
     public void sleep(long timeoutMillis) {
-        Waker waker = Waker.take();
-        if (waker == null) {
+        SharedNotifier shared = isOnLink() ? connection.sharedLink() : null;
+        // On a sublink there is no descriptor to watch. But a Socket's read has to go on sleeping after an interrupt.
+        boolean parks = shared != null && !Thread.currentThread().isInterrupted();
+        Waker waker = parks ? null : Waker.take();
+        if (waker == null && !parks) {
             LockSupport.parkNanos(NO_WAKER_POLL_NANOS);
             return;
         }
@@ -82,35 +90,72 @@ public final class BlockingWaiter extends Interest {
         boolean linkWoke = false;
         try {
             if (connection.update(BEGIN_SLEEP, this, 0) != 0) {
-                waker.set.await((int) Math.min(timeoutMillis, Integer.MAX_VALUE));
-                linkWoke = waker.set.ready(LINK) != 0;
+                linkWoke = shared == null ? block(waker, timeoutMillis) : blockOn(shared, waker, timeoutMillis);
             }
         } finally {
             connection.update(END_SLEEP, this, linkWoke ? 1 : 0);
             borrowed = null;
-            waker.giveBack();
+            if (waker != null) {
+                waker.giveBack();
+            }
         }
+    }
+
+    private boolean blockOn(SharedNotifier shared, @Nullable Waker waker, long timeoutMillis) {
+        try {
+            shared.beginSleep();
+            return block(waker, timeoutMillis);
+        } finally {
+            shared.endSleep();
+        }
+    }
+
+    /** Returns whether the link's descriptor is readable. */
+    private boolean block(@Nullable Waker waker, long timeoutMillis) {
+        if (waker != null) {
+            waker.set.await((int) Math.min(timeoutMillis, Integer.MAX_VALUE));
+            return waker.set.ready(LINK) != 0;
+        }
+        if (timeoutMillis < 0) {
+            LockSupport.park();
+        } else {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(timeoutMillis));
+        }
+        return false;
     }
 
     /** Returns 0 if there is no need to sleep. */
     private long beginSleep(Waitable.State state) {
-        Waker waker = requireNonNull(borrowed);
+        Waker waker = borrowed;
         wasWoken = false;
         applyEvents(state, event, false);
-        waker.set.set(TCP, tcpFd, tcpEvents);
-        waker.set.set(LINK, linkFd, POLLIN);
-        waker.set.set(WAKER, waker.fd(), POLLIN);
-        sleepsOn = waker;
+        if (waker != null) {
+            waker.set.set(TCP, tcpFd, tcpEvents);
+            waker.set.set(LINK, linkFd, POLLIN);
+            waker.set.set(WAKER, waker.fd(), POLLIN);
+            setSleepsOn(waker);
+        } else if (tcpEvents == 0 && linkFd == NO_FD) {
+            parked = Thread.currentThread();
+        } else {
+            return 0;
+        }
         return wasWoken || (state.flags() & event) != 0 ? 0 : 1;
     }
 
     private long endSleep(Waitable.State state, boolean linkWoke) {
-        sleepsOn = null;
+        parked = null;
+        if (borrowed != null) {
+            setSleepsOn(null);
+        }
         applyLeave(state);
         if (linkWoke) {
             state.onLinkWake();
         }
         return 0;
+    }
+
+    private synchronized void setSleepsOn(@Nullable Waker waker) {
+        sleepsOn = waker;
     }
 
     @Override
@@ -137,8 +182,15 @@ public final class BlockingWaiter extends Interest {
     }
 
     private void signal() {
-        if (sleepsOn != null) {
-            sleepsOn.signal();
+        Thread thread = parked;
+        if (thread != null) {
+            LockSupport.unpark(thread);
+            return;
+        }
+        synchronized (this) {
+            if (sleepsOn != null) {
+                sleepsOn.signal();
+            }
         }
     }
 }

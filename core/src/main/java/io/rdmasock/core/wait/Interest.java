@@ -4,6 +4,8 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLERR;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLHUP;
 
 import io.rdmasock.core.common.Step;
+import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.protocol.StreamFlags;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An interest is either awake or asleep. While it is awake, its owner polls it. While it is asleep, the link is kept
  * armed, and the thread that makes the connection ready wakes it. The connection's lock guards its state, and is held
- * when the protected methods are called. Only {@link #prepareForLink} may allocate.
+ * when the protected methods are called. Only those that prepare for a link may allocate.
  */
-public abstract class Interest {
-    public static final int NO_FD = -1;
+public abstract class Interest implements Runnable {
+    public static final int NO_FD = Notifier.NO_FD;
 
     private static final int ERROR_EVENTS = POLLERR | POLLHUP;
 
@@ -36,13 +38,9 @@ public abstract class Interest {
     final Waitable connection;
 
     /** Links the interests of an {@link InterestSet}. */
-    @Nullable
-    Interest next;
+    volatile @Nullable Interest next;
 
     // Guarded by the WakeQueue that the owner uses, if any.
-    @Nullable
-    Interest nextWoken;
-
     boolean isQueued;
 
     /** Whether the interest is in that queue, or its owner is polling it. */
@@ -51,7 +49,9 @@ public abstract class Interest {
     /** Also read without the lock, by {@link #poll}. */
     private volatile int events;
 
-    private boolean asleep = true;
+    /** Also read without the lock, by {@link #sleep}. On a sublink it stays set while the owner polls. */
+    private volatile boolean asleep = true;
+
     private boolean joined;
     private int tcpEvents;
     private int linkFd = NO_FD;
@@ -63,6 +63,9 @@ public abstract class Interest {
     /** Allocates what {@link #watchLink} will need for this descriptor. */
     protected void prepareForLink(int fd) {}
 
+    /** The connection has, or is about to have, a sublink of this link. */
+    protected void prepareForSharedLink(SharedNotifier link) {}
+
     /** The TCP socket is to be watched for these poll events, which may be none. */
     protected abstract void watchTcp(int pollEvents);
 
@@ -72,7 +75,7 @@ public abstract class Interest {
     /** Descriptor {@code now} is to be watched for input in place of {@code before}. Either may be {@link #NO_FD}. */
     protected abstract void watchLink(int before, int now);
 
-    /** The interest was asleep, and now its owner is to poll it. */
+    /** The owner is to poll the interest. On a sublink, this is also called without the connection's lock. */
     protected abstract void wake();
 
     /** The application has closed the connection, and the interest has ended. */
@@ -117,8 +120,25 @@ public abstract class Interest {
         return (flags & StreamFlags.LINKED) != 0 && needsLink(flags);
     }
 
+    /** A sublink wakes its interests at no cost to the peer, so they need not be polled while they are not ready. */
+    public final boolean isOnSublink() {
+        return connection.sharedLink() != null;
+    }
+
+    /** Stands in for the descriptor that a sublink lacks. Needs no lock. */
+    @Override
+    public final void run() {
+        if ((events & StreamFlags.READY) != 0) {
+            wake();
+        }
+    }
+
     /** Puts the interest to sleep, unless it is ready. Returns true also if it has been woken again already. */
     public final boolean sleep() {
+        // With thousands of connections, the lock and the stream's state would be cache misses.
+        if (asleep && connection.armSublink()) {
+            return (connection.flags() & events) == 0;
+        }
         return connection.update(SLEEP, this, 0) != 0;
     }
 
@@ -224,6 +244,6 @@ public abstract class Interest {
 
     private void wakeNow() {
         wake();
-        asleep = false;
+        asleep = isOnSublink();
     }
 }

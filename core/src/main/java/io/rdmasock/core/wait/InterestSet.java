@@ -1,16 +1,21 @@
 package io.rdmasock.core.wait;
 
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.SharedNotifier;
 import org.jspecify.annotations.Nullable;
 
-/** The interests in one connection, as a list that is linked through them. Guarded by the connection's lock. */
+/**
+ * The interests in one connection, as a list that is linked through them. Guarded by the connection's lock, except for
+ * {@link #onFrames}. An interest that is removed keeps its successor, so that method never misses one that stays.
+ */
 @SuppressWarnings("ReferenceEquality")
 public final class InterestSet {
-    private @Nullable Interest first;
+    private volatile @Nullable Interest first;
 
     /** Adds the interest, and prepares it for the link that the connection has taken, if there is one. */
-    public void add(Interest interest, int linkFd) {
-        if (linkFd != Interest.NO_FD) {
-            interest.prepareForLink(linkFd);
+    public void add(Interest interest, @Nullable Link link) {
+        if (link != null) {
+            prepare(interest, link);
         }
         remove(interest);
         interest.next = first;
@@ -26,12 +31,33 @@ public final class InterestSet {
                 each.next = interest.next;
             }
         }
-        interest.next = null;
     }
 
-    public void prepareForLink(int linkFd) {
+    public void prepareForLink(Link link) {
         for (Interest each = first; each != null; each = each.next) {
-            each.prepareForLink(linkFd);
+            prepare(each, link);
+        }
+    }
+
+    private static void prepare(Interest interest, Link link) {
+        SharedNotifier shared = link.sharedLink();
+        if (shared == null) {
+            interest.prepareForLink(link.notifier().fd());
+        } else {
+            interest.prepareForSharedLink(shared);
+        }
+    }
+
+    /** Null unless there is exactly one. */
+    public @Nullable Interest only() {
+        Interest one = first;
+        return one != null && one.next == null ? one : null;
+    }
+
+    /** The connection's sublink has frames. */
+    public void onFrames() {
+        for (Interest each = first; each != null; each = each.next) {
+            each.run();
         }
     }
 

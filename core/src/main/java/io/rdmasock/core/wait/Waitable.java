@@ -1,7 +1,9 @@
 package io.rdmasock.core.wait;
 
 import io.rdmasock.core.common.Step;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.protocol.StreamFlags;
+import org.jspecify.annotations.Nullable;
 
 /** What an {@link Interest} needs of the connection that it waits on. */
 public interface Waitable {
@@ -10,6 +12,16 @@ public interface Waitable {
 
     /** Returns which of the poll events hold. If not all do, it polls the link first. */
     int pollReady(int events);
+
+    /** Null unless the connection is on a sublink. Needs no lock, and may be out of date. */
+    default @Nullable SharedNotifier sharedLink() {
+        return null;
+    }
+
+    /** See {@link io.rdmasock.core.link.Notifier#armUnlessFramesWait}. */
+    default boolean armSublink() {
+        return false;
+    }
 
     /** Runs the step under the connection's lock. */
     <A> long update(Step<State, A> step, A argument, long number);

@@ -6,13 +6,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Passes woken interests from any thread to the one thread that polls them, and wakes that thread if it sleeps. It
- * allocates nothing. Guarded by itself.
+ * allocates only in {@link #reserve}. Guarded by itself.
  */
 public final class WakeQueue<T extends Interest> {
+    private static final int FIRST_CAPACITY = 16;
+
     private final Runnable wakePoller;
 
+    /** A ring. A list through the interests would dirty a card of the collector's for each of them. */
+    private @Nullable Interest[] queued = new Interest[FIRST_CAPACITY];
+
+    private int oldest;
+
     /** Also read without the lock. */
-    private volatile @Nullable Interest newest;
+    private volatile int size;
 
     /** Whether the polling thread may be asleep in the kernel. Also read without the lock. */
     private volatile boolean pollerSleeps = true;
@@ -21,17 +28,30 @@ public final class WakeQueue<T extends Interest> {
         this.wakePoller = wakePoller;
     }
 
+    /** Makes room for this many interests beside those that are queued. */
+    public synchronized void reserve(int count) {
+        if (size + count > queued.length) {
+            @Nullable Interest[] larger = new Interest[2 * (size + count)];
+            for (int i = 0; i < size; i++) {
+                larger[i] = queued[(oldest + i) % queued.length];
+            }
+            queued = larger;
+            oldest = 0;
+        }
+    }
+
     /** Queues the interest, unless it is queued or being polled already. Safe to repeat after it has thrown. */
     public synchronized void add(T interest) {
         Interest woken = interest;
         // After an error its owner may have unlisted an interest that is still queued.
         if (!woken.isListed && !woken.isQueued) {
+            reserve(1);
+            queued[(oldest + size) % queued.length] = woken;
             woken.isQueued = true;
-            woken.nextWoken = newest;
-            newest = woken;
+            size = size + 1;
         }
         woken.isListed = true;
-        if (pollerSleeps && newest != null) {
+        if (pollerSleeps && size > 0) {
             wakePoller.run();
             pollerSleeps = false;
         }
@@ -39,15 +59,21 @@ public final class WakeQueue<T extends Interest> {
 
     /** Needs no lock. */
     public boolean isEmpty() {
-        return newest == null;
+        return size == 0;
     }
 
-    /** Removes an interest, which the caller then polls until {@link #putToSleep}. The queue must not be empty. */
+    /** Needs no lock. */
+    public int size() {
+        return size;
+    }
+
+    /** Removes the oldest interest, which the caller then polls until {@link #putToSleep}. The queue must not be empty. */
     @SuppressWarnings("unchecked")
     public synchronized T take() {
-        Interest woken = requireNonNull(newest);
-        newest = woken.nextWoken;
-        woken.nextWoken = null;
+        Interest woken = requireNonNull(queued[oldest]);
+        queued[oldest] = null;
+        oldest = (oldest + 1) % queued.length;
+        size = size - 1;
         woken.isQueued = false;
         return (T) woken;
     }
@@ -57,6 +83,14 @@ public final class WakeQueue<T extends Interest> {
         // This comes first: once the interest sleeps, another thread may queue it again at any moment.
         unlist(interest);
         return interest.sleep() || !relist(interest);
+    }
+
+    /** The caller stops polling the interest. If that is ready, it goes to the end of the queue. */
+    public void sleepOrQueue(T interest) {
+        unlist(interest);
+        if (!interest.sleep()) {
+            add(interest);
+        }
     }
 
     private synchronized void unlist(Interest interest) {
@@ -72,7 +106,7 @@ public final class WakeQueue<T extends Interest> {
     /** Returns whether the polling thread may sleep. If it may, the next {@link #add} wakes it. */
     public synchronized boolean prepareToSleep() {
         pollerSleeps = true;
-        return newest == null;
+        return size == 0;
     }
 
     /** For the polling thread. */

@@ -29,7 +29,7 @@ public final class Waker {
 
     private final EventFd eventFd;
 
-    /** Guarded by the lock of the connection that the borrower sleeps on. */
+    /** Guarded by the {@link BlockingWaiter} that has borrowed it. */
     private boolean isSignalled;
 
     private Waker() throws NativeException {

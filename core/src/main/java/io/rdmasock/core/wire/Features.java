@@ -15,8 +15,14 @@ public record Features(int bits) {
     /** A grant may be small and may be given back, and a sender may announce a window. */
     public static final Features FLEXIBLE_BUFFERS = new Features(1);
 
-    /** What this release offers and accepts. */
-    public static final Features SUPPORTED = FLEXIBLE_BUFFERS;
+    /** The link is a shared one. It carries the sublinks that join it, and not the connection of the offer. */
+    public static final Features SHARED_LINK = new Features(2);
+
+    /** The frame ACK_WHEN_READ may be sent. A write without a copy needs it. */
+    public static final Features ACK_WHEN_READ = new Features(4);
+
+    /** What this release offers and accepts for every link. */
+    public static final Features SUPPORTED = FLEXIBLE_BUFFERS.and(ACK_WHEN_READ);
 
     static Features read(ByteBuffer bytes, int index) {
         return new Features(Short.toUnsignedInt(bytes.getShort(index)));
@@ -24,6 +30,10 @@ public record Features(int bits) {
 
     void write(ByteBuffer bytes, int index) {
         bytes.putShort(index, (short) bits);
+    }
+
+    public Features and(Features other) {
+        return new Features(bits | other.bits);
     }
 
     public Features commonWith(Features other) {

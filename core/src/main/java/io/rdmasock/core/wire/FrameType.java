@@ -33,7 +33,9 @@ public enum FrameType {
     /** The sender gives the rendezvous buffer back. Needs {@link Features#FLEXIBLE_BUFFERS}. */
     RELEASE(15),
     /** The most unread bytes that the sender keeps on the link. Needs {@link Features#FLEXIBLE_BUFFERS}. */
-    WINDOW(16);
+    WINDOW(16),
+    /** Asks for an ACK as soon as all earlier frames are free. Needs {@link Features#ACK_WHEN_READ}. */
+    ACK_WHEN_READ(17);
 
     private static final FrameType[] IN_ORDER = values();
 

@@ -91,7 +91,7 @@ class ConnectGateTest {
             pair.newLink();
             pair.handOverToBothEnds();
             Await.until("the peer has proved itself", () -> pair.localLink.hasSent(FrameType.GO));
-            connection.linkControl.checkLink();
+            connection.linkControl.checkLink(1);
             assertThat(pair.localLink.hasSent(FrameType.MARK)).isFalse();
 
             assertThat(connection.operations.mayFinishConnect()).isTrue();

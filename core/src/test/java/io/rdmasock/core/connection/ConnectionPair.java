@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
-import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.engine.TestEnd;
@@ -58,7 +57,7 @@ final class ConnectionPair implements AutoCloseable {
         public void started(Connection connection) {}
 
         @Override
-        public void willTakeLink(LinkKind kind, boolean isRequired) {}
+        public void willTakeLink(Link link, boolean isRequired) {}
 
         @Override
         public void linkEnded(Link link, FallbackCause why) {

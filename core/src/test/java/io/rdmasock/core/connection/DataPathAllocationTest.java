@@ -74,7 +74,7 @@ class DataPathAllocationTest {
             for (int i = 0; i < count; i++) {
                 write(pair.local, source);
                 pair.peer.connection.operations.available();
-                pair.local.connection.linkControl.checkLink();
+                pair.local.connection.linkControl.checkLink(1);
                 read(pair.peer, target);
             }
         });

@@ -145,7 +145,7 @@ class InternalErrorTest {
         assertThatThrownBy(pair::throwUnderLock).isInstanceOf(ScriptedError.class);
         assertThat(pair.localLink.closes()).isZero();
 
-        connection.linkControl.checkLink();
+        connection.linkControl.checkLink(1);
         assertThat(pair.localLink.closes()).isEqualTo(1);
         pair.assertLocalEndWasReset();
     }

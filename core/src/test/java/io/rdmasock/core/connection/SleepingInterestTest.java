@@ -60,7 +60,7 @@ class SleepingInterestTest {
         int wakeUps = pair.localLink.wakeUps();
         pair.local.send("data");
         Await.until("the peer has answered a probe", () -> {
-            pair.local.connection.linkControl.checkLink();
+            pair.local.connection.linkControl.checkLink(1);
             pair.peer.connection.operations.available();
             return pair.localLink.wakeUps() > wakeUps;
         });

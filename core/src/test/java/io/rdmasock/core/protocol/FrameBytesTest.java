@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.ControlFrame;
+import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
 import java.nio.ByteBuffer;
@@ -20,7 +22,12 @@ import org.junit.jupiter.api.Test;
 class FrameBytesTest {
     private final SimulatedLink link = SimulatedLink.pair();
     private final FrameChannel frames = new FrameChannel(link);
-    private final LinkSender sender = new LinkSender(frames, link, new Traffic(), StreamConfig.ONE_FRAME, true);
+    private final LinkSender sender = new LinkSender(
+            frames,
+            link,
+            new Traffic(),
+            StreamConfig.ONE_FRAME,
+            new LinkParameters(true, new Answer(true, Features.SUPPORTED), false));
 
     private List<String> sent() {
         List<String> seen = new ArrayList<>();

@@ -35,9 +35,14 @@ final class Scenario {
     private final int[] weights = new int[Simulation.BACKGROUND_CHOICES + 4];
 
     private int totalWeight;
+    private int steps;
 
     Scenario(long seed, int maxBytes) {
-        world = new Simulation(seed);
+        this(new Simulation(seed), maxBytes);
+    }
+
+    Scenario(Simulation world, int maxBytes) {
+        this.world = world;
         world.varyLimits();
         random = world.random;
         apps = new App[] {new App(world.client, maxBytes), new App(world.server, maxBytes)};
@@ -49,27 +54,45 @@ final class Scenario {
     void run(IntFunction<Fault> faultAtStep) {
         world.offer();
         int idleSteps = 0;
-        for (int step = 0; !(world.client.gone && world.server.gone); step++) {
+        for (int step = 0; !isOver(); step++) {
             Simulation.forbid(step == MAX_STEPS, "the connection never ends");
-            if (step % 200 == 0) {
-                // Uneven weights make one party slow for a while, which is how rare orders come about.
-                Arrays.setAll(weights, i -> 1 << random.nextInt(6));
-                totalWeight = Arrays.stream(weights).sum();
-                world.offer();
-            }
-            strike(faultAtStep.apply(step));
-            idleSteps = act(pick()) ? 0 : idleSteps + 1;
+            idleSteps = step(faultAtStep.apply(step)) ? 0 : idleSteps + 1;
             world.environment.now += idleSteps > 100 ? 5_000_000 : 2_000;
         }
-        for (App app : apps) {
-            app.check();
-        }
-        if (!apps[0].killed && !apps[1].killed) {
+        checkApplications();
+        if (!hasKilled()) {
             assertThat(world.environment.chunksOut()).as("leaked chunks").isZero();
             assertThat(world.environment.queuedBytes)
                     .as("the count of queued bytes")
                     .isZero();
         }
+    }
+
+    boolean isOver() {
+        return world.client.gone && world.server.gone;
+    }
+
+    /** Returns whether anything happened. */
+    boolean step(Fault fault) {
+        if (steps++ % 200 == 0) {
+            // Uneven weights make one party slow for a while, which is how rare orders come about.
+            Arrays.setAll(weights, i -> 1 << random.nextInt(6));
+            totalWeight = Arrays.stream(weights).sum();
+            world.offer();
+        }
+        strike(fault);
+        return act(pick());
+    }
+
+    void checkApplications() {
+        world.closeUnattachedLinks();
+        for (App app : apps) {
+            app.check();
+        }
+    }
+
+    boolean hasKilled() {
+        return apps[0].killed || apps[1].killed;
     }
 
     private int pick() {
@@ -127,7 +150,7 @@ final class Scenario {
         }
 
         boolean writeOrEnd() {
-            if (end.written < toWrite && !end.writeFailed) {
+            if ((end.written < toWrite && !end.writeFailed) || end.isInWrite()) {
                 return end.write((int) Math.min(toWrite - end.written, 1 + random.nextInt(maxWrite)));
             }
             if (end.sawEnd || end.readFailed || (closesByCount && end.read == other.toWrite)) {

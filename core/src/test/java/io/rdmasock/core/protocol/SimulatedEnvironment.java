@@ -12,6 +12,7 @@ final class SimulatedEnvironment implements Environment {
     private static final int CHUNK_START = 24;
 
     private final Random random;
+    private final int chunkBytes;
     private final Set<Chunk> out = new HashSet<>();
 
     long now;
@@ -23,11 +24,26 @@ final class SimulatedEnvironment implements Environment {
     Runnable faultPoint = () -> {};
 
     SimulatedEnvironment(Random random) {
+        this(random, CHUNK_BYTES);
+    }
+
+    SimulatedEnvironment(Random random, int chunkBytes) {
+        this.chunkBytes = chunkBytes;
         this.random = random;
     }
 
     int chunksOut() {
         return out.size();
+    }
+
+    int dirtyBytes() {
+        return out.stream().mapToInt(chunk -> chunk.dirtyBytes).sum();
+    }
+
+    @Override
+    public void trimChunk(Chunk chunk, int keptBytes) {
+        chunk.memory.put(chunk.start + keptBytes, new byte[chunk.length - keptBytes]);
+        chunk.dirtyBytes = keptBytes;
     }
 
     @Override
@@ -60,7 +76,7 @@ final class SimulatedEnvironment implements Environment {
     @Override
     public Chunk takeChunk() {
         faultPoint.run();
-        Chunk chunk = new Chunk(ByteBuffer.allocate(CHUNK_START + CHUNK_BYTES), CHUNK_START, CHUNK_BYTES);
+        Chunk chunk = new Chunk(ByteBuffer.allocate(CHUNK_START + chunkBytes), CHUNK_START, chunkBytes);
         out.add(chunk);
         chunksTaken++;
         return chunk;

@@ -11,6 +11,7 @@ import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.Payload;
 import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.link.ZeroCopyWriter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -32,6 +33,8 @@ final class SimulatedLink implements Link, FrameQueue, RendezvousWriter, Notifie
     private final ByteBuffer granted;
     private final ArrayDeque<Runnable> inFlight = new ArrayDeque<>();
     private final ArrayDeque<Integer> arrived = new ArrayDeque<>();
+
+    private final Device device = new Device();
 
     SimulatedLink peer;
     boolean hasRendezvousMemory = true;
@@ -225,6 +228,58 @@ final class SimulatedLink implements Link, FrameQueue, RendezvousWriter, Notifie
             Simulation.forbid(offset + length > peer.grantedBytes && !isTamperedWith, "a write outside the grant");
             peer.granted.put(offset, staging, offset, length);
         });
+    }
+
+    @Override
+    public ZeroCopyWriter zeroCopy() {
+        return device;
+    }
+
+    /** Reads the application's memory when a request travels, and completes it one step later. */
+    private final class Device implements ZeroCopyWriter {
+        private ByteBuffer selected;
+        private int uncompleted;
+
+        @Override
+        public ByteBuffer select(ByteBuffer owner) {
+            selected = owner.duplicate().clear();
+            return selected;
+        }
+
+        @Override
+        public void post(int offset, int length, int from) {
+            ByteBuffer memory = selected;
+            uncompleted++;
+            inFlight.addLast(() -> {
+                // Without its registration the request fails, and so does the queue pair.
+                cut |= closed;
+                if (cut) {
+                    peer.fail();
+                    return;
+                }
+                peer.granted.put(offset, memory, from, length);
+                inFlight.addLast(() -> {
+                    uncompleted--;
+                    woken |= armed;
+                    armed = false;
+                });
+            });
+        }
+
+        @Override
+        public boolean isDeviceDone() {
+            return uncompleted == 0;
+        }
+
+        @Override
+        public void deselect() {
+            selected = null;
+        }
+
+        @Override
+        public long registrations() {
+            return 0;
+        }
     }
 
     @Override

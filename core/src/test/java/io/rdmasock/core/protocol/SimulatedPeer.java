@@ -2,6 +2,7 @@ package io.rdmasock.core.protocol;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Link;
 import io.rdmasock.core.metrics.Traffic;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -23,7 +24,10 @@ final class SimulatedPeer {
     final List<FallbackCause> linkEnds = new ArrayList<>();
 
     SimulatedPeer peer;
+
+    // At most one of these is set.
     SimulatedLink link;
+    Sublink sublink;
 
     long written;
     long read;
@@ -35,6 +39,8 @@ final class SimulatedPeer {
     boolean gone;
     boolean blocks = true;
     boolean sendsFiles;
+    boolean sendsWithoutCopy;
+    long copiedOfDirectWrites;
 
     /** Whether an injected error has made this end reset its connection. */
     boolean aborted;
@@ -48,6 +54,8 @@ final class SimulatedPeer {
     private boolean readerAsleep;
     private boolean writerAsleep;
     private boolean held;
+    private boolean isSublinkWoken;
+    private SimulatedDirectWrite directWrite;
     private long sweepAt;
 
     SimulatedPeer(SimulatedEnvironment environment, StreamConfig config, int tcpBufferBytes, int salt) {
@@ -57,6 +65,7 @@ final class SimulatedPeer {
         stream = new StreamProtocol(tcp, environment, config, (ended, why, carried, proven) -> {
             ended.close();
             link = null;
+            sublink = null;
             linkEnds.add(why);
             traffic.add(carried);
         });
@@ -81,7 +90,12 @@ final class SimulatedPeer {
         } catch (InjectedError error) {
             aborted = true;
             stream.abort();
-            Simulation.forbid(link != null, "the link outlived the reset");
+            if (sublink != null) {
+                // The error came from the sublink's own close, which a connection repeats.
+                sublink.close();
+                sublink = null;
+            }
+            Simulation.forbid(hasLink(), "the link outlived the reset");
             closed = true;
             gone = true;
             readFailed = true;
@@ -98,7 +112,15 @@ final class SimulatedPeer {
         });
     }
 
-    void attach(SimulatedLink opened, LinkParameters parameters) {
+    boolean hasLink() {
+        return link != null || sublink != null;
+    }
+
+    private Link anyLink() {
+        return link != null ? link : sublink;
+    }
+
+    void attach(Link opened, LinkParameters parameters) {
         LinkProtocol prepared;
         try {
             prepared = stream.prepare(opened, parameters);
@@ -106,7 +128,13 @@ final class SimulatedPeer {
             opened.close();
             return;
         }
-        link = opened;
+        if (opened instanceof Sublink joined) {
+            sublink = joined;
+            joined.onFrames(() -> isSublinkWoken = true);
+            joined.onFailure(() -> isSublinkWoken = true);
+        } else {
+            link = (SimulatedLink) opened;
+        }
         guardedRun(() -> {
             stream.attach(prepared);
             armIfAsleep();
@@ -128,6 +156,9 @@ final class SimulatedPeer {
         if (writerAsleep && !isReady(StreamFlags.WRITABLE)) {
             return false;
         }
+        if (sendsWithoutCopy) {
+            return tryDirectWrite(length);
+        }
         ByteBuffer bytes = bytesAt(written, length);
         long result = allowsFastPath() ? checked(writeFast(bytes)) : FastPath.SLOW_PATH;
         if (result == FastPath.SLOW_PATH && sendsFiles) {
@@ -138,8 +169,45 @@ final class SimulatedPeer {
             result = stream.write(new Cursor(bytes, environment.faultPoint), blocks);
         }
         Simulation.forbid(result == StreamProtocol.HELD && !blocks, "a non-blocking write was held");
+        return finishWrite(result, bytes);
+    }
+
+    boolean isInWrite() {
+        return directWrite != null;
+    }
+
+    /** Goes on with the write that is under way, if there is one. */
+    private boolean tryDirectWrite(int length) {
+        if (directWrite == null) {
+            directWrite = new SimulatedDirectWrite(bytesAt(written, length));
+        }
+        boolean gotAnywhere = false;
+        if (!directWrite.isEnding) {
+            ByteBuffer rest = directWrite.bytes.slice();
+            int position = directWrite.bytes.position();
+            long before = written;
+            gotAnywhere = finishWrite(stream.write(directWrite, true), rest);
+            directWrite.bytes.position(position + (int) (written - before));
+            directWrite.isEnding = directWrite.remaining() == 0 || writeFailed;
+        }
+        return (directWrite.isEnding && endDirectWrite(false)) || gotAnywhere;
+    }
+
+    private boolean endDirectWrite(boolean isUrgent) {
+        if (directWrite != null && stream.endZeroCopy(isUrgent)) {
+            copiedOfDirectWrites += directWrite.copied;
+            directWrite.returned();
+            directWrite = null;
+        }
+        writerAsleep = directWrite != null;
+        armIfAsleep();
+        return directWrite == null;
+    }
+
+    private boolean finishWrite(long streamsResult, ByteBuffer bytes) {
+        long result = streamsResult;
         if (result == StreamProtocol.PLAIN) {
-            int sent = tcp.write(bytes, 0, (int) Math.min(length, stream.plainRoom()));
+            int sent = tcp.write(bytes, 0, (int) Math.min(bytes.limit(), stream.plainRoom()));
             stream.wrotePlain(Math.max(sent, 0));
             result = sent > 0 ? sent : sent == Tcp.WOULD_BLOCK ? StreamProtocol.WOULD_BLOCK : StreamProtocol.FAILED;
         }
@@ -162,9 +230,7 @@ final class SimulatedPeer {
         }
         boolean promised = (stream.flags() & StreamFlags.READABLE) != 0;
         ByteBuffer bytes = room.clear().limit(length);
-        long result = allowsFastPath()
-                ? checked(stream.fastPath().read(new Cursor(bytes, environment.faultPoint)))
-                : FastPath.SLOW_PATH;
+        long result = allowsFastPath() ? checked(readFast(bytes)) : FastPath.SLOW_PATH;
         if (result == FastPath.SLOW_PATH) {
             result = stream.read(new Cursor(bytes, environment.faultPoint));
         }
@@ -186,6 +252,11 @@ final class SimulatedPeer {
         Simulation.forbid(promised && readerAsleep, "readable, with nothing to read");
         armIfAsleep();
         return !readerAsleep;
+    }
+
+    private long readFast(ByteBuffer bytes) {
+        FastPath fastPath = stream.fastPath();
+        return read % 2 == 0 ? fastPath.read(new Cursor(bytes, environment.faultPoint)) : fastPath.read(bytes);
     }
 
     /** Uses each of the fast path's three writes in turn. */
@@ -219,14 +290,18 @@ final class SimulatedPeer {
         writerAsleep = false;
         guardedRun(() -> {
             stream.shutdownOutput();
-            armIfAsleep();
+            Simulation.forbid(!endDirectWrite(false), "a write outlasted the shutdown");
         });
     }
 
     void close() {
         closed = true;
         outputShut = true;
-        guardedRun(() -> finish(stream.close(false)));
+        guardedRun(() -> {
+            // The writer can see that its channel is closed before the stream does.
+            Simulation.forbid(!endDirectWrite(true), "a write outlasted the close");
+            finish(stream.close(false));
+        });
     }
 
     private void finish(StreamProtocol.Ending ending) {
@@ -242,9 +317,10 @@ final class SimulatedPeer {
         closed = true;
         gone = true;
         tcp.close(false);
-        if (link != null) {
-            link.close();
+        if (hasLink()) {
+            anyLink().close();
             link = null;
+            sublink = null;
         }
     }
 
@@ -263,14 +339,16 @@ final class SimulatedPeer {
         if (linkReady) {
             link.clear();
         }
+        linkReady |= isSublinkWoken;
+        isSublinkWoken = false;
         if (tcpReady) {
             stream.serve();
         } else if (linkReady || due) {
             stream.poll();
         }
-        if (link != null && environment.now >= sweepAt) {
+        if (hasLink() && environment.now >= sweepAt) {
             sweepAt = environment.now + Simulation.SWEEP_NANOS;
-            stream.checkLink();
+            stream.checkLink(1);
         }
         if (closed) {
             finish(stream.ending());
@@ -281,11 +359,14 @@ final class SimulatedPeer {
     }
 
     private void armIfAsleep() {
-        if (link != null
-                && (readerAsleep || writerAsleep || held || (stream.flags() & StreamFlags.NEEDS_FRAMES) != 0)) {
-            link.arm();
+        if (hasLink() && (readerAsleep || writerAsleep || held || (stream.flags() & StreamFlags.NEEDS_FRAMES) != 0)) {
+            anyLink().notifier().arm();
             // A holder polls after arming, for the frames that came just before.
-            link.woken |= link.mayHaveFrames();
+            if (link != null) {
+                link.woken |= link.mayHaveFrames();
+            } else {
+                isSublinkWoken |= !sublink.armUnlessFramesWait();
+            }
         }
     }
 

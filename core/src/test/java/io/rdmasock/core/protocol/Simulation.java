@@ -1,5 +1,6 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.Commit;
@@ -27,6 +28,11 @@ final class Simulation {
 
     private final LinkLayout layout;
 
+    /** Null if the connection has links of its own. */
+    private final SimulatedPeers peers;
+
+    private boolean isJoining;
+
     /** What new links have agreed on. */
     Features features = Features.SUPPORTED;
 
@@ -38,9 +44,21 @@ final class Simulation {
     }
 
     Simulation(long seed, LinkLayout layout) {
+        this(seed, layout, null);
+    }
+
+    /** One of several connections between two processes. All its links are sublinks. */
+    Simulation(long seed, SimulatedPeers peers) {
+        this(seed, SimulatedLink.TINY, peers);
+        client.tcp.faultPoint = environment.faultPoint;
+        server.tcp.faultPoint = environment.faultPoint;
+    }
+
+    private Simulation(long seed, LinkLayout layout, SimulatedPeers peers) {
         this.layout = layout;
+        this.peers = peers;
         random = new Random(new SplittableRandom(seed).nextLong());
-        environment = new SimulatedEnvironment(random);
+        environment = peers == null ? new SimulatedEnvironment(random) : peers.environment;
         long eagerLimit = !layout.equals(SimulatedLink.TINY) || random.nextBoolean()
                 ? StreamConfig.ONE_FRAME
                 : random.nextInt(200);
@@ -93,6 +111,10 @@ final class Simulation {
         if (!pendingAttachments.isEmpty() || !takesLink(client) || !takesLink(server)) {
             return;
         }
+        if (peers != null) {
+            isJoining = isJoining || join();
+            return;
+        }
         SimulatedLink link = SimulatedLink.pair(layout);
         link.arrivesMeanwhile = () -> random.nextInt(4) == 0;
         link.peer.arrivesMeanwhile = link.arrivesMeanwhile;
@@ -108,14 +130,46 @@ final class Simulation {
         Collections.shuffle(pendingAttachments, random);
     }
 
-    private static boolean takesLink(SimulatedPeer end) {
-        return !end.closed && end.link == null && end.stream.barred() == null;
+    private boolean join() {
+        Answer answer = new Answer(random.nextBoolean(), features);
+        boolean required = random.nextInt(4) == 0;
+        return peers.current()
+                .join(new SimulatedSharedLink.Joiner(
+                        () -> takesLink(server),
+                        sublink -> {
+                            isJoining = false;
+                            if (sublink != null) {
+                                attachLater(client, sublink, new LinkParameters(true, answer, required));
+                            }
+                        },
+                        sublink -> attachLater(server, sublink, new LinkParameters(false, answer, required))));
     }
 
-    private static void attach(SimulatedPeer end, SimulatedLink link, LinkParameters parameters) {
+    /** Nobody would take the step for a connection that is over. */
+    private void attachLater(SimulatedPeer end, Link link, LinkParameters parameters) {
+        if (client.gone && server.gone) {
+            link.close();
+        } else {
+            pendingAttachments.add(() -> attach(end, link, parameters));
+        }
+    }
+
+    void closeUnattachedLinks() {
+        while (attachOne()) {}
+    }
+
+    private static boolean takesLink(SimulatedPeer end) {
+        return !end.closed && !end.hasLink() && end.stream.barred() == null;
+    }
+
+    private static void attach(SimulatedPeer end, Link link, LinkParameters parameters) {
         if (takesLink(end)) {
             end.attach(link, parameters);
-        } else {
+            return;
+        }
+        try {
+            link.close();
+        } catch (InjectedError error) {
             link.close();
         }
     }
@@ -136,6 +190,9 @@ final class Simulation {
     static final int BACKGROUND_CHOICES = 7;
 
     private boolean deliver(boolean fromClient) {
+        if (peers != null) {
+            return peers.advance(fromClient);
+        }
         for (SimulatedLink link : links) {
             if ((fromClient ? link : link.peer).deliver()) {
                 return true;
@@ -174,10 +231,10 @@ final class Simulation {
 
     /** Breaks the newest link: without a word, or with an error at one end or both. */
     void breakLink(int how) {
-        if (links.isEmpty()) {
+        if (links.isEmpty() && peers == null) {
             return;
         }
-        SimulatedLink link = links.get(links.size() - 1);
+        SimulatedLink link = peers == null ? links.get(links.size() - 1) : peers.current().connector.link;
         link.cut = true;
         link.peer.cut = true;
         if ((how & 1) != 0) {

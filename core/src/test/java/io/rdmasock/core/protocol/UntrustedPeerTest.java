@@ -213,7 +213,7 @@ class UntrustedPeerTest {
             switch (random.nextInt(4)) {
                 case 0 -> end.stream.write(bytes, true);
                 case 1 -> end.stream.read(bytes);
-                case 2 -> end.stream.checkLink();
+                case 2 -> end.stream.checkLink(1);
                 default -> {
                     for (int i = 0; i < 20; i++) {
                         moved.background(random.nextInt(Simulation.BACKGROUND_CHOICES));

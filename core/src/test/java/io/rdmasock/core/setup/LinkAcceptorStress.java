@@ -12,8 +12,10 @@ import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.stress.StressBarrier;
 import io.rdmasock.core.stress.StressConnection;
+import io.rdmasock.core.stress.StressEnvironment;
 import io.rdmasock.core.stress.StressReactors;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.Answer;
@@ -45,7 +47,14 @@ public class LinkAcceptorStress {
     public LinkAcceptorStress() {
         Reactor reactor = StressReactors.newIdleReactor();
         LinkAcceptor acceptor = new LinkAcceptor(
-                new LinkManager(reactor, CONFIG.settings(), new QueueBudget(0), new WarmUpYield(Set.of()), null),
+                new LinkManager(
+                        reactor,
+                        CONFIG.settings(),
+                        new StressEnvironment(),
+                        new StreamConfig(StreamConfig.ONE_FRAME, 1, 1),
+                        new QueueBudget(0),
+                        new WarmUpYield(Set.of()),
+                        null),
                 CONFIG.rules());
         LinkListener listener = acceptor.listen(StressConnection.ADDRESSES.server());
         end = new StressConnection(reactor, acceptor.listenerFor(listener, StressConnection.ADDRESSES));

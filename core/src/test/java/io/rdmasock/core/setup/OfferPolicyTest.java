@@ -12,6 +12,12 @@ class OfferPolicyTest {
 
     private final EndpointHistory history = new EndpointHistory();
 
+    private SharingPolicy.Mode sharing = SharingPolicy.Mode.NEVER;
+
+    private OfferPolicy newPolicy() {
+        return new OfferPolicy(history, LINK, new SharingPolicy(sharing, history));
+    }
+
     private static int callsUntilOffer(OfferPolicy policy) {
         int calls = 1;
         while (!policy.carried(64)) {
@@ -21,12 +27,12 @@ class OfferPolicyTest {
     }
 
     private int callsUntilOffer() {
-        return callsUntilOffer(new OfferPolicy(history, LINK));
+        return callsUntilOffer(newPolicy());
     }
 
     private void runConnections(int count, int callsOnTcp, int callsOnLink) {
         for (int i = 0; i < count; i++) {
-            OfferPolicy policy = new OfferPolicy(history, LINK);
+            OfferPolicy policy = newPolicy();
             for (int call = 0; call < callsOnTcp; call++) {
                 policy.carried(64);
             }
@@ -47,6 +53,15 @@ class OfferPolicyTest {
     }
 
     @Test
+    void connectionsThatAreTooShortForALinkMayRepayASublink() {
+        sharing = SharingPolicy.Mode.AUTO;
+        runConnections(8, 8, 230);
+        assertThat(callsUntilOffer()).isEqualTo(8);
+        runConnections(3, 8, 0);
+        assertThat(callsUntilOffer()).isEqualTo(12 * LinkCost.SUBLINK / LinkCost.CALL);
+    }
+
+    @Test
     void connectionsThatCarriedNothingAreNotCounted() {
         runConnections(8, 0, 0);
         assertThat(callsUntilOffer()).isEqualTo(8);
@@ -54,7 +69,7 @@ class OfferPolicyTest {
 
     @Test
     void eachLinkThatServedWorseThanTcpDelaysTheNext() {
-        OfferPolicy policy = new OfferPolicy(history, LINK);
+        OfferPolicy policy = newPolicy();
         policy.linkEnded(Reason.SLOW_READER, new Traffic());
         assertThat(callsUntilOffer(policy)).isEqualTo(12 * 128);
         policy.linkEnded(Reason.SLOW_READER, new Traffic());

@@ -2,7 +2,6 @@ package io.rdmasock.core.stress;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ConnectionAddresses;
@@ -111,7 +110,7 @@ public final class StressConnection {
         public void started(Connection connection) {}
 
         @Override
-        public void willTakeLink(LinkKind kind, boolean isRequired) {}
+        public void willTakeLink(Link link, boolean isRequired) {}
 
         @Override
         public void linkEnded(Link link, FallbackCause why) {

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Small chunks, and a clock on which every time-out of a move has passed by the next look. */
-final class StressEnvironment implements Environment {
+public final class StressEnvironment implements Environment {
     private static final int CHUNK_BYTES = 64;
 
     private final AtomicLong nanos = new AtomicLong();
@@ -27,6 +27,11 @@ final class StressEnvironment implements Environment {
         nonce.set(
                 ThreadLocalRandom.current().nextLong(),
                 ThreadLocalRandom.current().nextLong());
+    }
+
+    @Override
+    public void trimChunk(Chunk chunk, int keptBytes) {
+        chunk.memory.put(chunk.start + keptBytes, new byte[chunk.length - keptBytes]);
     }
 
     @Override

@@ -96,6 +96,7 @@ public final class LibcConstants {
     public static final int EPOLLERR = 8;
     public static final int EPOLLHUP = 0x10;
     public static final int EPOLLRDHUP = 0x2000;
+    public static final int EPOLLEXCLUSIVE = 0x10000000;
     public static final int EPOLLET = 0x80000000;
     public static final int EPOLLONESHOT = 0x40000000;
     public static final int POLLIN = 1;

@@ -40,7 +40,12 @@ public final class Memory {
         return (bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
     }
 
-    /** Memory that a C library owns, in the machine's byte order. */
+    /** The size of the whole pages that a range touches. */
+    public static int pagesSpanned(long address, int length) {
+        return roundUpToPages((int) (address & (PAGE_BYTES - 1)) + length);
+    }
+
+    /** Memory that a C library or the application owns, in the machine's byte order. */
     public static ByteBuffer view(long address, int length) {
         return IO.newDirectByteBuffer(address, length).order(ByteOrder.nativeOrder());
     }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -46,8 +47,12 @@ public final class ConcurrentPingPong {
                 System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("soloMillis", 0)));
         LongAdder trips = new LongAdder();
         AtomicBoolean over = new AtomicBoolean();
+        // Thousands of busy threads would leave no CPU for starting the rest.
+        CountDownLatch started = new CountDownLatch(callers.size());
         for (PingPong pingPong : callers) {
             players.add(Tasks.run(() -> {
+                started.countDown();
+                started.await();
                 while (!over.get()) {
                     pingPong.roundTrip();
                     trips.increment();

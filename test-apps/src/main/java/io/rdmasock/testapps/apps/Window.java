@@ -16,7 +16,7 @@ import org.HdrHistogram.Histogram;
  * The measured part of a run, which follows a warm-up. It prints what this process used in it.
  *
  * <p>With {@code series}, windows follow each other until the gate "end" opens, and each prints one line:
- * {@code window COUNT NANOS MEDIAN_NANOS P99_NANOS}.
+ * {@code window COUNT NANOS MEDIAN_NANOS P99_NANOS}. With {@code worst}, the last figure is the longest time.
  */
 public final class Window {
     private static final OperatingSystemMXBean PROCESS =
@@ -90,7 +90,7 @@ public final class Window {
             long count = inSlices(step, lengthNanos);
             long nanos = System.nanoTime() - start;
             System.out.println("window " + count + " " + nanos + " " + times.getValueAtPercentile(50) + " "
-                    + times.getValueAtPercentile(99));
+                    + times.getValueAtPercentile(options.has("worst") ? 100 : 99));
         }
     }
 

@@ -62,7 +62,11 @@ public final class Benchmark {
     }
 
     private static List<Comparison> onOneHost(Contenders contenders) {
-        return Stream.of(WarmComparisons.of(contenders), ColdComparisons.of(contenders), LoadComparisons.of(contenders))
+        return Stream.of(
+                        WarmComparisons.of(contenders),
+                        ColdComparisons.of(contenders),
+                        LoadComparisons.of(contenders),
+                        ScaleComparisons.of(contenders))
                 .flatMap(List::stream)
                 .toList();
     }

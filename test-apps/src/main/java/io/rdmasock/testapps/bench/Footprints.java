@@ -23,10 +23,8 @@ final class Footprints {
     /** Past the age at which the agent has loaded all that it loads unasked. */
     private static final long SETTLING_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-    private static final int MIN_LINKS = 300;
-
     /** What one end has used. */
-    record Use(double mebibytes, double cpuMillis, double idlePercent) {}
+    record Use(double mebibytes, double sharedMebibytes, double cpuMillis, double idlePercent) {}
 
     /** A program whose client waits at a gate. */
     enum Rest {
@@ -84,6 +82,7 @@ final class Footprints {
             long idleCpuNanos = after.cpuNanos() - before.get(uses.size()).cpuNanos();
             uses.add(new Use(
                     after.residentBytes() / MIB,
+                    after.sharedBytes() / MIB,
                     Footprint.totalCpuNanos(List.of(end)) / 1e6,
                     100.0 * idleCpuNanos / IDLE_NANOS));
         }
@@ -100,12 +99,11 @@ final class Footprints {
         LockSupport.parkNanos(rest.settlingNanos);
     }
 
-    /** These links may go back to TCP or be few among many connections, so their number is the proof. */
+    /** These links may go back to TCP, so their number is the proof. */
     private static void checkLinks(Pair pair, String link) throws IOException {
         AgentReport report = pair.client().report();
         long connections = report.count("connections." + link) + report.count("connections.tcp");
-        if (report.count("connections." + link) < Math.min(MIN_LINKS, connections * 9 / 10)
-                || report.bytes(link) == 0) {
+        if (report.count("connections." + link) < connections * 9 / 10 || report.bytes(link) == 0) {
             throw new IOException(
                     "few connections had links in " + pair.client().folder());
         }

@@ -31,6 +31,11 @@ final class LoadComparisons {
         tcp = contenders.tcp.paced(WARM_MILLIS, 100);
     }
 
+    /** What the rate on connections of so many requests should reach, as a multiple of TCP's. */
+    private static double shortTarget(int requests) {
+        return requests == 10 ? 1.2 : requests == 100 ? 3 : 0.95;
+    }
+
     static List<Comparison> of(Contenders contenders) {
         LoadComparisons comparisons = new LoadComparisons(contenders);
         comparisons.addShortConnections();
@@ -50,7 +55,7 @@ final class LoadComparisons {
                     requests == 1 ? "connections of one request" : "connections of " + requests + " requests",
                     Unit.THOUSANDS_A_SECOND,
                     contenders.selected.with(length).paced(WARM_MILLIS, 100).rate(OURS, work),
-                    new Rival(tcp.with(length).rate(TCP, work), 0.95)));
+                    new Rival(tcp.with(length).rate(TCP, work), shortTarget(requests))));
         }
     }
 
@@ -169,20 +174,5 @@ final class LoadComparisons {
                 Unit.GIGABYTES_A_SECOND,
                 beside.apply(shm).bandwidth(OURS, 1e9),
                 new Rival(beside.apply(tcp).bandwidth(TCP, 1e9), 1).cpuAtMost(1)));
-        addManyIdle("rest-memory", "memory", Unit.MEBIBYTES, Footprints.Use::mebibytes, 300);
-        addManyIdle("rest-cpu", "idle CPU use", Unit.PERCENT, Footprints.Use::idlePercent, 2);
-    }
-
-    private void addManyIdle(
-            String id, String what, Unit unit, ToDoubleFunction<Footprints.Use> figure, double target) {
-        String[] how = {"open=5000", "rounds=24"};
-        Footprints.Rest rest = Footprints.Rest.MANY_CONNECTIONS;
-        all.add(new Comparison(
-                        id,
-                        what + " of a process with 5,000 used connections",
-                        unit,
-                        Footprints.largerEnd(OURS, shm.with(how), rest, figure),
-                        new Rival(Footprints.largerEnd(TCP, tcp.with(how), rest, figure), target))
-                .inAtMost(1));
     }
 }

@@ -83,11 +83,11 @@ final class NativePeers {
         return run(serverHost, clientHost, tool + " -R -F", tool + " -R -F " + serverHost.address());
     }
 
-    static Candidate ibWriteBw(TestHost serverHost, TestHost clientHost, int iterations) {
-        String tool = "ib_write_bw -s 1048576 -t 4 -n " + iterations;
+    static Candidate ibWriteBw(TestHost serverHost, TestHost clientHost, int bytes, int iterations) {
+        String tool = "ib_write_bw -s " + bytes + " -t 4 -n " + iterations;
         return Candidate.perSample(
                 "ib_write_bw",
-                () -> Sample.of(column(perftest(serverHost, clientHost, tool), "1048576\\s", 3) * MIB / 1e6));
+                () -> Sample.of(column(perftest(serverHost, clientHost, tool), bytes + "\\s", 3) * MIB / 1e6));
     }
 
     /** ib_send_lat prints the typical one-way time, which is doubled here. */

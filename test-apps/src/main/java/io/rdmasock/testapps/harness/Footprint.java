@@ -12,9 +12,16 @@ import java.util.stream.Stream;
  * The resources of a process on this host, as /proc shows them.
  *
  * @param mappings how many shared-memory mappings it has
+ * @param sharedBytes the part of the resident bytes that is shared memory
  */
 public record Footprint(
-        long descriptors, long mappings, long addressBytes, long threads, long residentBytes, long cpuNanos) {
+        long descriptors,
+        long mappings,
+        long addressBytes,
+        long threads,
+        long residentBytes,
+        long sharedBytes,
+        long cpuNanos) {
     public static Footprint of(Child child) throws IOException {
         Path process = Path.of("/proc", "" + child.pid());
         String status = Files.readString(process.resolve("status"));
@@ -35,6 +42,7 @@ public record Footprint(
                 field(status, "VmSize") << 10,
                 field(status, "Threads"),
                 field(status, "VmRSS") << 10,
+                field(status, "RssShmem") << 10,
                 cpuNanos);
     }
 

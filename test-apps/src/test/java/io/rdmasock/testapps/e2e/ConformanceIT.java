@@ -17,6 +17,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ConformanceIT extends OnHost {
     private static final String SEQUENCES = "sequences=" + Integer.getInteger("sequences", 60);
 
+    private static final String SHARED = Jvm.REQUIRED + "set shared-links true\n";
+
     static List<Jdk> jdks() {
         return Jdk.all();
     }
@@ -26,7 +28,8 @@ class ConformanceIT extends OnHost {
     void everyPairingShowsWhatTcpShows(Jdk jdk) throws IOException {
         // The scenarios mostly wait, so they run side by side; each has a loopback of its own to count.
         try (LocalHost first = new LocalHost();
-                LocalHost second = new LocalHost()) {
+                LocalHost second = new LocalHost();
+                LocalHost third = new LocalHost()) {
             Child onTcp = Transcripts.start(host, Jvm.plain(jdk), SEQUENCES);
             Child oneSided = Transcripts.start(host, Jvm.withAgent(jdk, "connect * *"), SEQUENCES);
             Child otherSided = Transcripts.start(host, Jvm.withAgent(jdk, "bind * *"), SEQUENCES);
@@ -41,7 +44,13 @@ class ConformanceIT extends OnHost {
                 required.status();
             }
             Child preferred = Transcripts.start(second, Jvm.withAgent(jdk, Jvm.EVERYTHING), SEQUENCES, "linked");
-            for (Child linked : List.of(required, preferred)) {
+            if (!second.isIsolated()) {
+                preferred.status();
+            }
+            Child shared = Transcripts.start(third, Jvm.withAgent(jdk, SHARED), SEQUENCES, "linked", "required");
+            assertThat(shared.report().count("sharedLinks.sent"))
+                    .isEqualTo(shared.report().count("bytes.shm.sent"));
+            for (Child linked : List.of(required, preferred, shared)) {
                 Transcripts.assertSame(linked, onTcp);
                 Transcripts.assertStayedOn("shm", linked);
                 assertQuiet(linked);
@@ -72,10 +81,11 @@ class ConformanceIT extends OnHost {
         String only = "only=^(?!aBlockingWriteIsNeverShort|filesFollow|transferTo|callsThatBlockOnANew)";
         Child onTcp = Transcripts.start(host, Jvm.plain(jdk).flags("-Dvirtual=true"), only)
                 .succeed();
-        Child linked = Transcripts.start(
-                host, Jvm.withAgent(jdk, Jvm.REQUIRED).flags("-Dvirtual=true"), only, "linked", "required");
-
-        Transcripts.assertSame(linked, onTcp);
-        Transcripts.assertStayedOn("shm", linked);
+        for (String rules : List.of(Jvm.REQUIRED, SHARED)) {
+            Child linked = Transcripts.start(
+                    host, Jvm.withAgent(jdk, rules).flags("-Dvirtual=true"), only, "linked", "required");
+            Transcripts.assertSame(linked, onTcp);
+            Transcripts.assertStayedOn("shm", linked);
+        }
     }
 }

@@ -15,6 +15,8 @@ import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Many connections, and tight limits. */
 class LimitsIT extends OnHost {
@@ -27,11 +29,13 @@ class LimitsIT extends OnHost {
                 .isEqualTo(5001);
     }
 
-    @Test
-    void tenThousandMovedConnectionsLeaveNothingBehind() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void tenThousandMovedConnectionsLeaveNothingBehind(boolean shared) throws IOException {
         // The heap is fully touched at the start and only C1 compiles, so any growth is a leak.
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED)
                 .flags(
+                        "-Drdmasock.shared-links=" + shared,
                         "-Xms96m",
                         "-Xmx96m",
                         "-XX:+AlwaysPreTouch",
@@ -80,7 +84,7 @@ class LimitsIT extends OnHost {
 
     @Test
     void linksLeaveMostDescriptorsToTheApplication() throws IOException {
-        Jvm jvm = AGENT.under("prlimit", "--nofile=400");
+        Jvm jvm = AGENT.under("prlimit", "--nofile=400").flags("-Drdmasock.shared-links=false");
         Child client = Pair.start(host, jvm, Many.class, "open=250", "rounds=200")
                 .succeed()
                 .client();

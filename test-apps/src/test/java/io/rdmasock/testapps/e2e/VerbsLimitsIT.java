@@ -45,7 +45,9 @@ class VerbsLimitsIT extends InLab {
         Gates gates = new Gates(lab.first).open("write");
         Pair pair = Pair.start(
                 new Pair.Side(lab.first, jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
-                new Pair.Side(lab.second, withMemlock(8 << 20).flags("-Drdmasock.stall-timeout=1m")),
+                new Pair.Side(
+                        lab.second,
+                        withMemlock(8 << 20).flags("-Drdmasock.stall-timeout=1m", "-Drdmasock.shared-links=false")),
                 WriteThenExit.class,
                 "connections=30",
                 "pauseMillis=500",
@@ -78,7 +80,7 @@ class VerbsLimitsIT extends InLab {
     }
 
     private static Child reconnect(int clientPinnedKib, String rounds, String bytes) throws IOException {
-        Jvm jvm = jvm(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.stall-timeout=1m");
+        Jvm jvm = jvm(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.stall-timeout=1m", "-Drdmasock.shared-links=false");
         return Pair.start(
                         new Pair.Side(lab.first, jvm),
                         new Pair.Side(lab.second, jvm.flags("-Drdmasock.max-pinned=" + (clientPinnedKib << 10))),

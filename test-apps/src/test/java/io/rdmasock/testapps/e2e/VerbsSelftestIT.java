@@ -24,6 +24,7 @@ class VerbsSelftestIT extends InLab {
         assertThat(sent.sends() + sent.writes()).isGreaterThan(checked);
         assertThat(run.client().out())
                 .containsPattern("PASS +mtu +4096 on rxe0:1")
+                .containsPattern("PASS +zero-copy .* with a copy, and .*; better here: set zero-copy ")
                 .containsPattern("PASS +perftest .* with ib_send_lat, and .* with ib_write_bw");
         for (String end : List.of("client", "server")) {
             JsonObject port =

@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * half:  | armed u32, alone in its page | slots | rendezvous buffer |
  * slot:  | stamp u32 | frame |
  * </pre>
+ *
+ * A shared link's longer slots lie where the rendezvous buffer would.
  */
 final class Segment {
     static final LinkLayout LAYOUT = LinkLayout.SHM;

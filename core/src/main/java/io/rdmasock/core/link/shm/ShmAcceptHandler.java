@@ -2,7 +2,6 @@ package io.rdmasock.core.link.shm;
 
 import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.libc.NativeException;
-import io.rdmasock.bindings.libc.TcpOwners;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
@@ -13,7 +12,6 @@ import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.loop.PendingHandshake;
-import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
@@ -41,8 +39,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
     public void received(UnixConnection.Message message) throws LinkRefusedException {
         try {
             Offer offer = Offer.decode(message.bytes());
-            AddressPair addresses = offer.addresses();
-            ShmTransport.checkOwner(socket.peerUid(), TcpOwners.ofConnection(addresses.client(), addresses.server()));
+            ShmTransport.checkPeer(socket, false, offer.addresses());
             requests.accept(new Request(offer));
         } catch (Throwable error) {
             LinkRefusedException refusal = errors.refusalFor(error);
@@ -69,7 +66,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
         int file = Segment.createFile();
         ShmLink link = null;
         try {
-            link = ShmLink.open(file, false, socket, rendezvousQuota);
+            link = ShmLink.open(file, false, answer.features(), socket, rendezvousQuota);
             socket.send(answer.encode(), file);
             return link;
         } catch (Throwable error) {

@@ -23,7 +23,7 @@ record ShmDialHandler(UnixConnection socket, Quota rendezvousQuota, SetupErrors 
             if (message.passedFd() == UnixConnection.NO_FD) {
                 throw new LinkRefusedException(Reason.SETUP_FAILED, "no shared memory arrived; check \"ulimit -n\"");
             }
-            link = ShmLink.open(message.passedFd(), true, socket, rendezvousQuota);
+            link = ShmLink.open(message.passedFd(), true, answer.features(), socket, rendezvousQuota);
         } catch (Throwable error) {
             throw errors.refusalFor(error);
         }

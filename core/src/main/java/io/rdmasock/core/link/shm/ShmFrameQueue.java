@@ -10,10 +10,9 @@ import java.nio.ByteBuffer;
  */
 final class ShmFrameQueue implements FrameQueue {
 
-    private static final int SLOTS = LinkLayout.SHM.slots();
-    private static final int SLOT_BYTES = LinkLayout.SHM.slotBytes();
-    private static final int MAX_FRAME_BYTES = LinkLayout.SHM.maxFrameBytes();
-
+    private final LinkLayout layout;
+    private final int slotMask;
+    private final int slotBytes;
     private final ByteBuffer receiveSlots;
     private final ByteBuffer sendSlots;
     private final WakeupFlags wakeupFlags;
@@ -28,7 +27,10 @@ final class ShmFrameQueue implements FrameQueue {
     /** Also read without the lock, by {@link #mayHaveFrames}. A stale value only costs a needless poll. */
     private int polled;
 
-    ShmFrameQueue(ByteBuffer receiveSlots, ByteBuffer sendSlots, WakeupFlags wakeupFlags) {
+    ShmFrameQueue(LinkLayout layout, ByteBuffer receiveSlots, ByteBuffer sendSlots, WakeupFlags wakeupFlags) {
+        this.layout = layout;
+        slotMask = layout.slots() - 1;
+        slotBytes = layout.slotBytes();
         this.receiveSlots = receiveSlots;
         this.sendSlots = sendSlots;
         this.wakeupFlags = wakeupFlags;
@@ -36,7 +38,7 @@ final class ShmFrameQueue implements FrameQueue {
 
     @Override
     public LinkLayout layout() {
-        return LinkLayout.SHM;
+        return layout;
     }
 
     @Override
@@ -83,7 +85,7 @@ final class ShmFrameQueue implements FrameQueue {
 
     /** A release store would not do: the read of the peer's flag could overtake it, and lose a wake-up. */
     private void stamp(int number) {
-        SharedWords.store(sendSlots, ((number - 1) & (SLOTS - 1)) * SLOT_BYTES, number);
+        SharedWords.store(sendSlots, ((number - 1) & slotMask) * slotBytes, number);
     }
 
     @Override
@@ -92,13 +94,13 @@ final class ShmFrameQueue implements FrameQueue {
             return NO_FRAME;
         }
         polled++;
-        return MAX_FRAME_BYTES;
+        return layout.maxFrameBytes();
     }
 
     @Override
     public boolean mayHaveFrames() {
         int next = polled;
-        return SharedWords.load(receiveSlots, (next & (SLOTS - 1)) * SLOT_BYTES) == next + 1;
+        return SharedWords.load(receiveSlots, (next & slotMask) * slotBytes) == next + 1;
     }
 
     @Override

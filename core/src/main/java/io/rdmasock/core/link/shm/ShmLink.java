@@ -6,8 +6,11 @@ import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkInfo;
+import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.IOException;
 
@@ -16,30 +19,35 @@ final class ShmLink implements Link {
     private static final LinkInfo INFO = new LinkInfo("", 0);
 
     private final Segment segment;
+    private final boolean isConnector;
     private final UnixConnection socket;
     private final ShmFrameQueue frames;
     private final ShmNotifier notifier;
     private final ShmRendezvousWriter rendezvous;
 
     /** Maps the segment in {@code file}. If this throws, the socket is still the caller's. */
-    static ShmLink open(int file, boolean isConnector, UnixConnection socket, Quota rendezvousQuota)
+    static ShmLink open(int file, boolean isConnector, Features features, UnixConnection socket, Quota rendezvousQuota)
             throws IOException, LinkRefusedException {
         Segment segment = Segment.map(file);
         try {
-            return new ShmLink(segment, isConnector, socket, rendezvousQuota);
+            return new ShmLink(segment, isConnector, features, socket, rendezvousQuota);
         } catch (Throwable error) {
             segment.close();
             throw error;
         }
     }
 
-    private ShmLink(Segment segment, boolean isConnector, UnixConnection socket, Quota rendezvousQuota) {
+    private ShmLink(
+            Segment segment, boolean isConnector, Features features, UnixConnection socket, Quota rendezvousQuota) {
         this.segment = segment;
         this.socket = socket;
+        this.isConnector = isConnector;
         Segment.Half own = segment.half(isConnector);
         Segment.Half peer = segment.half(!isConnector);
         WakeupFlags wakeupFlags = new WakeupFlags(own.armed(), peer.armed(), socket::signal);
-        frames = new ShmFrameQueue(own.slots(), peer.slots(), wakeupFlags);
+        frames = features.containsAll(Features.SHARED_LINK)
+                ? new ShmFrameQueue(LinkLayout.SHARED_SHM, own.rendezvous(), peer.rendezvous(), wakeupFlags)
+                : new ShmFrameQueue(LinkLayout.SHM, own.slots(), peer.slots(), wakeupFlags);
         notifier = new ShmNotifier(socket, wakeupFlags);
         // Made last, because it holds native memory that a later error would leak.
         rendezvous = new ShmRendezvousWriter(own.rendezvous(), peer.rendezvous(), rendezvousQuota);
@@ -68,6 +76,11 @@ final class ShmLink implements Link {
     @Override
     public LinkInfo info() {
         return INFO;
+    }
+
+    @Override
+    public void checkJoin(AddressPair addresses) throws IOException, LinkRefusedException {
+        ShmTransport.checkPeer(socket, isConnector, addresses);
     }
 
     @Override

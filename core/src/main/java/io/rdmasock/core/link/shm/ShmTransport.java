@@ -79,7 +79,7 @@ public final class ShmTransport implements Transport {
         UnixConnection socket = null;
         try {
             socket = connect(offer.addresses().server());
-            checkListener(socket.peerUid(), offer.addresses());
+            checkPeer(socket, true, offer.addresses());
             warmUpOnce();
             socket.send(offer.encode(), UnixConnection.NO_FD);
             PendingHandshake.await(reactor, socket, new ShmDialHandler(socket, rendezvousQuota, errors, callback));
@@ -107,6 +107,16 @@ public final class ShmTransport implements Transport {
             }
         }
         throw new LinkRefusedException(FallbackCause.of(Reason.NO_AGENT));
+    }
+
+    /** Throws unless the Unix socket's peer is the user who holds the other end of the TCP connection. */
+    static void checkPeer(UnixConnection socket, boolean isConnector, AddressPair addresses)
+            throws IOException, LinkRefusedException {
+        if (isConnector) {
+            checkListener(socket.peerUid(), addresses);
+        } else {
+            checkOwner(socket.peerUid(), TcpOwners.ofConnection(addresses.client(), addresses.server()));
+        }
     }
 
     /** Anyone can take an abstract name, so its holder has to be the user who holds the server's end. */

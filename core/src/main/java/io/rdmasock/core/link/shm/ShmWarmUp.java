@@ -3,6 +3,7 @@ package io.rdmasock.core.link.shm;
 import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.NonTemporalCopy;
+import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.Payload;
 import java.nio.ByteBuffer;
 
@@ -29,7 +30,7 @@ final class ShmWarmUp implements Runnable, Payload {
     private static void sendFrameToSelf(ByteBuffer slots, Runnable signal) {
         ByteBuffer flag = slots.slice(Long.BYTES, Integer.BYTES);
         WakeupFlags flags = new WakeupFlags(flag, flag, signal);
-        ShmFrameQueue frames = new ShmFrameQueue(slots, slots, flags);
+        ShmFrameQueue frames = new ShmFrameQueue(LinkLayout.SHM, slots, slots, flags);
         flags.arm();
         frames.send(0, 0);
         frames.poll();

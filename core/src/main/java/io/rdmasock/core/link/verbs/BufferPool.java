@@ -13,6 +13,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,18 +66,28 @@ final class BufferPool {
 
     /** If this throws anything, it has taken neither memory nor quota. */
     synchronized RegisteredBuffer lease(int wantedBytes, int access) throws LinkRefusedException {
-        int bytes = Memory.roundUpToPages(wantedBytes);
+        return add(null, wantedBytes, Memory.roundUpToPages(wantedBytes), access);
+    }
+
+    /** Registers the application's memory, for local reading only. If this throws anything, it has taken no quota. */
+    synchronized RegisteredBuffer registerForeign(ByteBuffer memory) throws LinkRefusedException {
+        return add(memory, memory.capacity(), Memory.pagesSpanned(Memory.addressOf(memory), memory.capacity()), 0);
+    }
+
+    private RegisteredBuffer add(@Nullable ByteBuffer foreign, int wantedBytes, int bytes, int access)
+            throws LinkRefusedException {
         take(bytes);
-        ByteBuffer memory = null;
+        ByteBuffer mapped = null;
         long mr = 0;
         boolean isLeased = false;
         try {
-            memory = Memory.mapPages(wantedBytes);
+            mapped = foreign == null ? Memory.mapPages(wantedBytes) : null;
+            ByteBuffer memory = Objects.requireNonNullElse(foreign, mapped);
             long address = Memory.addressOf(memory);
             mr = Errno.checkPointer("ibv_reg_mr", register(address, wantedBytes, access));
             ByteBuffer fields = Memory.view(mr, IbvMr.SIZE);
-            RegisteredBuffer buffer =
-                    new RegisteredBuffer(memory, address, mr, fields.getInt(IbvMr.LKEY), fields.getInt(IbvMr.RKEY));
+            RegisteredBuffer buffer = new RegisteredBuffer(
+                    memory, address, mr, fields.getInt(IbvMr.LKEY), fields.getInt(IbvMr.RKEY), foreign != null);
             leases.add(buffer);
             isLeased = true;
             return buffer;
@@ -84,7 +95,7 @@ final class BufferPool {
             throw Verbs.refusal(e);
         } finally {
             if (!isLeased) {
-                release(mr, memory, bytes);
+                release(mr, mapped, bytes);
             }
         }
     }
@@ -113,10 +124,7 @@ final class BufferPool {
         for (int i = 0; i < leases.size(); i++) {
             if (isSameLease(leases.get(i), buffer)) {
                 leases.remove(i);
-                release(
-                        buffer.mr(),
-                        buffer.memory(),
-                        Memory.roundUpToPages(buffer.memory().capacity()));
+                release(buffer.mr(), buffer.isForeign() ? null : buffer.memory(), buffer.pinnedBytes());
                 return;
             }
         }
@@ -151,7 +159,7 @@ final class BufferPool {
     synchronized long leasedBytes() {
         long sum = chargedBytes;
         for (RegisteredBuffer lease : leases) {
-            sum += Memory.roundUpToPages(lease.memory().capacity());
+            sum += lease.pinnedBytes();
         }
         return sum;
     }

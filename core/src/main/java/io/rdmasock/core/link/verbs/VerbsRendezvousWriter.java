@@ -19,11 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the connection's lock.
  */
-final class VerbsRendezvousWriter implements RendezvousWriter {
+final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache.Target {
     private final BufferPool pool;
     private final ClosingLinks closingLinks;
     private final FrameQueue frames;
     private final WorkRequests requests;
+    private final RegistrationCache registrations;
 
     /** Relaxed ordering is safe, since bytes are read only after a later SEND has completed. */
     private final int ordering;
@@ -42,6 +43,7 @@ final class VerbsRendezvousWriter implements RendezvousWriter {
         ordering = queues.verbs.settings().isOn(Setting.RELAXED_ORDERING) ? IBV_ACCESS_RELAXED_ORDERING : 0;
         this.frames = frames;
         this.requests = requests;
+        registrations = new RegistrationCache(pool, queues.verbs.pinned(), requests, this);
     }
 
     @Override
@@ -88,7 +90,17 @@ final class VerbsRendezvousWriter implements RendezvousWriter {
 
     @Override
     public void post(int offset, int length) {
-        requests.prepareWrite(requireNonNull(source), offset, length, peerAddress, peerKey);
+        prepareWrite(requireNonNull(source).address() + offset, source.localKey(), offset, length);
+    }
+
+    @Override
+    public void prepareWrite(long address, int localKey, int offset, int length) {
+        requests.prepareWrite(address, localKey, length, peerAddress + offset, peerKey);
+    }
+
+    @Override
+    public RegistrationCache zeroCopy() {
+        return registrations;
     }
 
     /** Returns null if pinned memory or the heap has no room. Large writes then go in frames. */

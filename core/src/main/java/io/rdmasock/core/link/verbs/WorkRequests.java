@@ -74,6 +74,7 @@ final class WorkRequests {
     private long posted;
     private long signalled;
     private long completed;
+    private long awaited;
     private boolean writePrepared;
     private boolean awaitsGreeting;
     private int vendorError;
@@ -113,13 +114,22 @@ final class WorkRequests {
     }
 
     /** The write goes out in one post with the next send. */
-    void prepareWrite(RegisteredBuffer source, int offset, int length, long remoteAddress, int remoteKey) {
-        structs.putLong(WRITE_SGE + IbvSge.ADDR, source.address() + offset)
+    void prepareWrite(long address, int localKey, int length, long remoteAddress, int remoteKey) {
+        structs.putLong(WRITE_SGE + IbvSge.ADDR, address)
                 .putInt(WRITE_SGE + IbvSge.LENGTH, length)
-                .putInt(WRITE_SGE + IbvSge.LKEY, source.localKey())
-                .putLong(WRITE + IbvSendWr.WR__RDMA__REMOTE_ADDR, remoteAddress + offset)
+                .putInt(WRITE_SGE + IbvSge.LKEY, localKey)
+                .putLong(WRITE + IbvSendWr.WR__RDMA__REMOTE_ADDR, remoteAddress)
                 .putInt(WRITE + IbvSendWr.WR__RDMA__RKEY, remoteKey);
         writePrepared = true;
+    }
+
+    /** Has the next send signalled. A write must have been prepared. */
+    void awaitNextSend() {
+        awaited = posted + 2;
+    }
+
+    boolean hasAwaitedSendCompleted() {
+        return completed >= awaited;
     }
 
     /** Posts a receive ahead of the slots' own, and allows no send until the peer has used it. */
@@ -131,7 +141,7 @@ final class WorkRequests {
     void postSend(long address, int length) {
         posted += writePrepared ? 2 : 1;
         int flags = length <= queues.inlineBytes ? IBV_SEND_INLINE : 0;
-        if (posted - signalled >= SIGNAL_EVERY) {
+        if (posted - signalled >= SIGNAL_EVERY || posted == awaited) {
             signalled = posted;
             flags |= IBV_SEND_SIGNALED;
         }

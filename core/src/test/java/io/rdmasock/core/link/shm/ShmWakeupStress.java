@@ -4,6 +4,7 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import io.rdmasock.core.link.FrameQueue;
+import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.stress.StressBarrier;
 import io.rdmasock.core.wire.FrameLayout;
 import java.nio.ByteBuffer;
@@ -49,9 +50,12 @@ public class ShmWakeupStress {
         ByteBuffer senderFlag = newPart();
         ByteBuffer senderSlot = newPart();
         receiverFlags = new WakeupFlags(receiverFlag, senderFlag, () -> {});
-        receiver = new ShmFrameQueue(receiverSlot, senderSlot, receiverFlags);
+        receiver = new ShmFrameQueue(LinkLayout.SHM, receiverSlot, senderSlot, receiverFlags);
         sender = new ShmFrameQueue(
-                senderSlot, receiverSlot, new WakeupFlags(senderFlag, receiverFlag, () -> wasSignalled.set(true)));
+                LinkLayout.SHM,
+                senderSlot,
+                receiverSlot,
+                new WakeupFlags(senderFlag, receiverFlag, () -> wasSignalled.set(true)));
     }
 
     private static synchronized ByteBuffer newPart() {

@@ -1,0 +1,55 @@
+package io.rdmasock.core.protocol;
+
+import java.nio.ByteBuffer;
+
+/** A blocking write that may go without a copy. The application overwrites its buffer as soon as the write returns. */
+final class SimulatedDirectWrite implements Source, DirectSource {
+    final ByteBuffer bytes;
+    boolean isEnding;
+
+    /** The bytes that the sender has copied while it took them. */
+    int copied;
+
+    SimulatedDirectWrite(ByteBuffer content) {
+        bytes = ByteBuffer.allocate(content.remaining()).put(content).flip();
+    }
+
+    void returned() {
+        bytes.clear();
+        while (bytes.hasRemaining()) {
+            bytes.put((byte) 1);
+        }
+    }
+
+    @Override
+    public long remaining() {
+        return bytes.remaining();
+    }
+
+    @Override
+    public void moveTo(ByteBuffer target, int index, int length) {
+        target.put(index, bytes, bytes.position(), length);
+        copied += length;
+        skip(length);
+    }
+
+    @Override
+    public DirectSource direct() {
+        return this;
+    }
+
+    @Override
+    public ByteBuffer owner() {
+        return bytes;
+    }
+
+    @Override
+    public int indexInOwner() {
+        return bytes.position();
+    }
+
+    @Override
+    public void skip(long count) {
+        bytes.position(bytes.position() + (int) count);
+    }
+}

@@ -1,0 +1,140 @@
+package io.rdmasock.testapps.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonObject;
+import io.rdmasock.testapps.apps.ConcurrentPingPong;
+import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.apps.TakingTurns;
+import io.rdmasock.testapps.harness.AgentReport;
+import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Footprint;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.Release;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SharedLinksIT extends OnHost {
+    private static final String ALWAYS = "-Drdmasock.shared-links=true";
+
+    private JsonObject stat(Child end) throws IOException {
+        return Commands.json(new Commands(host, Jdk.CURRENT).start("stat", "--json", "" + end.pid()));
+    }
+
+    private void awaitOffTcp(Crowd crowd, int connections) throws IOException {
+        crowd.pair().client().awaitThat("left TCP", () -> {
+            long before = host.loopbackBytes();
+            crowd.goesOn();
+            return host.loopbackBytes() - before < connections * Crowd.REQUEST_BYTES / 10;
+        });
+    }
+
+    @Test
+    void tenThousandBusyConnectionsShareAFewLinksAndOutliveThem() throws IOException {
+        Pair.Side side = new Pair.Side(host, AGENT.flags("-XX:TieredStopAtLevel=1"));
+        Crowd crowd = Crowd.start(side, side, 10_000, 1);
+        Child server = crowd.pair().server();
+        awaitOffTcp(crowd, 10_000);
+        JsonObject stat = stat(server);
+        assertThat(stat.get("openLinks").getAsInt()).isGreaterThan(9_900);
+        assertThat(stat.get("openSharedLinks").getAsInt()).isEqualTo(3);
+        assertThat(Footprint.of(server).descriptors()).isLessThan(10_200);
+
+        Commands commands = new Commands(host, Jdk.CURRENT);
+        commands.start("off", "" + server.pid()).succeed();
+        server.awaitThat("closed its links", () -> Footprint.of(server).mappings() == 0);
+        crowd.goesOn();
+        crowd.ends();
+        AgentReport report = crowd.pair().client().report();
+        assertThat(report.count("sharedLinks.sent")).isGreaterThan(report.count("bytes.shm.sent") / 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void threadsThatBlockOnSublinksAreAllWoken(boolean virtual) throws IOException {
+        // Without polling, every answer needs a wake-up.
+        Jvm jvm = Jvm.withAgent(Jdk.newest(), Jvm.REQUIRED)
+                .flags(
+                        ALWAYS,
+                        "-Drdmasock.spin=0",
+                        "-Dvirtual=" + (virtual && Jdk.newest().hasVirtualThreads()));
+        Child client = Pair.start(host, jvm, ConcurrentPingPong.class, "connections=200", "warmMillis=0", "millis=2000")
+                .succeed()
+                .client();
+        assertThat(client.report().count("sharedLinks.sent")).isGreaterThan(client.number("count") * 64 * 9 / 10);
+        assertThat(client.number("count")).isPositive();
+        assertThat(client.report().json().getAsJsonObject("movedBack").keySet()).isSubsetOf("closed", "exited");
+    }
+
+    @Test
+    void aHotConnectionGetsALinkOfItsOwnAndGivesItUpWhenItCools() throws IOException {
+        Gates gates = new Gates(host);
+        Pair pair = Pair.start(host, AGENT, TakingTurns.class, "connections=100", gates.argument());
+        Child client = pair.client();
+        String port = ":" + client.value("last");
+        client.awaitThat("had links", () -> Footprint.of(client).mappings() > 0);
+        client.awaitThat("shared a link", () -> carrierOf(client, port).equals("shared"));
+        gates.open("hot");
+        client.awaitThat("got its own link", () -> carrierOf(client, port).equals("own"));
+        gates.open("cool");
+        client.awaitThat("shared again", () -> carrierOf(client, port).equals("shared"));
+        gates.open("end");
+        AgentReport report = pair.succeed().client().report();
+        assertThat(report.count("movedBack.to-own-link.count")).isPositive();
+        assertThat(report.count("movedBack.to-shared-link.count")).isPositive();
+    }
+
+    private String carrierOf(Child client, String port) throws IOException {
+        JsonObject connection = Commands.list(stat(client), "connections").stream()
+                .filter(each -> each.get("local").getAsString().endsWith(port))
+                .findFirst()
+                .orElseThrow();
+        if (connection.get("link").getAsString().equals("tcp")) {
+            return "tcp";
+        }
+        return connection.get("sharedLink").getAsLong() == 0 ? "own" : "shared";
+    }
+
+    @Test
+    void aServerThatDoesNotShareGivesLinksOfTheOldKind() throws IOException {
+        Jvm client = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags(ALWAYS);
+        for (Jvm server :
+                List.of(AGENT.usingAgentJar(Release.V0_1_0.jar()), AGENT.flags("-Drdmasock.shared-links=false"))) {
+            AgentReport report = start(server, client, Many.class, "open=3", "rounds=100")
+                    .succeed()
+                    .client()
+                    .report();
+            assertThat(report.count("connections.shm")).isEqualTo(4);
+            assertThat(report.count("sharedLinks.sent")).isZero();
+        }
+    }
+
+    @Test
+    void aClientThatIsKilledTakesOnlyItsOwnSharedLinkWithIt() throws IOException {
+        Pair.Side side = new Pair.Side(host, AGENT.flags(ALWAYS));
+        Crowd crowd = Crowd.start(side, side, 50, 100);
+        awaitOffTcp(crowd, 50);
+        Child server = crowd.pair().server();
+        Child other = side.jvm().start(host, Latency.class, "port=" + server.value("port"), "millis=600000");
+        server.awaitThat(
+                "had a link for each client", () -> Footprint.of(server).mappings() == 2);
+        other.kill();
+        server.awaitThat("closed the link", () -> Footprint.of(server).mappings() == 1);
+        awaitOffTcp(crowd, 50);
+        crowd.ends();
+        assertThat(crowd.pair()
+                        .client()
+                        .report()
+                        .json()
+                        .getAsJsonObject("movedBack")
+                        .keySet())
+                .isSubsetOf("closed", "exited");
+    }
+}

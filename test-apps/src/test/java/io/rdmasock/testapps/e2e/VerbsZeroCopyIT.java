@@ -1,0 +1,43 @@
+package io.rdmasock.testapps.e2e;
+
+import static io.rdmasock.testapps.apps.DirectWrites.LAST_WRITES;
+import static io.rdmasock.testapps.apps.DirectWrites.SIZE;
+import static io.rdmasock.testapps.apps.DirectWrites.STEADY_WRITES;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.testapps.apps.DirectWrites;
+import io.rdmasock.testapps.harness.AgentReport;
+import io.rdmasock.testapps.harness.Gates;
+import io.rdmasock.testapps.harness.Jdk;
+import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** That not one byte is copied is counted in the simulator, since here the reader may be slow enough to need copies. */
+class VerbsZeroCopyIT extends InLab {
+    @Test
+    void aReusedBufferIsRegisteredOnceAndSurvivesAnInterruptAndACut() throws IOException {
+        Gates gates = new Gates(lab.second);
+        Pair pair =
+                lab.start(jvm(Jdk.CURRENT, Jvm.REQUIRED + "set zero-copy 1m\n"), DirectWrites.class, gates.argument());
+        pair.client().value("steady");
+        lab.second.cutRoce();
+        try {
+            gates.open("steady");
+            pair.succeed();
+        } finally {
+            lab.second.mendRoce();
+        }
+        assertThat(pair.server().number("beforeInterrupt"))
+                .isEqualTo(pair.client().number("beforeInterrupt"));
+        assertThat(pair.server().number("intact")).isEqualTo((STEADY_WRITES + 1L + LAST_WRITES) * SIZE);
+        AgentReport report = pair.client().report();
+        assertThat(report.count("zeroCopy.registrations"))
+                .as("one for each connection")
+                .isEqualTo(2);
+        assertThat(report.count("zeroCopy.sent")).isGreaterThan((long) STEADY_WRITES * SIZE / 2);
+        assertThat(report.count("movedBack.stalled.count") + report.count("movedBack.link-failed.count"))
+                .isPositive();
+    }
+}
