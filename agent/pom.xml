@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.rdmasock</groupId>
     <artifactId>rdma-sock-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>rdma-sock-agent</artifactId>
 
@@ -124,6 +124,7 @@
               <archive>
                 <manifestEntries>
                   <Premain-Class>io.rdmasock.agent.boot.Launcher</Premain-Class>
+                  <Agent-Class>io.rdmasock.agent.boot.Attachment</Agent-Class>
                   <Launcher-Agent-Class>io.rdmasock.agent.boot.Launcher</Launcher-Agent-Class>
                   <Main-Class>io.rdmasock.agent.boot.Launcher</Main-Class>
                   <Can-Retransform-Classes>true</Can-Retransform-Classes>
@@ -151,6 +152,27 @@
                 <argument>${project.build.directory}/assembly/assembled.jar</argument>
                 <argument>${project.build.directory}/rdma-sock.jar</argument>
               </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>attach-artifact</goal>
+            </goals>
+            <configuration>
+              <artifacts>
+                <artifact>
+                  <file>${project.build.directory}/rdma-sock.jar</file>
+                  <classifier>all</classifier>
+                </artifact>
+              </artifacts>
             </configuration>
           </execution>
         </executions>

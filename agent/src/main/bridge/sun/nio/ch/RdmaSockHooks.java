@@ -22,7 +22,7 @@ public abstract class RdmaSockHooks {
     /** Whether a connect to this address is to fail without a link. */
     public abstract boolean mayRequireLink(InetSocketAddress server);
 
-    /** Returns whether a rule may select connections that it accepts. */
+    /** Returns whether the agent wants to hear of its accepts and its close. */
     public abstract boolean listening(FileDescriptor listener);
 
     public abstract void accepted(FileDescriptor listener, FileDescriptor socket, InetSocketAddress remote);

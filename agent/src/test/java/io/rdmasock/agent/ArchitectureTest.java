@@ -41,7 +41,7 @@ class ArchitectureTest {
     private static final List<List<String>> ORDER = Stream.of(
                     "agent.boot agent.cli agent.build",
                     "agent.startup",
-                    "agent.jmx",
+                    "agent.jmx agent.jfr",
                     "agent.netty",
                     "agent.epoll",
                     "agent.socket",

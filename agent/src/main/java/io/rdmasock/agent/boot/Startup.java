@@ -15,20 +15,22 @@ public final class Startup {
 
     private Startup() {}
 
-    public static void startAgent(File jar, @Nullable String argument, Instrumentation instrumentation)
+    /** Returns false if nothing has been changed, so that an attach may be tried again. */
+    public static boolean startAgent(
+            File jar, @Nullable String argument, Instrumentation instrumentation, boolean isAttached)
             throws PrivilegedActionException {
         // On the boot path this method is privileged, so only the JVM's call of premain may reach it.
         if (instrumentation.getClass().getModule() != Instrumentation.class.getModule()) {
             throw new SecurityException("not the JVM's instrumentation");
         }
-        AccessController.doPrivileged(new PrivilegedExceptionAction<Boolean>() {
+        return AccessController.doPrivileged(new PrivilegedExceptionAction<Boolean>() {
             @Override
             public Boolean run() throws IOException, ReflectiveOperationException {
                 IsolatedLoader loader = new IsolatedLoader(jar, instrumentation);
-                Class.forName(AGENT, true, loader)
-                        .getMethod("start", File.class, String.class, Instrumentation.class, String.class)
-                        .invoke(null, jar, argument, instrumentation, loader.version());
-                return true;
+                return (Boolean) Class.forName(AGENT, true, loader)
+                        .getMethod(
+                                "start", File.class, String.class, Instrumentation.class, String.class, boolean.class)
+                        .invoke(null, jar, argument, instrumentation, loader.version(), isAttached);
             }
         });
     }

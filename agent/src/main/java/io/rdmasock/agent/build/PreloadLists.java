@@ -26,6 +26,7 @@ final class PreloadLists {
             AGENT + "agent/startup/",
             AGENT + "agent/rewrite/",
             AGENT + "agent/jmx/",
+            AGENT + "agent/jfr/",
             AGENT + "core/config/",
             AGENT + "core/control/");
 

@@ -41,6 +41,8 @@ public final class Main {
                 .addSubcommand(new Stat())
                 .addSubcommand(new Switch.Off())
                 .addSubcommand(new Switch.On())
+                .addSubcommand(new Reload())
+                .addSubcommand(new Attach())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, all) -> {

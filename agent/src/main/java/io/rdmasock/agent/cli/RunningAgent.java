@@ -1,5 +1,6 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.control.ControlClient;
 import io.rdmasock.core.control.Request;
 import java.io.IOException;
@@ -8,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The agent of another process. */
-record RunningAgent(long pid, String socket) {
+record RunningAgent(long pid, ControlClient.Address address) {
     static List<RunningAgent> all() throws IOException {
         return ControlClient.agents().entrySet().stream()
                 .map(each -> new RunningAgent(each.getKey(), each.getValue()))
@@ -25,14 +26,13 @@ record RunningAgent(long pid, String socket) {
                 ProcessHandle.of(pid).isEmpty()
                         ? "there is no process " + pid
                         : "no agent answers in process " + pid
-                                + ": it has none, has only just started, or is in another network namespace (try \"nsenter -n -t "
-                                + pid + "\")");
+                                + ": it has none, has only just started, or is in another network namespace, which only root may enter");
     }
 
     /** The totals, with the process id in front, and then any connections. */
-    List<Map<String, Object>> ask(Request request) throws IOException {
+    List<Map<String, Object>> ask(Request request) throws IOException, ConfigException {
         try {
-            List<Map<String, Object>> rows = ControlClient.ask(pid, socket, request);
+            List<Map<String, Object>> rows = ControlClient.ask(pid, address, request);
             Map<String, Object> summary = new LinkedHashMap<>(Map.of("pid", pid));
             rows.get(0).forEach(summary::putIfAbsent);
             rows.set(0, summary);

@@ -1,6 +1,8 @@
 package io.rdmasock.agent.cli;
 
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.control.Metrics;
 import io.rdmasock.core.control.Request;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -38,12 +40,20 @@ final class Stat extends Subcommand {
             description = "With --watch: stop after N times.")
     private long count = Long.MAX_VALUE;
 
+    @Option(names = "--prometheus", description = "Print the totals in Prometheus's text format.")
+    private boolean prometheus;
+
     /** Each row's bytes at the last query, by its process id or addresses and by counter. */
     private Map<String, Long> before = Map.of();
 
     @Override
-    int run() throws IOException, InterruptedException {
+    int run() throws IOException, ConfigException, InterruptedException {
+        check(!prometheus || !(json || watch), "--prometheus goes with neither --json nor --watch");
         RunningAgent agent = pid == null ? null : RunningAgent.in(pid);
+        if (prometheus) {
+            System.out.print(Metrics.text(ask(agent, Request.METRICS)));
+            return 0;
+        }
         List<Map<String, Object>> rows = query(agent);
         if (!watch) {
             show(rows);
@@ -63,19 +73,27 @@ final class Stat extends Subcommand {
         return 0;
     }
 
-    private static List<Map<String, Object>> query(@Nullable RunningAgent one) throws IOException {
+    private static List<Map<String, Object>> query(@Nullable RunningAgent one) throws IOException, ConfigException {
+        return ask(one, one == null ? Request.SUMMARY : Request.STAT).values().stream()
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    /** Asks one agent, or all. One of many that does not answer is only a warning. */
+    private static Map<Long, List<Map<String, Object>>> ask(@Nullable RunningAgent one, Request request)
+            throws IOException, ConfigException {
         if (one != null) {
-            return one.ask(Request.STAT);
+            return Map.of(one.pid(), one.ask(request));
         }
-        List<Map<String, Object>> rows = new ArrayList<>();
+        Map<Long, List<Map<String, Object>>> answers = new LinkedHashMap<>();
         for (RunningAgent agent : RunningAgent.all()) {
             try {
-                rows.addAll(agent.ask(Request.SUMMARY));
+                answers.put(agent.pid(), agent.ask(request));
             } catch (IOException e) {
                 Log.once("pid " + agent.pid(), String.valueOf(e.getMessage()));
             }
         }
-        return rows;
+        return answers;
     }
 
     private void addRates(List<Map<String, Object>> rows, double seconds) {
@@ -110,7 +128,10 @@ final class Stat extends Subcommand {
             showRails(rails);
             print("");
         }
-        table(connections, "LOCAL=local REMOTE=remote LINK=link DEVICE=device", "MOVES=moves REASON=why");
+        table(
+                connections,
+                "LOCAL=local REMOTE=remote LINK=link DEVICE=device",
+                "UNREAD=unreadBytes BLOCKED=blockedMicros RTT=roundTripMicros MOVES=moves REASON=why");
     }
 
     private static List<Map<String, Object>> railsOf(Map<String, Object> summary) {
@@ -139,12 +160,13 @@ final class Stat extends Subcommand {
 
     private void showAgents(List<Map<String, Object>> agents) {
         if (agents.isEmpty()) {
-            print("no agent is running in this network namespace");
+            print("no agent is running that this user can reach");
         } else {
             table(
                     agents,
                     "PID=pid VERSION=version STATE=state CONNECTIONS=openConnections LINKS=openLinks",
-                    anyInternalErrors(agents) ? "INTERNAL-ERRORS=internalErrors PROGRAM=program" : "PROGRAM=program");
+                    "SPIN=spinMicros " + (anyInternalErrors(agents) ? "INTERNAL-ERRORS=internalErrors " : "")
+                            + "PROGRAM=program");
         }
     }
 
@@ -164,9 +186,7 @@ final class Stat extends Subcommand {
                             : Sizes.text(bothWays(row, counter)));
         }
         columns.put("PINNED", row -> Sizes.text(number(row, "pinnedBytes")));
-        if (!rows.isEmpty() && rows.get(0).containsKey("state")) {
-            columns.put("QUEUED", row -> Sizes.text(number(row, "queuedBytes")));
-        }
+        columns.put("QUEUED", row -> Sizes.text(number(row, "queuedBytes")));
         addColumns(columns, trailing);
         List<List<String>> lines = new ArrayList<>(List.of(List.copyOf(columns.keySet())));
         rows.forEach(row -> lines.add(
@@ -177,8 +197,20 @@ final class Stat extends Subcommand {
     private static void addColumns(Map<String, Function<Map<String, Object>, String>> columns, String pairs) {
         for (String pair : pairs.split(" ", -1)) {
             String[] words = pair.split("=", 2);
-            columns.put(words[0], row -> Objects.toString(row.get(words[1]), "").replaceFirst("^$", "-"));
+            columns.put(words[0], row -> cell(row, words[1]));
         }
+    }
+
+    private static String cell(Map<String, Object> row, String field) {
+        if (!(row.get(field) instanceof Long number)) {
+            return Objects.toString(row.get(field), "").replaceFirst("^$", "-");
+        }
+        if (field.endsWith("Micros")) {
+            return number < 10_000
+                    ? number + " us"
+                    : number < 10_000_000 ? number / 1000 + " ms" : number / 1_000_000 + " s";
+        }
+        return field.endsWith("Bytes") ? Sizes.text(number) : number.toString();
     }
 
     private static long bothWays(Map<String, Object> row, String counter) {

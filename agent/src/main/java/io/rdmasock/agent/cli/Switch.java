@@ -1,5 +1,6 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.control.Request;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -13,7 +14,7 @@ abstract class Switch extends Subcommand {
     @Command(name = "off", description = "Move every stream of a JVM back to TCP, and keep it there.")
     static final class Off extends Switch {
         @Override
-        int run() throws IOException {
+        int run() throws IOException, ConfigException {
             return send(Request.OFF, "is off: all its connections use TCP");
         }
     }
@@ -21,12 +22,12 @@ abstract class Switch extends Subcommand {
     @Command(name = "on", description = "Undo \"off\".")
     static final class On extends Switch {
         @Override
-        int run() throws IOException {
+        int run() throws IOException, ConfigException {
             return send(Request.ON, "is on: busy connections move within some seconds");
         }
     }
 
-    final int send(Request request, String outcome) throws IOException {
+    final int send(Request request, String outcome) throws IOException, ConfigException {
         printJson(RunningAgent.in(pid).ask(request).get(0));
         print("the agent in process " + pid + " " + outcome);
         return 0;

@@ -11,6 +11,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
 import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import io.rdmasock.core.wait.WakeQueue;
 import java.io.IOException;
@@ -44,6 +45,9 @@ public final class EpollSet extends RdmaSockEpollSet {
 
     /** Set when the kernel's set has changed or the selector was woken, so that the next wait must ask the kernel. */
     public volatile boolean kernelHasEvents;
+
+    /** Set until the first wait that comes through the overlay, if the set is older than the agent. */
+    volatile boolean mayHaveUnhookedWait;
 
     // Changed under this object's lock.
     private final FdTable<Registration> bySocketFd = new FdTable<>();
@@ -169,12 +173,21 @@ public final class EpollSet extends RdmaSockEpollSet {
 
     private void registerOneShot(DivertedSocket socket, int events) {
         try {
+            if (mayHaveUnhookedWait && isCalledByChannelGroup()) {
+                // The old code of a group ignores the agent's descriptors, and goes on waiting.
+                socket.connection.linkControl.stayOnTcp(Reason.ATTACHED_LATE);
+            }
             register(socket, events, true);
         } catch (OutOfMemoryError | StackOverflowError error) {
             // The JDK's operation would never complete. So the connection is reset, which its TCP socket then reports.
             socket.connection.fail(error);
             controlKernelSet(EPOLL_CTL_ADD, socket.fd(), events | EPOLLONESHOT);
         }
+    }
+
+    private static boolean isCalledByChannelGroup() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals("sun.nio.ch.EPollPort")));
     }
 
     private void register(DivertedSocket socket, int flags, boolean oneShot) {
@@ -185,6 +198,10 @@ public final class EpollSet extends RdmaSockEpollSet {
             registration = join(socket, oneShot);
         }
         if (registration != null) {
+            if (registration.mayHaveFiredUnseen) {
+                registration.dropReported(0);
+            }
+            registration.mayHaveFiredUnseen = oneShot && mayHaveUnhookedWait;
             registration.edgeTriggered = events != flags;
             registration.setEvents(events, !registration.oneShot);
         }

@@ -13,6 +13,8 @@ public final class EpollSets {
     /** Replaced on each change. An entry is null once its set has been removed. */
     private volatile @Nullable EpollSet[] all = new EpollSet[0];
 
+    private volatile boolean hasOlderSets;
+
     public EpollSets(Engine engine) {
         this.engine = engine;
     }
@@ -22,9 +24,19 @@ public final class EpollSets {
     }
 
     /** Makes the overlay for a new set. */
-    public synchronized EpollSet create(int epfd) {
+    public EpollSet create(int epfd) {
+        return create(epfd, false);
+    }
+
+    /** The agent has been attached, so a set that it does not know may have a thread waiting in the JDK's old code. */
+    public void expectOlderSets() {
+        hasOlderSets = true;
+    }
+
+    private synchronized EpollSet create(int epfd, boolean mayHaveUnhookedWait) {
         remove(epfd);
         EpollSet set = new EpollSet(epfd, engine.newSpin());
+        set.mayHaveUnhookedWait = mayHaveUnhookedWait;
         // Makes room in the table, while an error still leaves nothing half done.
         RdmaSockEpollSet.assign(epfd, null);
         int free = Arrays.asList(all).indexOf(null);
@@ -44,7 +56,7 @@ public final class EpollSets {
 
     private synchronized EpollSet createIfAbsent(int epfd) {
         EpollSet set = get(epfd);
-        return set != null ? set : create(epfd);
+        return set != null ? set : create(epfd, hasOlderSets);
     }
 
     /** Allocates nothing. */

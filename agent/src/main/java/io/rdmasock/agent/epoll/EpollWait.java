@@ -84,6 +84,9 @@ public final class EpollWait {
         array = eventArray;
         capacity = eventCapacity;
         foreign = 0;
+        if (set.mayHaveUnhookedWait) {
+            set.mayHaveUnhookedWait = false;
+        }
         set.applyDeferredChanges();
         // The lists grow when sockets join, so that a wait allocates nothing when they become ready.
         awake.ensureCapacity(set.memberCount());

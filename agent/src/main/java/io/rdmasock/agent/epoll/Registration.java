@@ -24,6 +24,9 @@ final class Registration extends Interest {
      */
     volatile boolean edgeTriggered;
 
+    /** Whether a wait in the JDK's old code may have taken the kernel's one-shot event. */
+    volatile boolean mayHaveFiredUnseen;
+
     // Owned by the thread that waits on the set.
     int readyEvents;
     boolean readySinceReview;

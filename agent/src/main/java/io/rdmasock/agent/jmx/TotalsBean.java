@@ -1,10 +1,14 @@
 package io.rdmasock.agent.jmx;
 
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.control.AgentStatus;
+import io.rdmasock.core.metrics.Totals;
 import java.lang.management.ManagementFactory;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.management.AttributeList;
 import javax.management.AttributeNotFoundException;
 import javax.management.DynamicMBean;
@@ -15,7 +19,7 @@ import javax.management.ObjectName;
 import javax.management.ReflectionException;
 
 /**
- * Shows the fields of {@code stat --json} as read-only attributes, each with a capital first letter. An MXBean
+ * Shows the fields of {@code stat --json}, and the counts by reason, as read-only attributes, each with a capital first letter. An MXBean
  * interface would repeat the list of fields, and would take a new snapshot for each attribute of one request.
  */
 final class TotalsBean implements DynamicMBean {
@@ -36,10 +40,20 @@ final class TotalsBean implements DynamicMBean {
 
     private Map<String, Object> attributes() {
         Map<String, Object> attributes = new LinkedHashMap<>();
-        status.summary()
-                .forEach((name, value) ->
-                        attributes.put(Character.toUpperCase(name.charAt(0)) + name.substring(1), value));
+        status.summary().forEach((name, value) -> attributes.put(capitalised(name), value));
+        Totals totals = status.engine().totals();
+        for (Reason reason : Reason.values()) {
+            String name = Stream.of(reason.code().split("-", -1))
+                    .map(TotalsBean::capitalised)
+                    .collect(Collectors.joining());
+            attributes.put("StayedOnTcp" + name, totals.stayedOnTcp(reason));
+            attributes.put("MovedBack" + name, totals.movedBack(reason));
+        }
         return attributes;
+    }
+
+    private static String capitalised(String word) {
+        return Character.toUpperCase(word.charAt(0)) + word.substring(1);
     }
 
     @Override

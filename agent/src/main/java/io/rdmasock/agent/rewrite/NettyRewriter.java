@@ -37,6 +37,10 @@ public final class NettyRewriter implements ClassFileTransformer {
         return new NettyRewriter(null);
     }
 
+    public static boolean isOfEpollTransport(String className) {
+        return endingOf(className, NettyHookPoints.CLASSES) != null;
+    }
+
     /** Says it once for the whole JVM. */
     public static void warnOfUnknownNetty(String className, String fault) {
         Log.once(

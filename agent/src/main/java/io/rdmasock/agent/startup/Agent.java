@@ -21,20 +21,28 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockJdk;
 
-/** Starts the agent, before the application's main method. */
+/** Starts the agent, before the application's main method or in a JVM that is running. */
 public final class Agent {
     private static final int BAD_CONFIGURATION = 2;
     private static final String SDP_PROPERTY = "com.sun.sdp.conf";
 
     private Agent() {}
 
-    public static void start(File jar, @Nullable String argument, Instrumentation instrumentation, String version)
+    /**
+     * Returns false if nothing has been changed, so that an attach may be tried again.
+     *
+     * @param isAttached whether the application is running already
+     */
+    public static boolean start(
+            File jar, @Nullable String argument, Instrumentation instrumentation, String version, boolean isAttached)
             throws IOException, ReflectiveOperationException {
         // A flag in the environment reaches every JVM of a host, and most of those never have a selected socket.
-        if (!OwnProcess.commandLineNamesAgent(jar)) {
+        if (!isAttached && !OwnProcess.commandLineNamesAgent(jar)) {
             Log.holdNotices();
         }
-        disableJdkSdp();
+        if (!isAttached) {
+            disableJdkSdp();
+        }
         Config config;
         try {
             config = Config.isSwitchedOff(System.getProperties())
@@ -42,13 +50,24 @@ public final class Agent {
                     : Config.load(argument, System.getProperties(), OwnProcess.environment());
         } catch (ConfigException e) {
             Log.bare(String.valueOf(e.getMessage()));
-            System.exit(BAD_CONFIGURATION);
-            return;
+            if (!isAttached) {
+                System.exit(BAD_CONFIGURATION);
+            }
+            return false;
+        }
+        if (config != null) {
+            config.settings().configureLog();
         }
         if (config == null || !config.settings().isOn(Setting.ENABLED)) {
-            Log.notice("version " + version + ", switched off by the setting \"enabled\"");
-            return;
+            Log.notice(Log.Level.INFO, "version " + version + ", switched off by the setting \"enabled\"");
+            return !isAttached;
         }
+        start(config, instrumentation, version, isAttached);
+        return true;
+    }
+
+    private static void start(Config config, Instrumentation instrumentation, String version, boolean isAttached)
+            throws IOException, ReflectiveOperationException {
         InstalledAgent agent;
         try {
             agent = install(config, instrumentation, version);
@@ -59,9 +78,13 @@ public final class Agent {
             return;
         }
         JmxBean.registerWithPlatformServer(agent.status(), instrumentation);
-        boolean steersNetty = agent.handleNetty(config.settings(), instrumentation);
-        Log.notice("version " + version + "; links: " + describeLinks() + "; " + describeRules(config)
-                + (steersNetty ? "; Netty is steered to NIO" : ""));
+        boolean steersNetty = isAttached
+                ? agent.joinRunningApplication(config.settings(), instrumentation)
+                : agent.handleNetty(config.settings(), instrumentation);
+        Log.notice(
+                Log.Level.INFO,
+                "version " + version + "; links: " + describeLinks() + "; " + config.describeRules()
+                        + (steersNetty ? "; Netty is steered to NIO" : ""));
         String remark = LibsdpDefault.remark(config, List.of(Rule.Side.values()));
         if (remark != null) {
             warnOfUnselectedSockets(remark);
@@ -71,7 +94,7 @@ public final class Agent {
     /** Such a warning can't wait until a socket is selected, which may never happen. The JDK's tools are spared it. */
     private static void warnOfUnselectedSockets(String text) {
         if (OwnProcess.isJdkTool()) {
-            Log.notice(text);
+            Log.notice(Log.Level.WARNING, text);
         } else {
             Log.line(text);
         }
@@ -117,12 +140,5 @@ public final class Agent {
         } catch (LinkRefusedException refusal) {
             return "shm (no rdma: " + refusal.why().detail() + ")";
         }
-    }
-
-    private static String describeRules(Config config) {
-        int count = config.rules().all().size();
-        return config.file() == null
-                ? "no rule file, so connections within this host may use shm, and none uses RDMA"
-                : count + (count == 1 ? " rule" : " rules") + " from " + config.file();
     }
 }

@@ -42,6 +42,9 @@ final class FirstLinkCheck implements Supplier<@Nullable FallbackCause> {
         if (cause == null) {
             cause = preload(withNetty);
         }
+        if (cause == null && !hasPassed) {
+            hooks.engine.totals().observer = new MoveReporter(hooks.engine.reactor());
+        }
         hasPassed = cause == null;
         hasPassedWithChannels = hasPassed && withChannels;
         hasPassedWithNetty = hasPassed && withNetty;

@@ -6,16 +6,17 @@ import io.rdmasock.agent.rewrite.JdkRewriter;
 import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.agent.socket.JdkSocket;
 import io.rdmasock.agent.socket.Status;
+import io.rdmasock.bindings.libc.OwnListeners;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.Config;
-import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.PlainSocket;
 import io.rdmasock.core.control.AgentStatus;
 import io.rdmasock.core.control.ControlServer;
+import io.rdmasock.core.control.MetricsFile;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.setup.LinkListener;
 import io.rdmasock.core.wire.AddressPair;
@@ -24,7 +25,6 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockHooks;
 import sun.nio.ch.RdmaSockJdk;
@@ -39,11 +39,9 @@ import sun.nio.ch.RdmaSockSocket;
 final class Hooks extends RdmaSockHooks {
     private static final String CONNECT_FAILED = "rdma-sock: the connect failed on an internal error of the agent";
 
-    private final Engine engine;
-    private final Rules rules;
-    private final boolean anyRuleRequiresLink;
+    final Engine engine;
     final EpollSets epollSets;
-    private final Map<FileDescriptor, Listener> listeners = new ConcurrentHashMap<>();
+    private final Listeners listeners = new Listeners();
 
     /** Thrown when there is no memory or stack for a new exception. */
     private final IOException spareConnectFailure = new ConnectException(CONNECT_FAILED);
@@ -58,22 +56,12 @@ final class Hooks extends RdmaSockHooks {
     /** Set once the hooks for Netty's epoll transport are active. */
     volatile boolean servesNetty;
 
-    private record Listener(InetSocketAddress address, LinkListener linkListener) {}
+    /** Set if the agent was attached, so that it has not seen every listener and epoll set being made. */
+    private volatile boolean hasOlderSockets;
 
     private Hooks(Config config, JdkRewriter rewriter) {
-        rules = config.rules();
-        anyRuleRequiresLink = anyRequiresLink(rules);
-        engine = new Engine(rules, config.settings(), new FirstLinkCheck(this, rewriter));
+        engine = new Engine(config.rules(), config.settings(), new FirstLinkCheck(this, rewriter));
         epollSets = new EpollSets(engine);
-    }
-
-    private static boolean anyRequiresLink(Rules rules) {
-        for (Rule rule : rules.all()) {
-            if (rule.policy().required()) {
-                return true;
-            }
-        }
-        return false;
     }
 
     static InstalledAgent install(Config config, String version, JdkRewriter rewriter) {
@@ -81,18 +69,37 @@ final class Hooks extends RdmaSockHooks {
         InternalErrors.retryLogging();
         Hooks hooks = new Hooks(config, rewriter);
         Engine engine = hooks.engine;
-        RdmaSockJdk.runAtExit(new ShutdownHook(engine, config.settings().text(Setting.REPORT), version));
         AgentStatus status = new AgentStatus(engine, version, Config.program(System.getProperties()));
+        String metricsPattern = config.settings().text(Setting.METRICS);
+        MetricsFile metrics = metricsPattern == null ? null : MetricsFile.start(status, metricsPattern);
+        RdmaSockJdk.runAtExit(new ShutdownHook(engine, config.settings().text(Setting.REPORT), metrics, version));
         // Not a lambda, which would be slow to link during start-up.
         engine.reactor().start(new Runnable() {
             @Override
             public void run() {
-                ControlServer.open(status);
+                ControlServer.open(status, new RuleReloader(config, hooks));
             }
         });
         engine.reactor().writeWarnings();
         hooks.activate();
         return new InstalledAgent(status, hooks, rewriter);
+    }
+
+    /** Looks names up, so it is not for the reactor. */
+    void useRules(Rules rules) {
+        engine.useRules(rules);
+        listeners.applyRules();
+    }
+
+    void expectOlderSockets() {
+        hasOlderSockets = true;
+        epollSets.expectOlderSets();
+    }
+
+    void adoptOpenListeners() throws IOException {
+        for (Map.Entry<Integer, InetSocketAddress> open : OwnListeners.find().entrySet()) {
+            listeners.add(open.getKey(), open.getValue(), engine);
+        }
     }
 
     @Override
@@ -135,7 +142,8 @@ final class Hooks extends RdmaSockHooks {
     @Override
     public boolean mayRequireLink(InetSocketAddress server) {
         try {
-            return anyRuleRequiresLink && rules.forConnect(server).required();
+            Rules rules = engine.rules();
+            return rules.anyRequiresLink() && rules.forConnect(server).required();
         } catch (Throwable again) {
             return true;
         }
@@ -161,29 +169,34 @@ final class Hooks extends RdmaSockHooks {
 
     @Override
     public boolean listening(FileDescriptor fd) {
-        LinkListener linkListener = null;
         try {
+            // The poll selector's warning is for programs that a rule concerns.
             InetSocketAddress address = RdmaSockJdk.localAddress(fd);
-            linkListener = maySelect() ? engineOfCaller().listening(address) : null;
-            if (linkListener != null) {
-                listeners.put(fd, new Listener(address, linkListener));
+            if (listeners.add(numberOf(fd), address, engineOfCaller()).linkListener() != null && !maySelect()) {
+                listeners.remove(numberOf(fd));
+                return false;
             }
-            return linkListener != null;
+            return true;
         } catch (Throwable error) {
-            if (linkListener != null) {
-                forget(fd, linkListener);
-            }
             record(error);
             return false;
         }
+    }
+
+    private static int numberOf(FileDescriptor fd) {
+        return RdmaSockJdk.number(fd);
     }
 
     @Override
     public void accepted(FileDescriptor listenerFd, FileDescriptor fd, InetSocketAddress remote) {
         Connection connection = null;
         try {
-            Listener listener = listeners.get(listenerFd);
-            if (listener == null || !maySelect()) {
+            Listeners.Listener listener = listeners.get(numberOf(listenerFd));
+            if (listener == null && hasOlderSockets && listening(listenerFd)) {
+                listener = listeners.get(numberOf(listenerFd));
+            }
+            LinkListener linkListener = listener == null ? null : listener.linkListener();
+            if (listener == null || linkListener == null || !maySelect()) {
                 return;
             }
             InetSocketAddress bound = listener.address();
@@ -191,8 +204,7 @@ final class Hooks extends RdmaSockHooks {
             if (local == null) {
                 return;
             }
-            connection =
-                    engineOfCaller().accepted(listener.linkListener(), plainSocket(fd), new AddressPair(remote, local));
+            connection = engineOfCaller().accepted(linkListener, plainSocket(fd), new AddressPair(remote, local));
             if (connection != null) {
                 divert(fd, connection, true);
             }
@@ -216,16 +228,8 @@ final class Hooks extends RdmaSockHooks {
 
     @Override
     public void listenerClosing(FileDescriptor fd) {
-        Listener listener = listeners.isEmpty() ? null : listeners.get(fd);
-        if (listener != null) {
-            forget(fd, listener.linkListener());
-        }
-    }
-
-    private void forget(FileDescriptor fd, LinkListener linkListener) {
         try {
-            listeners.remove(fd);
-            linkListener.listenerClosed();
+            listeners.remove(numberOf(fd));
         } catch (Throwable error) {
             record(error);
         }

@@ -3,6 +3,7 @@ package io.rdmasock.agent.startup;
 import io.rdmasock.agent.rewrite.JdkRewriter;
 import io.rdmasock.agent.rewrite.NettyRewriter;
 import io.rdmasock.agent.rewrite.UnknownJdk;
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.control.AgentStatus;
@@ -37,6 +38,27 @@ public final class InstalledAgent {
             instrumentation.addTransformer(NettyRewriter.steeringToNio());
         }
         return steers;
+    }
+
+    /** Does what {@link #handleNetty} does, and takes over the listeners that are open already. */
+    boolean joinRunningApplication(Settings settings, Instrumentation instrumentation) {
+        hooks.expectOlderSockets();
+        status.engine().reactor().needSoon();
+        // Hooking Netty adds methods to its classes, which the JVM allows only while they load.
+        for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
+            if (NettyRewriter.isOfEpollTransport(loaded.getName().replace('.', '/'))) {
+                // The process's open listeners may be Netty's, so each is taken over only when the JDK accepts on it.
+                Log.line(
+                        "the connections of Netty's epoll transport stay on TCP, since it was loaded before the agent");
+                return false;
+            }
+        }
+        try {
+            hooks.adoptOpenListeners();
+        } catch (IOException | LinkageError e) {
+            Log.line("listeners that are open already take offers only after their next accept: " + e);
+        }
+        return handleNetty(settings, instrumentation);
     }
 
     /** Throws unless this JDK has every hook point. */

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The jar's entry point. This package is all that the application's class path can see of the agent.
  *
- * <p>This class alone is compiled for Java 8, since a JVM aborts if it can't load an agent's entry class.
+ * <p>This class is compiled for Java 8, since a JVM aborts if it can't load an agent's entry class.
  */
 public final class Launcher {
     private static final AtomicBoolean LAUNCHED = new AtomicBoolean();
@@ -38,10 +38,17 @@ public final class Launcher {
         }
     }
 
-    @SuppressWarnings("removal")
     public static void premain(@Nullable String argument, Instrumentation instrumentation) {
+        start(argument, instrumentation, false);
+    }
+
+    @SuppressWarnings("removal")
+    static void start(@Nullable String argument, Instrumentation instrumentation, boolean isAttached) {
         if (LAUNCHED.getAndSet(true)) {
-            System.err.println("rdma-sock: the agent is named twice; only the first -javaagent flag is used");
+            System.err.println(
+                    isAttached
+                            ? "rdma-sock: the agent has been loaded before, and is not started again"
+                            : "rdma-sock: the agent is named twice; only the first -javaagent flag is used");
             return;
         }
         try {
@@ -50,7 +57,7 @@ public final class Launcher {
                 // No policy knows this jar. On the boot path it has the trust that -javaagent already implies.
                 instrumentation.appendToBootstrapClassLoaderSearch(new JarFile(jar));
             }
-            Startup.startAgent(jar, argument, instrumentation);
+            LAUNCHED.set(Startup.startAgent(jar, argument, instrumentation, isAttached));
         } catch (UnsupportedClassVersionError tooOld) {
             System.err.println("rdma-sock: all connections stay on TCP, because the agent needs " + newerJava());
         } catch (Throwable failure) {

@@ -38,7 +38,7 @@ public final class InternalErrors {
         try {
             StackTraceElement[] trace = error.getStackTrace();
             String place = trace.length == 0 ? "" : " at " + trace[0];
-            Log.once(error.getClass().getName() + place, "internal error: " + error + place);
+            Log.once(Log.Level.ERROR, error.getClass().getName() + place, "internal error: " + error + place);
         } catch (Throwable noRoom) {
             unlogged = error;
         }

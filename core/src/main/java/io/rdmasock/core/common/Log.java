@@ -1,10 +1,5 @@
 package io.rdmasock.core.common;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
-import java.io.IOException;
 import java.util.Map;
 import java.util.Queue;
 import java.util.TreeMap;
@@ -13,14 +8,26 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The agent's only output: lines on the process's standard error, past any logging that the application sets up. */
+/** The agent's only output: lines on standard error or in the log file, past any logging that the application sets up. */
 public final class Log {
-    private static final FileOutputStream STDERR = new FileOutputStream(FileDescriptor.err);
+    /** From the most severe. */
+    public enum Level {
+        ERROR,
+        WARNING,
+        INFO,
+        DEBUG
+    }
+
+    private record Message(Level level, long epochMillis, String text) {
+        Message(Level level, String text) {
+            this(level, System.currentTimeMillis(), text);
+        }
+    }
+
     private static final Map<String, Warning> BY_TOPIC = new ConcurrentHashMap<>();
-
-    private static final Queue<String> UNWRITTEN = new ConcurrentLinkedQueue<>();
-
-    private static final Queue<String> NOTICES = new ConcurrentLinkedQueue<>();
+    private static final Queue<Message> UNWRITTEN = new ConcurrentLinkedQueue<>();
+    private static final Queue<Message> NOTICES = new ConcurrentLinkedQueue<>();
+    private static volatile LogOutput output = new LogOutput(null, Level.INFO);
     private static volatile boolean holdsNotices;
 
     /** Asks another thread to call {@link #flush}. */
@@ -30,13 +37,32 @@ public final class Log {
 
     private Log() {}
 
+    /** Takes the pattern of the file's name, or null for standard error. */
+    public static void configure(@Nullable String file, Level level) {
+        output = new LogOutput(file, level);
+    }
+
+    /** Allocates nothing. */
+    public static boolean takes(Level level) {
+        return output.takes(level);
+    }
+
+    /** A warning that is written at once. */
     public static void line(String text) {
-        bare("rdma-sock: " + text);
+        line(Level.WARNING, text);
+    }
+
+    public static void info(String text) {
+        line(Level.INFO, text);
+    }
+
+    public static void line(Level level, String text) {
+        output.write(level, System.currentTimeMillis(), text);
     }
 
     /** A line that is of no interest in a JVM without selected sockets. It is written at once, unless such lines are held. */
-    public static void notice(String text) {
-        NOTICES.add(text);
+    public static void notice(Level level, String text) {
+        NOTICES.add(new Message(level, text));
         flush();
     }
 
@@ -54,9 +80,13 @@ public final class Log {
 
     /** Says only the first thing on each topic; the report has the counts. */
     public static void once(String topic, String text) {
+        once(Level.WARNING, topic, text);
+    }
+
+    static void once(Level level, String topic, String text) {
         Warning earlier = BY_TOPIC.putIfAbsent(topic, new Warning(text, new AtomicLong(1)));
         if (earlier == null) {
-            UNWRITTEN.add(text);
+            UNWRITTEN.add(new Message(level, text));
             requestFlush();
         } else {
             earlier.count().incrementAndGet();
@@ -84,10 +114,10 @@ public final class Log {
         write(UNWRITTEN);
     }
 
-    private static void write(Queue<String> lines) {
-        for (String text = lines.peek(); text != null; text = lines.peek()) {
-            line(text);
-            lines.remove();
+    private static void write(Queue<Message> messages) {
+        for (Message next = messages.peek(); next != null; next = messages.peek()) {
+            output.write(next.level(), next.epochMillis(), next.text());
+            messages.remove();
         }
     }
 
@@ -100,13 +130,9 @@ public final class Log {
         return counts;
     }
 
-    /** A line without the agent's name in front. */
+    /** A line on standard error, without the agent's name in front. */
     public static void bare(String text) {
-        try {
-            STDERR.write((printable(text) + "\n").getBytes(UTF_8));
-        } catch (IOException closed) {
-            // There is nowhere else to say it.
-        }
+        LogOutput.writeToStderr(text);
     }
 
     /** Text from a peer or a file must not start lines or steer the terminal. */

@@ -36,6 +36,25 @@ public final class OwnProcess {
         }
     }
 
+    /** Not by ProcessHandle, whose start fixes properties of the JDK's. */
+    public static long id() {
+        try {
+            return Long.parseLong(new File("/proc/self").getCanonicalFile().getName());
+        } catch (IOException | NumberFormatException withoutProc) {
+            return ProcessHandle.current().pid();
+        }
+    }
+
+    /** Replaces {@code %p} with the process id, and makes the file's folder. */
+    public static File fileToWrite(String pattern) {
+        File file = new File(pattern.replace("%p", Long.toString(id()))).getAbsoluteFile();
+        File folder = file.getParentFile();
+        if (folder != null) {
+            folder.mkdirs();
+        }
+        return file;
+    }
+
     /** False if the flag came in another way, such as JAVA_TOOL_OPTIONS. */
     public static boolean commandLineNamesAgent(File jar) {
         try {

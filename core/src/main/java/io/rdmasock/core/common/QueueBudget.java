@@ -19,6 +19,10 @@ public final class QueueBudget {
         this.limit = limit;
     }
 
+    public long limit() {
+        return limit;
+    }
+
     public long used() {
         return used.get();
     }

@@ -12,7 +12,7 @@ public enum Reason {
     NO_RDMA(6, "this host has no RDMA device or library to use"),
     NO_ROUTE(7, "no RDMA route leads to the peer"),
     WRONG_DEVICE(8, "the connection's address belongs to another device than the rule names"),
-    REFUSED_BY_RULE(9, "the listener's rules do not allow this kind of link"),
+    REFUSED_BY_RULE(9, "the rules at one end do not allow this kind of link"),
     OTHER_VERSION(10, "the peer's agent speaks another version of the protocol"),
     UNKNOWN_CONNECTION(11, "the listener does not know the connection: NAT, a proxy, or it was never accepted"),
     WRONG_OWNER(12, "the offer's other party is not the other end of the connection"),
@@ -41,7 +41,13 @@ public enum Reason {
     IWARP(35, "the device uses iWARP, so the rules need an iwarp-port that is not the server's own port"),
     REBALANCED(36, "the stream is moving to a rail that works again"),
     TO_OWN_LINK(37, "the connection has grown hot, and is moving from a shared link to one of its own"),
-    TO_SHARED_LINK(38, "the connection has cooled, and is moving from its own link to a shared one");
+    TO_SHARED_LINK(38, "the connection has cooled, and is moving from its own link to a shared one"),
+    NOT_IN_SHM_DIR(
+            39,
+            "shm-dir has no socket of the server: it is on another host, behind NAT, or has no agent with that folder"),
+    ATTACHED_LATE(40, "the thread that serves the connection has been waiting since before the agent was attached"),
+    BLOCKING_READER(
+            41, "the connection's thread sleeps between its reads, and a shared link wakes it later than TCP does");
 
     private static final Reason[] ALL = values();
 

@@ -60,6 +60,13 @@ public record Config(@Nullable String file, Rules rules, Settings settings) {
         return new Config(null, RuleParser.parse("rules", text, settings, namesOf("")), settings);
     }
 
+    public String describeRules() {
+        int count = rules.all().size();
+        return file == null
+                ? "no rule file, so connections within this host may use shm, and none uses RDMA"
+                : count + (count == 1 ? " rule" : " rules") + " from " + file;
+    }
+
     /** The main class or the jar's name, without the arguments, which may hold secrets. */
     public static String program(Properties properties) {
         String command = properties.getProperty("sun.java.command", "");

@@ -2,7 +2,7 @@ package io.rdmasock.core.config;
 
 /** A mistake in the user's configuration. Its message is all that the user needs to see. */
 public final class ConfigException extends Exception {
-    ConfigException(String message) {
+    public ConfigException(String message) {
         super(message, null, false, false);
     }
 

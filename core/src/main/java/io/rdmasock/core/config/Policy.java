@@ -1,5 +1,6 @@
 package io.rdmasock.core.config;
 
+import io.rdmasock.core.common.LinkKind;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record Policy(Via via, boolean required, RdmaOptions rdma) {
     public static final Policy PLAIN_TCP = new Policy(Via.TCP, false, RdmaOptions.NONE);
+
+    /** Whether a link that was opened under an earlier policy may stay. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean keepsLink(LinkKind kind, Policy earlier) {
+        return via.allows(kind) && (kind == LinkKind.SHM || rdma == earlier.rdma || rdma.equals(earlier.rdma));
+    }
 
     public @Nullable Device device() {
         return rdma.device();

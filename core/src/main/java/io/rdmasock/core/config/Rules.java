@@ -12,11 +12,17 @@ public final class Rules {
     private final List<Rule> all;
     private final List<Rule> ofOtherPrograms;
     private final boolean hasLibsdpLines;
+    private final boolean anyRequiresLink;
 
     Rules(List<Rule> all, List<Rule> ofOtherPrograms, boolean hasLibsdpLines) {
         this.all = List.copyOf(all);
         this.ofOtherPrograms = List.copyOf(ofOtherPrograms);
         this.hasLibsdpLines = hasLibsdpLines;
+        boolean requires = false;
+        for (Rule rule : all) {
+            requires |= rule.policy().required();
+        }
+        anyRequiresLink = requires;
     }
 
     public List<Rule> all() {
@@ -26,6 +32,10 @@ public final class Rules {
     /** The libsdp rules that name another program. They decide nothing here. */
     public List<Rule> ofOtherPrograms() {
         return ofOtherPrograms;
+    }
+
+    public boolean anyRequiresLink() {
+        return anyRequiresLink;
     }
 
     boolean hasLibsdpLines() {

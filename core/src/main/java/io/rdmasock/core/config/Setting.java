@@ -9,6 +9,10 @@ import org.jspecify.annotations.Nullable;
 public enum Setting {
     ENABLED(Unit.SWITCH, "true"),
     REPORT(Unit.PATH, null),
+    METRICS(Unit.PATH, null),
+    LOG(Unit.PATH, null),
+    LOG_LEVEL(Unit.LEVEL, "info"),
+    SHM_DIR(Unit.PATH, null),
     EAGER_LIMIT(Unit.SIZE, null),
     ZERO_COPY(Unit.SIZE_OR_OFF, "off"),
     MAX_LINKS(Unit.COUNT, null),

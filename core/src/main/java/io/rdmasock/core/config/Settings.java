@@ -2,8 +2,11 @@ package io.rdmasock.core.config;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.common.Log;
 import java.util.EnumMap;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The values of the settings. Filled before the application starts, and only read from then on. */
@@ -29,6 +32,19 @@ public final class Settings {
 
     public long numberOr(Setting setting, long otherwise) {
         return text(setting) == null ? otherwise : number(setting);
+    }
+
+    public boolean agreesWith(Settings other, Setting setting) {
+        String text = text(setting);
+        boolean comparesTexts = text == null || other.text(setting) == null || setting.unit == Unit.PATH;
+        return comparesTexts ? Objects.equals(text, other.text(setting)) : number(setting) == other.number(setting);
+    }
+
+    /** Has the process's messages follow {@code log} and {@code log-level}. */
+    public void configureLog() {
+        Log.configure(
+                text(Setting.LOG),
+                Log.Level.valueOf(requireNonNull(text(Setting.LOG_LEVEL)).toUpperCase(Locale.ROOT)));
     }
 
     public boolean isOn(Setting setting) {

@@ -1,5 +1,6 @@
 package io.rdmasock.core.config;
 
+import java.util.List;
 import java.util.Locale;
 
 /** The kinds of value that a setting takes. All but paths become a number. */
@@ -10,6 +11,7 @@ public enum Unit {
     /** "off" is a size that nothing reaches. */
     SIZE_OR_OFF("off or a size, as in 256k or 8m"),
     TIME("a time with its unit, as in 50us, 20ms, 5s or 2m"),
+    LEVEL("error, warning, info or debug"),
     PATH("a file name");
 
     private final String form;
@@ -22,7 +24,7 @@ public enum Unit {
         return form;
     }
 
-    /** Returns 1 or 0, a count, bytes or nanoseconds; or -1 if the text is no such value. */
+    /** Returns 1 or 0, a count, bytes, nanoseconds or the index of a level; or -1 if the text is no such value. */
     public long parse(String text) {
         String lower = text.toLowerCase(Locale.ROOT);
         if (this == SWITCH) {
@@ -31,6 +33,9 @@ public enum Unit {
                 case "false", "off", "no" -> 0;
                 default -> -1;
             };
+        }
+        if (this == LEVEL) {
+            return List.of("error", "warning", "info", "debug").indexOf(lower);
         }
         if (this == SIZE_OR_OFF) {
             return lower.equals("off") ? Long.MAX_VALUE : SIZE.parse(text);

@@ -329,6 +329,7 @@ public final class Connection implements Waitable {
     private void publishState() {
         readiness.publish();
         if (lifecycle.hasStream()) {
+            metrics.follow(stream);
             background.serveBy(Math.min(stream.deadline(), Math.min(gate.deadline(), closing.deadline())));
             if (lifecycle.isOpen() && takeover.interruptPollsFor(readiness.flags() & StreamFlags.READY)) {
                 background.serveBy(Clock.now() + INTERRUPT_RETRY_NANOS);
@@ -346,7 +347,7 @@ public final class Connection implements Waitable {
 
     private void linkEnded(Link link, FallbackCause why, Traffic traffic, boolean proven) {
         readiness.stopWatchingLink();
-        metrics.linkEnded(link, why, proven ? traffic : null);
+        metrics.linkEnded(why, proven ? traffic : null);
         listener.linkCarried(link, why, traffic);
         attachment.release(why);
     }

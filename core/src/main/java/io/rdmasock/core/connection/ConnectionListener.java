@@ -1,13 +1,15 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.metrics.Traffic;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells link set-up what happens on one connection. All methods but {@link #started} are called under the connection's
+ * Tells link set-up what happens on one connection. All methods but {@link #started} and {@link #applyRules} are called under the connection's
  * lock, and must not call back into it.
  */
 public interface ConnectionListener {
@@ -40,6 +42,15 @@ public interface ConnectionListener {
      * The connection is done with a link that it took, and the listener has to close it. Can come twice after an error.
      */
     void linkEnded(Link link, FallbackCause why);
+
+    /**
+     * Takes new rules over, and returns why the present link has to end, if so. It may block in a name's look-up.
+     *
+     * @param inUse null if the connection has no link
+     */
+    default @Nullable Reason applyRules(Rules rules, @Nullable LinkKind inUse) {
+        return null;
+    }
 
     /** The agent is done with the socket. Can come twice after an error. */
     default void closed() {}

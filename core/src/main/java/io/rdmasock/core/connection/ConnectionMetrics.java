@@ -1,11 +1,15 @@
 package io.rdmasock.core.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.metrics.Carrier;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.metrics.MoveObserver;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.protocol.StreamProtocol;
@@ -42,6 +46,9 @@ final class ConnectionMetrics {
     private int moves;
     private boolean ended;
 
+    /** Null before the first link. */
+    private @Nullable Carrier carrier;
+
     /** Whether the present link is proven, and counted among the moves. */
     private boolean isLinkCounted;
 
@@ -76,39 +83,75 @@ final class ConnectionMetrics {
 
     /** Allocates what counting this link's bytes will need. */
     void prepareFor(Link link) {
-        totals.addRail(link.rail());
+        SharedNotifier shared = link.sharedLink();
+        carrier = new Carrier(link.kind(), link.info().device(), link.rail(), shared == null ? 0 : shared.number());
+        totals.prepareFor(carrier);
+        addresses.pair();
+    }
+
+    /** Counts a move as soon as the link is proven. */
+    void follow(StreamProtocol stream) {
+        if (!isLinkCounted && stream.traffic() != null) {
+            countMove();
+        }
+    }
+
+    private void countMove() {
+        isLinkCounted = true;
+        if (moves++ == 0) {
+            totals.connectionMoved(requireNonNull(carrier).kind());
+        }
+        report(null, 0);
+    }
+
+    private void report(@Nullable FallbackCause whyBack, long bytes) {
+        MoveObserver observer = totals.observer;
+        try {
+            if (observer != null && observer.isListening()) {
+                observer.moved(new MoveObserver.Move(local(), remote(), requireNonNull(carrier), whyBack, bytes));
+            }
+        } catch (OutOfMemoryError noRoomForEvent) {
+            // The totals have the move all the same, and the stream must go on.
+        }
+    }
+
+    private String local() {
+        return AddressPair.text(addresses.isConnector ? addresses.pair().client() : addresses.server);
+    }
+
+    private String remote() {
+        return AddressPair.text(
+                addresses.isConnector ? addresses.server : addresses.pair().client());
     }
 
     /** @param carried null if the link's peer never proved itself */
-    void linkEnded(Link link, FallbackCause why, @Nullable Traffic carried) {
+    void linkEnded(FallbackCause why, @Nullable Traffic carried) {
         note(why);
         if (carried != null) {
-            publish(link, carried);
+            publish(carried);
             totals.linkEnded(why);
+            report(why, carried.total());
             onThisLink.clear();
             isLinkCounted = false;
         }
     }
 
     /** Brings the totals up to date. */
-    private void publish(StreamProtocol stream, @Nullable Link link) {
+    private void publish(StreamProtocol stream) {
         Traffic carried = stream.traffic();
-        if (link != null && carried != null) {
-            publish(link, carried);
+        if (carried != null) {
+            publish(carried);
         }
         totals.tcpCarried(stream.tcpBytesWritten() - tcpSent, stream.tcpBytesRead() - tcpReceived);
         tcpSent = stream.tcpBytesWritten();
         tcpReceived = stream.tcpBytesRead();
     }
 
-    private void publish(Link link, Traffic carried) {
+    private void publish(Traffic carried) {
         if (!isLinkCounted) {
-            isLinkCounted = true;
-            if (moves++ == 0) {
-                totals.connectionMoved(link.kind());
-            }
+            countMove();
         }
-        totals.linkCarried(link.kind(), link.rail(), link.sharedLink() != null, carried, onThisLink);
+        totals.linkCarried(requireNonNull(carrier), carried, onThisLink);
         onLinks.subtract(onThisLink);
         onLinks.add(carried);
         onThisLink.set(carried);
@@ -123,7 +166,7 @@ final class ConnectionMetrics {
     void end(StreamProtocol stream) {
         if (!ended) {
             ended = true;
-            publish(stream, null);
+            publish(stream);
             if (moves == 0) {
                 totals.connectionStayed(whyOnTcp(null));
             }
@@ -131,24 +174,19 @@ final class ConnectionMetrics {
     }
 
     ConnectionSnapshot snapshot(StreamProtocol stream, @Nullable Link link) {
-        publish(stream, link);
-        AddressPair pair = addresses.pair();
-        Link used = isLinkCounted ? link : null;
-        SharedNotifier shared = used == null ? null : used.sharedLink();
+        publish(stream);
         Traffic carried = new Traffic();
         carried.set(onLinks);
         return new ConnectionSnapshot(
-                AddressPair.text(addresses.isConnector ? pair.client() : pair.server()),
-                AddressPair.text(addresses.isConnector ? pair.server() : pair.client()),
-                used == null ? null : used.kind(),
-                used == null ? "" : used.info().device(),
-                used == null ? "" : used.rail(),
-                shared == null ? 0 : shared.number(),
+                local(),
+                remote(),
+                isLinkCounted ? carrier : null,
                 carried,
                 tcpSent,
                 tcpReceived,
                 moves,
                 link == null ? 0 : link.info().pinnedBytes(),
-                whyOnTcp(link));
+                whyOnTcp(link),
+                stream.backlog());
     }
 }

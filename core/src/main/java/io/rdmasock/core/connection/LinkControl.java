@@ -6,6 +6,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.Step;
+import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.TcpPath;
@@ -175,6 +176,34 @@ public final class LinkControl {
         }
     }
 
+    /** Moves the stream back to TCP if new rules forbid its link. Not for the reactor. */
+    public void applyRules(Rules rules) {
+        Link link = inspect(connection.attachment::takenLink);
+        Reason forbidden = listener.applyRules(rules, link == null ? null : link.kind());
+        if (forbidden != null) {
+            leaveLink(FallbackCause.of(forbidden));
+        }
+    }
+
+    /** Moves the stream back to TCP for good, and lets a pending connect complete there. */
+    public void stayOnTcp(Reason reason) {
+        change(() -> {
+            connection.attachment.rejectWaitingLink(reason);
+            connection.stream.stayOnTcp(reason);
+            connection.metrics.note(FallbackCause.of(reason));
+            connection.gate.finish(null);
+        });
+    }
+
+    /** Starts to time the link's round trip, if there is a link. */
+    public void timeRoundTrip() {
+        change(connection.stream::timeRoundTrip);
+    }
+
+    public boolean isTimingRoundTrip() {
+        return Objects.equals(true, inspect(connection.stream::isTimingRoundTrip));
+    }
+
     /** Moves the stream back to TCP, if it has a link. */
     public void leaveLink(FallbackCause why) {
         connection.update(LinkSteps.LEAVE, this, why, 0);
@@ -207,6 +236,7 @@ public final class LinkControl {
         if (traffic == null || link == null) {
             return 0;
         }
+        traffic.relayedWakeUps = connection.operations.relayedWakeUps();
         Reason change = listener.reviewLink(link, traffic, periods);
         if (change != null) {
             connection.stream.leave(FallbackCause.of(change));

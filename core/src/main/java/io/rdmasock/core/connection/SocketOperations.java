@@ -243,6 +243,12 @@ public final class SocketOperations {
         }
     }
 
+    /** See {@link BlockingWaiter#relayedWakeUps}. */
+    long relayedWakeUps() {
+        BlockingWaiter waiter = reader;
+        return waiter == null ? 0 : waiter.relayedWakeUps();
+    }
+
     /** Waits until a read or a write may get further. It can return early. A negative time-out means none. */
     public void await(int pollEvent, long timeoutMillis) throws IOException {
         int flags = connection.flags();

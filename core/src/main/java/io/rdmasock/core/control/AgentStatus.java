@@ -8,11 +8,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.concurrent.TimeUnit;
 
 /** What operators are shown of a running agent, by the commands and over JMX. */
 public record AgentStatus(Engine engine, String version, String program) {
-    /** The totals, and then each open connection. */
+    /** The totals, and then each open connection. It waits for round trips, so it is not for the reactor. */
     public List<Map<String, Object>> rows() {
+        engine.timeRoundTrips();
         List<ConnectionSnapshot> snapshots = engine.snapshots();
         List<Map<String, Object>> rows = new ArrayList<>();
         Map<String, Object> summary = summary(snapshots);
@@ -39,7 +41,7 @@ public record AgentStatus(Engine engine, String version, String program) {
     }
 
     /** The names are a promise to users. */
-    private Map<String, Object> summary(List<ConnectionSnapshot> snapshots) {
+    Map<String, Object> summary(List<ConnectionSnapshot> snapshots) {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("version", version);
         fields.put("program", program);
@@ -55,6 +57,7 @@ public record AgentStatus(Engine engine, String version, String program) {
                 snapshots.stream().mapToLong(ConnectionSnapshot::pinnedBytes).sum()
                         + shared.stream().mapToLong(LinkInfo::pinnedBytes).sum());
         fields.put("queuedBytes", engine.queuedBytes());
+        fields.put("spinMicros", TimeUnit.NANOSECONDS.toMicros(engine.spinNanos()));
         engine.totals().addFlatFields(fields);
         return fields;
     }

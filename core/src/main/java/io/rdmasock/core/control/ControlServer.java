@@ -8,35 +8,50 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.bindings.libc.UnixListener;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.loop.PendingHandshake;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.UnixAcceptor;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 
-/** Takes commands on an abstract Unix socket, from the process's own user and root. Owned by the reactor. */
+/**
+ * Takes commands on an abstract Unix socket, from the process's own user and root. Owned by the reactor. Commands that
+ * wait or walk through all connections run on a thread of their own.
+ */
 public final class ControlServer {
     private static final int ROOT = 0;
 
-    private final AgentStatus status;
+    /** How a user namespace shows every user whom it does not map. */
+    private static final int UNMAPPED = 65534;
 
-    private ControlServer(AgentStatus status) {
+    private static final int MAX_RUNNING = 8;
+
+    private final AgentStatus status;
+    private final Reloader reloader;
+    private final ControlKey key = new ControlKey();
+    private final Semaphore room = new Semaphore(MAX_RUNNING);
+
+    private ControlServer(AgentStatus status, Reloader reloader) {
         this.status = status;
+        this.reloader = reloader;
     }
 
-    public static void open(AgentStatus status) {
+    public static void open(AgentStatus status, Reloader reloader) {
         Reactor reactor = status.engine().reactor();
         if (reactor.withoutNatives() != null) {
             return;
         }
-        ControlServer server = new ControlServer(status);
+        ControlServer server = new ControlServer(status, reloader);
         try {
             String name = Request.SOCKET_PREFIX + LibC.C.getpid() + "-" + Long.toHexString(System.nanoTime());
             UnixAcceptor.open(reactor, new UnixListener(name), server::stepFor);
         } catch (IOException e) {
-            Log.notice("stat, off and on can't reach this process: " + e.getMessage());
+            Log.notice(Log.Level.WARNING, "commands such as stat can't reach this process: " + e.getMessage());
         }
     }
 
@@ -44,13 +59,7 @@ public final class ControlServer {
         return new PendingHandshake.Step() {
             @Override
             public void received(UnixConnection.Message message) throws IOException {
-                int uid = client.peerUid();
-                answer(
-                        client,
-                        uid == ROOT || uid == LibC.C.geteuid()
-                                ? execute(new String(message.bytes(), UTF_8))
-                                : refusal("only the process's own user and root may ask it"));
-                client.close();
+                serve(client, new String(message.bytes(), UTF_8).split(" ", 2));
             }
 
             @Override
@@ -58,23 +67,80 @@ public final class ControlServer {
         };
     }
 
-    private List<Map<String, Object>> execute(String word) {
-        for (Request request : Request.values()) {
-            if (request.name().equals(word)) {
-                if (request == Request.OFF || request == Request.ON) {
-                    status.engine().switchOff(request == Request.OFF);
-                }
-                return request == Request.STAT ? status.rows() : List.of(status.summary());
-            }
+    /** @param words the request, and perhaps the key */
+    private void serve(UnixConnection client, String[] words) throws IOException {
+        int uid = client.peerUid();
+        boolean isKnown = uid == ROOT || (uid == LibC.C.geteuid() && uid != UNMAPPED);
+        Request request = Request.named(words[0]);
+        if (!isKnown && !(words.length == 2 && key.matches(words[1]))) {
+            key.publish();
+            answer(client, refusal(ControlClient.STRANGER, "only the process's own user and root may ask it"));
+        } else if (request == null) {
+            answer(client, refusal("its agent, version " + status.version() + ", does not know this command"));
+        } else if (request == Request.OFF || request == Request.ON) {
+            // These have to work even if no thread can be started.
+            answer(client, execute(request));
+        } else if (room.tryAcquire()) {
+            startThread(client, request);
+        } else {
+            answer(client, refusal("its agent is busy with other commands"));
         }
-        return refusal("its agent, version " + status.version() + ", does not know this command");
+    }
+
+    private void startThread(UnixConnection client, Request request) {
+        try {
+            Thread thread = new Thread(null, () -> answerOnThread(client, request), "rdma-sock-command", 0, false);
+            thread.setDaemon(true);
+            thread.start();
+        } catch (Throwable error) {
+            room.release();
+            throw error;
+        }
+    }
+
+    private void answerOnThread(UnixConnection client, Request request) {
+        try (client) {
+            answer(client, execute(request));
+        } catch (NativeException gone) {
+            // A command that has been stopped needs no answer.
+        } catch (Throwable error) {
+            InternalErrors.record(error);
+        } finally {
+            room.release();
+        }
+    }
+
+    private List<Map<String, Object>> execute(Request request) {
+        if (request == Request.OFF || request == Request.ON) {
+            status.engine().switchOff(request == Request.OFF);
+        }
+        return switch (request) {
+            case STAT -> status.rows();
+            case METRICS -> Metrics.of(status);
+            case RELOAD -> reload();
+            case SUMMARY, OFF, ON -> List.of(status.summary());
+        };
+    }
+
+    private List<Map<String, Object>> reload() {
+        try {
+            return List.of(reloader.reload());
+        } catch (ConfigException e) {
+            return refusal(ControlClient.MISTAKE, String.valueOf(e.getMessage()));
+        } catch (IOException e) {
+            return refusal(String.valueOf(e.getMessage()));
+        }
     }
 
     private static List<Map<String, Object>> refusal(String why) {
-        return List.of(Map.of(ControlClient.ERROR, why));
+        return refusal("", why);
     }
 
-    /** The answer goes as a file, so that a client that does not read it can't block the reactor. */
+    private static List<Map<String, Object>> refusal(String kind, String why) {
+        return List.of(Map.of(ControlClient.ERROR, why, ControlClient.ERROR_KIND, kind));
+    }
+
+    /** The answer goes as a file, so that a client that does not read it can't block the agent. */
     private static void answer(UnixConnection client, List<Map<String, Object>> rows) throws NativeException {
         int file = MemoryFile.holding(Rows.encode(rows));
         try {
@@ -82,5 +148,6 @@ public final class ControlServer {
         } finally {
             LibC.C.close(file);
         }
+        client.close();
     }
 }

@@ -1,5 +1,6 @@
 package io.rdmasock.core.engine;
 
+import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
@@ -19,6 +20,7 @@ import io.rdmasock.core.link.LinkInfo;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.Totals;
+import io.rdmasock.core.metrics.Usage;
 import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.setup.EarlyOfferScheduler;
 import io.rdmasock.core.setup.LinkAcceptor;
@@ -33,12 +35,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Wires the parts of the core together, and knows all of a process's selected connections. Safe for any thread. */
 public final class Engine {
-    private final Rules rules;
+    /** A peer whose application is not reading answers at its next check of the link. */
+    private static final long ROUND_TRIP_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+
     private final Reactor reactor = new Reactor();
     private final Totals totals = new Totals();
     private final Set<Connection> live = ConcurrentHashMap.newKeySet();
@@ -56,7 +62,6 @@ public final class Engine {
 
     /** @param firstLinkCheck runs on the reactor before each link, and returns why no link may be made, or null */
     public Engine(Rules rules, Settings settings, @Nullable Supplier<@Nullable FallbackCause> firstLinkCheck) {
-        this.rules = rules;
         StreamConfig config = new StreamConfig(
                 settings.numberOr(Setting.EAGER_LIMIT, StreamConfig.ONE_FRAME),
                 settings.number(Setting.STALL_TIMEOUT),
@@ -79,6 +84,46 @@ public final class Engine {
 
     public AdaptiveSpin newSpin() {
         return new AdaptiveSpin(context.spinNanos());
+    }
+
+    public Rules rules() {
+        return acceptor.rules();
+    }
+
+    /** Links that the rules forbid move back. It looks names up, so it is not for the reactor. */
+    public void useRules(Rules next) {
+        acceptor.useRules(next);
+        links.rulesChanged();
+        for (Connection connection : live) {
+            connection.linkControl.applyRules(next);
+        }
+    }
+
+    public List<Usage> memoryUsage() {
+        List<Usage> all = new ArrayList<>(links.memoryUsage());
+        all.add(new Usage("queued", queued.used(), queued.limit()));
+        return all;
+    }
+
+    public List<Usage> linkUsage() {
+        return links.linkUsage();
+    }
+
+    public long spinNanos() {
+        return AdaptiveSpin.totalNanos();
+    }
+
+    /** Times a round trip on each link, and waits a little for the answers. Not for the reactor. */
+    public void timeRoundTrips() {
+        for (Connection connection : live) {
+            connection.linkControl.timeRoundTrip();
+        }
+        long deadline = Clock.now() + ROUND_TRIP_WAIT_NANOS;
+        for (Connection connection : live) {
+            while (connection.linkControl.isTimingRoundTrip() && Clock.now() < deadline) {
+                LockSupport.parkNanos(ROUND_TRIP_WAIT_NANOS / 100);
+            }
+        }
     }
 
     public Totals totals() {
@@ -112,7 +157,7 @@ public final class Engine {
     /** Moves every stream back to TCP and keeps it there, or lets busy ones move again. */
     public void switchOff(boolean off) {
         if (off != links.isSwitchedOff()) {
-            Log.line(off ? "switched off: all connections use TCP" : "switched on");
+            Log.info(off ? "switched off: all connections use TCP" : "switched on");
         }
         links.switchOff(off);
         if (off) {
@@ -136,15 +181,16 @@ public final class Engine {
 
     /** Whether a connection to this address may be selected. */
     public boolean mayConnect(InetSocketAddress remote) {
-        return rules.forConnect(remote).via() != Via.TCP;
+        return rules().forConnect(remote).via() != Via.TCP;
     }
 
     /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
     public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server) {
-        Policy policy = rules.forConnect(server);
+        Policy policy = rules().forConnect(server);
         ConnectionAddresses addresses = ConnectionAddresses.connecting(socket, server);
         // Only via=shm needs the local address here, whose look-up is a system call.
         boolean isOutOfReach = policy.via() == Via.SHM
+                && !links.hasShmFolder()
                 && !server.getAddress().isLoopbackAddress()
                 && !addresses.pair().onOneHost();
         if (policy.via() == Via.TCP || (isOutOfReach && !policy.required())) {
@@ -167,19 +213,16 @@ public final class Engine {
     /** Waits, once for each kind of link, until the code for this connecting socket's kind is loaded. */
     public void awaitLoaded(Connection connection) {
         AddressPair addresses = connection.linkControl.addresses();
-        LinkKind kind = addresses == null
-                ? null
-                : rules.forConnect(addresses.server()).via().linkFor(addresses.onOneHost());
-        if (kind != null) {
-            links.awaitLoaded(kind);
+        if (addresses != null) {
+            links.awaitLoaded(rules().forConnect(addresses.server()).via(), addresses);
         }
     }
 
     /** Starts taking offers for a TCP listener, unless no rule could select a connection to it. */
     public @Nullable LinkListener listening(InetSocketAddress local) {
         // On this thread, because the reactor must not block in a look-up when an offer comes.
-        rules.resolveNamesFor(local.getPort());
-        boolean wanted = rules.mayAccept(local, LinkKind.SHM) || rules.mayAccept(local, LinkKind.RDMA);
+        rules().resolveNamesFor(local.getPort());
+        boolean wanted = rules().mayAccept(local, LinkKind.SHM) || rules().mayAccept(local, LinkKind.RDMA);
         if (!wanted) {
             return null;
         }
@@ -189,7 +232,8 @@ public final class Engine {
 
     /** Takes charge of an accepted socket, unless it is to be left alone. */
     public @Nullable Connection accepted(LinkListener listener, PlainSocket socket, AddressPair addresses) {
-        Policy policy = rules.forAccepted(addresses.server(), addresses.client().getAddress());
+        Policy policy =
+                rules().forAccepted(addresses.server(), addresses.client().getAddress());
         if (policy.via() == Via.TCP) {
             return null;
         }
@@ -197,7 +241,7 @@ public final class Engine {
                 socket,
                 ConnectionAddresses.accepted(socket, addresses),
                 policy.required(),
-                acceptor.listenerFor(listener, addresses));
+                acceptor.listenerFor(listener, addresses, policy));
     }
 
     /** Delivers what the application wrote, and completes the totals. */

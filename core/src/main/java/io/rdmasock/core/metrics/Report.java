@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
-import java.io.File;
+import io.rdmasock.core.common.OwnProcess;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -18,7 +18,7 @@ public final class Report {
     private Report() {}
 
     public static void write(String pattern, String version, Totals totals) {
-        long pid = ProcessHandle.current().pid();
+        long pid = OwnProcess.id();
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("format", FORMAT);
         fields.put("version", version);
@@ -26,12 +26,7 @@ public final class Report {
         fields.putAll(totals.fields());
         InternalErrors.retryLogging();
         fields.put("warnings", Log.warnings());
-        File file = new File(pattern.replace("%p", Long.toString(pid))).getAbsoluteFile();
-        File folder = file.getParentFile();
-        if (folder != null) {
-            folder.mkdirs();
-        }
-        try (OutputStream out = new FileOutputStream(file)) {
+        try (OutputStream out = new FileOutputStream(OwnProcess.fileToWrite(pattern))) {
             out.write((Json.of(fields) + "\n").getBytes(UTF_8));
         } catch (IOException e) {
             Log.line("can't write the report: " + e.getMessage());

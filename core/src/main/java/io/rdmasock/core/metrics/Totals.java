@@ -18,9 +18,13 @@ public final class Totals {
     private final Map<Reason, Tally> stayed = new EnumMap<>(Reason.class);
     private final Map<Reason, Tally> movedBack = new EnumMap<>(Reason.class);
     private final Map<String, Traffic> byRail = new LinkedHashMap<>();
+    private final Map<String, Traffic> byDevice = new LinkedHashMap<>();
     private final Traffic onSharedLinks = new Traffic();
     private long tcpSent;
     private long tcpReceived;
+
+    /** Set before the first link, and read without the lock. */
+    public volatile @Nullable MoveObserver observer;
 
     private static final class Tally {
         long count;
@@ -45,35 +49,55 @@ public final class Totals {
         count(movedBack, why);
     }
 
-    /** Adds what a link has carried beyond what was {@code counted} before. */
-    public synchronized void linkCarried(
-            LinkKind kind, String rail, boolean isSublink, Traffic carried, Traffic counted) {
-        Traffic total = requireNonNull(traffic.get(kind));
-        total.add(carried);
-        total.subtract(counted);
-        if (isSublink) {
-            onSharedLinks.add(carried);
-            onSharedLinks.subtract(counted);
-        }
-        Traffic onRail = byRail.get(rail);
-        if (onRail != null) {
-            onRail.add(carried);
-            onRail.subtract(counted);
+    /** Allocates what counting a link's bytes will need. */
+    public synchronized void prepareFor(Carrier carrier) {
+        addHeading(byRail, carrier.rail());
+        addHeading(byDevice, carrier.device());
+    }
+
+    private static void addHeading(Map<String, Traffic> headings, String name) {
+        if (!name.isEmpty() && !headings.containsKey(name)) {
+            headings.put(name, new Traffic());
         }
     }
 
-    /** Does nothing for an empty name. */
-    public synchronized void addRail(String rail) {
-        if (!rail.isEmpty() && !byRail.containsKey(rail)) {
-            byRail.put(rail, new Traffic());
+    /** Adds what a link has carried beyond what was {@code counted} before. */
+    public synchronized void linkCarried(Carrier carrier, Traffic carried, Traffic counted) {
+        add(traffic.get(carrier.kind()), carried, counted);
+        add(carrier.sharedLink() == 0 ? null : onSharedLinks, carried, counted);
+        add(byRail.get(carrier.rail()), carried, counted);
+        add(byDevice.get(carrier.device()), carried, counted);
+    }
+
+    private static void add(@Nullable Traffic total, Traffic carried, Traffic counted) {
+        if (total != null) {
+            total.add(carried);
+            total.subtract(counted);
         }
     }
 
     /** The bytes that each rail has {@code sent} and {@code received}. */
     public synchronized Map<String, Map<String, Object>> rails() {
-        Map<String, Map<String, Object>> rails = new LinkedHashMap<>();
-        byRail.forEach((rail, carried) -> rails.put(rail, bothWays(carried.sent(), carried.received())));
-        return rails;
+        return bothWays(byRail);
+    }
+
+    /** The same for each RDMA port. */
+    public synchronized Map<String, Map<String, Object>> devices() {
+        return bothWays(byDevice);
+    }
+
+    private static Map<String, Map<String, Object>> bothWays(Map<String, Traffic> headings) {
+        Map<String, Map<String, Object>> all = new LinkedHashMap<>();
+        headings.forEach((name, carried) -> all.put(name, bothWays(carried.sent(), carried.received())));
+        return all;
+    }
+
+    public synchronized long stayedOnTcp(Reason reason) {
+        return requireNonNull(stayed.get(reason)).count;
+    }
+
+    public synchronized long movedBack(Reason reason) {
+        return requireNonNull(movedBack.get(reason)).count;
     }
 
     public synchronized void connectionMoved(LinkKind kind) {

@@ -17,6 +17,9 @@ public final class Traffic {
     /** The reads and writes that moved payload. Kept for one link only, and not added up. */
     public long calls;
 
+    /** How often the reactor has had to wake the connection's reader on a sublink. Not added up either. */
+    public long relayedWakeUps;
+
     public void add(Traffic other) {
         eagerSent += other.eagerSent;
         eagerReceived += other.eagerReceived;

@@ -34,6 +34,7 @@ public final class LinkProtocol {
     final LinkParameters parameters;
     final FastPath fastPath;
     final Watchdog watchdog;
+    final RoundTripTimer roundTrip;
 
     private enum Inflow {
         AWAITED,
@@ -75,6 +76,7 @@ public final class LinkProtocol {
         frames = new FrameChannel(link);
         sender = new LinkSender(frames, link.rendezvous(), traffic, config.eagerLimit(), parameters);
         receiver = new LinkReceiver(frames, link.rendezvous(), traffic, parameters.hasFlexibleBuffers());
+        roundTrip = new RoundTripTimer(frames);
         fastPath = new FastPath(this);
         move = new MoveSender(parameters.required(), !parameters.connector(), link.sharedLink() != null);
         watchdog = new Watchdog(this, outbound, config, environment.now());

@@ -63,6 +63,8 @@ final class Outbound {
     private boolean shut;
     private boolean finPending;
     private boolean sendBlocked;
+    private long blockedSince;
+    private long blockedNanos;
     private boolean readerStopped;
     private boolean isReaderSlow;
     private long readerStopsAt;
@@ -229,7 +231,7 @@ final class Outbound {
 
     private void updateSendBlocked() {
         boolean wasBlocked = sendBlocked;
-        sendBlocked = sender == null || !overflowQueue.isEmpty() || !sender.hasRoom();
+        setSendBlocked(sender == null || !overflowQueue.isEmpty() || !sender.hasRoom());
         if (sender == null) {
             readerStopped = true;
         } else if (sendBlocked && !wasBlocked) {
@@ -237,6 +239,20 @@ final class Outbound {
         } else if (sendBlocked && !readerStopped) {
             readerStopped = environment.now() >= readerStopsAt;
         }
+    }
+
+    private void setSendBlocked(boolean isBlocked) {
+        if (isBlocked != sendBlocked) {
+            long now = environment.now();
+            blockedNanos += isBlocked ? 0 : now - blockedSince;
+            blockedSince = now;
+            sendBlocked = isBlocked;
+        }
+    }
+
+    /** How long the stream's links have had no room, in all. */
+    long blockedNanos() {
+        return blockedNanos + (sendBlocked ? environment.now() - blockedSince : 0);
     }
 
     private void restartReaderTimeout() {
@@ -286,7 +302,7 @@ final class Outbound {
         passedOn = requireNonNull(sender).sentBytes() + overflowQueue.remaining();
         overflowQueue.clear();
         sender = null;
-        sendBlocked = false;
+        setSendBlocked(false);
         route = Route.PEER_CLOSED;
     }
 
@@ -310,7 +326,7 @@ final class Outbound {
         }
         tcpSendQueue.add(overflowQueue, overflowQueue.remaining());
         sender = null;
-        sendBlocked = false;
+        setSendBlocked(false);
         route = Route.TCP;
         flush();
     }

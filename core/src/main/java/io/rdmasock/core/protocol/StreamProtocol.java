@@ -6,6 +6,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.metrics.Backlog;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.FrameType;
 import java.util.EnumSet;
@@ -327,6 +328,9 @@ public final class StreamProtocol {
         } else if (current.isFinished()) {
             leave(FallbackCause.of(Reason.CLOSED));
         } else {
+            if (current.roundTrip.isRunning()) {
+                current.roundTrip.stopIfAnswered(environment.now());
+            }
             current.announceIfDue();
             current.commitIfDue();
             outbound.advance();
@@ -581,7 +585,7 @@ public final class StreamProtocol {
         }
         if (linkProtocol != null) {
             flags |= StreamFlags.LINKED;
-            if (linkProtocol.isHandshaking() || linkProtocol.frames.hasWaitingControls()) {
+            if (linkProtocol.isHandshaking() || isTimingRoundTrip() || linkProtocol.frames.hasWaitingControls()) {
                 flags |= StreamFlags.NEEDS_FRAMES;
             } else if (outbound.hasOverflow()) {
                 flags |= StreamFlags.NEEDS_FRAMES | StreamFlags.FRAMES_CAN_WAIT;
@@ -610,6 +614,24 @@ public final class StreamProtocol {
     /** What the present link has carried, or null without one that is proven. */
     public @Nullable Traffic traffic() {
         return linkProtocol != null && linkProtocol.isProven() ? linkProtocol.traffic : null;
+    }
+
+    public void timeRoundTrip() {
+        if (linkProtocol != null && linkProtocol.isProven()) {
+            linkProtocol.roundTrip.start(environment.now());
+        }
+    }
+
+    public boolean isTimingRoundTrip() {
+        return linkProtocol != null && linkProtocol.roundTrip.isRunning();
+    }
+
+    public Backlog backlog() {
+        return new Backlog(
+                outbound.unconsumedBytes() + outbound.tcpSendQueueBytes(),
+                inbound.unreadBytes(),
+                outbound.blockedNanos(),
+                linkProtocol == null ? 0 : linkProtocol.roundTrip.nanos(environment.now()));
     }
 
     /** Counts every byte on the TCP socket, including the agent's own. */

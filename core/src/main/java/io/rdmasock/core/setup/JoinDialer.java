@@ -31,13 +31,15 @@ final class JoinDialer implements Runnable {
             EnumSet.of(Reason.UNKNOWN_CONNECTION, Reason.ALREADY_LINKED, Reason.CLOSED, Reason.WRONG_OWNER);
 
     /** Connections may share a link if their own links would take the same way. */
-    record Route(InetAddress client, InetSocketAddress server, int tos) {
+    record Route(InetAddress client, InetSocketAddress server, LinkKind kind, RdmaOptions options, int tos) {
         // Written out because a record's own versions are slow to link.
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Route route
                     && client.equals(route.client)
                     && server.equals(route.server)
+                    && kind == route.kind
+                    && (kind == LinkKind.SHM || options.equals(route.options))
                     && tos == route.tos;
         }
 
@@ -49,19 +51,15 @@ final class JoinDialer implements Runnable {
 
     final LinkManager links;
     final Route route;
-    private final LinkKind kind;
-    private final RdmaOptions options;
     private final TcpPath tcp;
     private final Timer timer = new Timer(this);
     private final ArrayDeque<Join> waiting = new ArrayDeque<>();
     private final List<JoinSender> open = new ArrayList<>();
     private boolean isOpening;
 
-    JoinDialer(LinkManager links, Route route, LinkKind kind, RdmaOptions options, TcpPath tcp) {
+    JoinDialer(LinkManager links, Route route, TcpPath tcp) {
         this.links = links;
         this.route = route;
-        this.kind = kind;
-        this.options = options;
         this.tcp = tcp;
     }
 
@@ -118,7 +116,7 @@ final class JoinDialer implements Runnable {
         Opening opening = new Opening(first);
         waiting.removeFirst();
         isOpening = true;
-        links.dialSharedLink(offer, kind, options, tcp, opening);
+        links.dialSharedLink(offer, route.kind(), route.options(), tcp, opening);
     }
 
     private final class Opening implements LinkCallback {

@@ -3,6 +3,7 @@ package io.rdmasock.core.setup;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.Link;
@@ -27,9 +28,17 @@ final class JoinReceiver implements SharedLink.Owner {
     /** Those of the offer that opened the link. The link's path was checked for them. */
     private final AddressPair first;
 
+    private final RdmaOptions firstOptions;
+
     private @Nullable SharedLink shared;
 
-    JoinReceiver(LinkManager links, LinkAcceptor acceptor, LinkListener listener, AddressPair first) {
+    JoinReceiver(
+            LinkManager links,
+            LinkAcceptor acceptor,
+            LinkListener listener,
+            AddressPair first,
+            RdmaOptions firstOptions) {
+        this.firstOptions = firstOptions;
         this.links = links;
         this.acceptor = acceptor;
         this.listener = listener;
@@ -99,6 +108,10 @@ final class JoinReceiver implements SharedLink.Owner {
 
         @Override
         public void accept(Answer answer, RdmaOptions options, LinkCallback callback) {
+            if (requireNonNull(shared).link.kind() == LinkKind.RDMA && !options.equals(firstOptions)) {
+                // The rules have been reloaded. The connector repeats its join on a link that they have checked.
+                multiplexer().fail(FallbackCause.of(Reason.REFUSED_BY_RULE));
+            }
             Link sublink = multiplexer().accept(join, answer.encode());
             isAnswered = true;
             callback.linked(sublink, answer);

@@ -18,8 +18,10 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The listening end of set-up. It answers offers, and matches their links with the connections that the application
@@ -27,7 +29,10 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class LinkAcceptor {
     private final LinkManager links;
-    private final Rules rules;
+
+    /** Replaced when the rules are reloaded. */
+    private volatile Rules rules;
+
     private final Map<AddressPair, Connection> accepted = new ConcurrentHashMap<>();
     private final PendingLinks pending;
 
@@ -43,13 +48,32 @@ public final class LinkAcceptor {
     public synchronized LinkListener listen(InetSocketAddress address) {
         LinkListener listener = listeners.get(address);
         if (listener == null) {
-            listener = new LinkListener(this, links, rules, address);
+            listener = new LinkListener(this, links, address);
             listeners.put(address, listener);
             listener.openSoon();
         }
         listener.tcpListeners++;
         listener.users++;
         return listener;
+    }
+
+    public Rules rules() {
+        return rules;
+    }
+
+    /** Not for the reactor, which must find the names that it needs looked up already. */
+    public void useRules(Rules next) {
+        for (LinkListener listener : allListeners()) {
+            next.resolveNamesFor(listener.address.getPort());
+        }
+        rules = next;
+        for (LinkListener listener : allListeners()) {
+            listener.openSoon();
+        }
+    }
+
+    private synchronized List<LinkListener> allListeners() {
+        return List.copyOf(listeners.values());
     }
 
     synchronized void listenerClosed(LinkListener listener) {
@@ -72,8 +96,8 @@ public final class LinkAcceptor {
     }
 
     /** Returns the listener for a connection that the application has accepted. */
-    public ConnectionListener listenerFor(LinkListener listener, AddressPair addresses) {
-        return new AcceptedConnection(listener, addresses);
+    public ConnectionListener listenerFor(LinkListener listener, AddressPair addresses, Policy policy) {
+        return new AcceptedConnection(listener, addresses, policy);
     }
 
     private final class AcceptedConnection extends LinkOwner {
@@ -83,8 +107,12 @@ public final class LinkAcceptor {
         /** Guarded by the acceptor. */
         private boolean isCounted;
 
-        AcceptedConnection(LinkListener listener, AddressPair addresses) {
+        /** Written when the rules are reloaded, which one thread at a time does. */
+        private volatile Policy policy;
+
+        AcceptedConnection(LinkListener listener, AddressPair addresses, Policy policy) {
             super(LinkAcceptor.this.links);
+            this.policy = policy;
             this.listener = listener;
             this.addresses = addresses;
         }
@@ -100,6 +128,13 @@ public final class LinkAcceptor {
             if (!pending.isEmpty()) {
                 match(addresses);
             }
+        }
+
+        @Override
+        public @Nullable Reason applyRules(Rules next, @Nullable LinkKind inUse) {
+            Policy before = policy;
+            policy = next.forAccepted(addresses.server(), addresses.client().getAddress());
+            return inUse == null || policy.keepsLink(inUse, before) ? null : Reason.REFUSED_BY_RULE;
         }
 
         /** The two ends load their code side by side. */
@@ -130,10 +165,21 @@ public final class LinkAcceptor {
     }
 
     private void handOver(Connection connection, Link link, Offer offer, Answer answer) {
+        AddressPair addresses = offer.addresses();
         Reason obstacle = links.handOver(connection, link, false, answer, offer.required());
+        if (obstacle == null && !allows(addresses, link.kind())) {
+            // The rules have been reloaded since the answer, too early to see this link.
+            connection.linkControl.leaveLink(FallbackCause.of(Reason.REFUSED_BY_RULE));
+        }
         if (obstacle != null) {
             note(offer, FallbackCause.of(obstacle));
         }
+    }
+
+    private boolean allows(AddressPair addresses, LinkKind kind) {
+        return rules.forAccepted(addresses.server(), addresses.client().getAddress())
+                .via()
+                .allows(kind);
     }
 
     /** Accepts or refuses an offer. Throws nothing. For the reactor. */
@@ -159,7 +205,7 @@ public final class LinkAcceptor {
             Features features = mayShare ? Features.SUPPORTED.and(Features.SHARED_LINK) : Features.SUPPORTED;
             Answer answer = Answer.to(offer, isAccepted(listener, addresses), features);
             JoinReceiver joins = answer.features().containsAll(Features.SHARED_LINK)
-                    ? new JoinReceiver(links, this, listener, addresses)
+                    ? new JoinReceiver(links, this, listener, addresses, policy.rdma())
                     : null;
             links.accept(kind, request, answer, policy.rdma(), new LinkCallback() {
                 @Override

@@ -12,6 +12,7 @@ import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.LinkControl;
 import io.rdmasock.core.link.Link;
@@ -41,8 +42,12 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     private static final long CONNECT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     /** An offer that fails for one of these reasons is repeated while the server may still be starting. */
-    private static final Set<Reason> TRANSIENT =
-            EnumSet.of(Reason.NO_AGENT, Reason.UNKNOWN_CONNECTION, Reason.ALREADY_LINKED, Reason.INTERNAL_ERROR);
+    private static final Set<Reason> TRANSIENT = EnumSet.of(
+            Reason.NO_AGENT,
+            Reason.NOT_IN_SHM_DIR,
+            Reason.UNKNOWN_CONNECTION,
+            Reason.ALREADY_LINKED,
+            Reason.INTERNAL_ERROR);
 
     /** The listener has an agent, and it is the application that has ruled a link out. */
     private static final Set<Reason> BY_APPLICATION = EnumSet.of(
@@ -63,7 +68,14 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     }
 
     private final EarlyOfferScheduler earlyOffers;
-    private final Policy policy;
+    private final InetSocketAddress server;
+
+    /** Replaced when the rules are reloaded. */
+    private volatile Policy policy;
+
+    /** Owned by the reactor. */
+    private Policy offeredUnder = Policy.PLAIN_TCP;
+
     private final StallBackoff stalls;
     private final SharingPolicy sharing;
 
@@ -88,6 +100,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         offers = new OfferPolicy(history, LinkCost.ofLinkTo(server, policy.via()), sharing);
         this.earlyOffers = earlyOffers;
         this.policy = policy;
+        this.server = server;
     }
 
     @Override
@@ -135,7 +148,10 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     @Override
     public @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
-        return sharing.review(traffic, periods, link.sharedLink() != null, links.hasAmpleRoom(), Clock.now());
+        Reason ofEitherEnd = super.reviewLink(link, traffic, periods);
+        return ofEitherEnd != null
+                ? ofEitherEnd
+                : sharing.review(traffic, periods, link.sharedLink() != null, links.hasAmpleRoom(), Clock.now());
     }
 
     @Override
@@ -159,6 +175,13 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         } catch (OutOfMemoryError noRoomForText) {
             // The totals have the reason all the same, and the close must go on.
         }
+    }
+
+    @Override
+    public @Nullable Reason applyRules(Rules rules, @Nullable LinkKind inUse) {
+        Policy before = policy;
+        policy = rules.forConnect(server);
+        return inUse == null || policy.keepsLink(inUse, before) ? null : Reason.REFUSED_BY_RULE;
     }
 
     boolean isClosed() {
@@ -187,12 +210,13 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         LinkControl control = connection().linkControl;
         try {
             AddressPair addresses = control.addresses();
+            offeredUnder = policy;
             if (addresses == null || control.whyNoLink() != null) {
                 stopOffering();
             } else if (links.reactor.hasNatives() && control.isTcpConnecting()) {
                 offerAt(Clock.now() + CONNECT_CHECK_NANOS);
             } else {
-                LinkKind kind = policy.via().linkFor(addresses.onOneHost());
+                LinkKind kind = links.transports.kindFor(policy.via(), addresses);
                 boolean shares = sharing.choosesSublink(kind, links.hasRoom(), Clock.now());
                 links.dial(control, addresses, policy, shares ? LinkUse.SUBLINK : LinkUse.OWN, this);
             }
@@ -209,6 +233,11 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     @Override
     public void linked(Link link, Answer answer) {
         warningIfAbandoned = null;
+        if (!policy.keepsLink(link.kind(), offeredUnder)) {
+            links.reject(link, Reason.REFUSED_BY_RULE);
+            failed(FallbackCause.of(Reason.REFUSED_BY_RULE));
+            return;
+        }
         Reason obstacle = links.handOver(connection(), link, true, answer, policy.required());
         if (obstacle != null) {
             failed(FallbackCause.of(obstacle));
@@ -296,6 +325,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     public void linkEnded(Link link, FallbackCause why) {
         super.linkEnded(link, why);
         sharing.linkEnded(Clock.now());
+        if (why.reason() == Reason.BLOCKING_READER) {
+            sharing.avoidSublinks();
+        }
         boolean changesUse = why.reason() == Reason.TO_OWN_LINK || why.reason() == Reason.TO_SHARED_LINK;
         boolean changesRail =
                 link.hasOtherRails() && (BREAKS.contains(why.reason()) || why.reason() == Reason.REBALANCED);

@@ -4,11 +4,12 @@ import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.config.Rules;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
@@ -24,7 +25,6 @@ public final class LinkListener {
 
     private final LinkAcceptor acceptor;
     private final LinkManager links;
-    private final Rules rules;
 
     // Classes and not lambdas, which would delay a server's first listen while they are linked.
     private final Timer openTimer = new Timer(new Runnable() {
@@ -46,13 +46,13 @@ public final class LinkListener {
 
     // Owned by the reactor.
     private final Map<LinkKind, Runnable> closers = new EnumMap<>(LinkKind.class);
+    private final Map<LinkKind, List<RdmaOptions>> openedWith = new EnumMap<>(LinkKind.class);
     private final Backoff backoff = new Backoff();
     private boolean closed;
 
-    LinkListener(LinkAcceptor acceptor, LinkManager links, Rules rules, InetSocketAddress address) {
+    LinkListener(LinkAcceptor acceptor, LinkManager links, InetSocketAddress address) {
         this.acceptor = acceptor;
         this.links = links;
-        this.rules = rules;
         this.address = address;
     }
 
@@ -65,21 +65,23 @@ public final class LinkListener {
         links.reactor.schedule(openTimer, 0);
     }
 
-    /** Tries again while another process has the address, as it does when a server is restarted without a gap. */
+    /** Follows the present rules. Tries again while another process has the address, as it does when a server is restarted without a gap. */
     private void open() {
         boolean again = false;
         for (LinkKind kind : LinkKind.values()) {
             boolean reachable = kind == LinkKind.SHM || !address.getAddress().isLoopbackAddress();
-            if (!closed && reachable && !closers.containsKey(kind) && rules.mayAccept(address, kind)) {
+            List<RdmaOptions> options = acceptor.rules().optionsFor(address, kind);
+            if (closers.containsKey(kind) && needsClosing(kind, options)) {
+                closers.remove(kind).run();
+            }
+            if (!closed && reachable && !closers.containsKey(kind) && !options.isEmpty()) {
                 try {
+                    openedWith.put(kind, options);
                     closers.put(
                             kind,
                             links.transports
                                     .get(kind)
-                                    .listen(
-                                            address,
-                                            rules.optionsFor(address, kind),
-                                            request -> acceptor.answer(this, kind, request)));
+                                    .listen(address, options, request -> acceptor.answer(this, kind, request)));
                 } catch (LinkRefusedException refusal) {
                     Reason reason = refusal.why().reason();
                     again |= reason == Reason.SETUP_FAILED || reason == Reason.INTERNAL_ERROR;
@@ -90,6 +92,10 @@ public final class LinkListener {
             backoff.failed(Clock.now());
             links.reactor.schedule(openTimer, backoff.until());
         }
+    }
+
+    private boolean needsClosing(LinkKind kind, List<RdmaOptions> options) {
+        return options.isEmpty() || (kind == LinkKind.RDMA && !options.equals(openedWith.get(kind)));
     }
 
     /** For the reactor. */

@@ -1,5 +1,7 @@
 package io.rdmasock.core.setup;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
@@ -10,6 +12,7 @@ import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
+import io.rdmasock.core.config.Via;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.LinkControl;
 import io.rdmasock.core.connection.LinkHandover;
@@ -20,6 +23,7 @@ import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.metrics.Usage;
 import io.rdmasock.core.protocol.Environment;
 import io.rdmasock.core.protocol.LinkParameters;
 import io.rdmasock.core.protocol.StreamConfig;
@@ -28,10 +32,10 @@ import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.Features;
-import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -83,6 +87,37 @@ public final class LinkManager {
 
     public void exit() {
         isExiting = true;
+        if (transports.folder != null) {
+            transports.folder.removeAll();
+        }
+    }
+
+    /** Whether shared memory can reach a server that has another address than the client. */
+    public boolean hasShmFolder() {
+        return transports.folder != null;
+    }
+
+    /** The servers' refusals may have been answers to the old rules' offers. */
+    public void rulesChanged() {
+        reactor.execute(refusals::clear);
+    }
+
+    /** Empty until native code is loaded. */
+    public List<Usage> memoryUsage() {
+        LinkLimits limits = transports.limitsIfKnown();
+        return limits == null
+                ? List.of()
+                : List.of(Usage.of("pinned", limits.pinned()), Usage.of("shm", limits.sharedRendezvous()));
+    }
+
+    /** Empty until native code is loaded. */
+    public List<Usage> linkUsage() {
+        LinkLimits limits = transports.limitsIfKnown();
+        return limits == null
+                ? List.of()
+                : List.of(
+                        new Usage("own", limits.links().used(), limits.preferredLinks()),
+                        Usage.of("shared", limits.sharedLinks()));
     }
 
     public void switchOff(boolean off) {
@@ -123,8 +158,11 @@ public final class LinkManager {
     }
 
     /** Waits, once for each kind of link, until its code is loaded. For any thread but the reactor. */
-    public void awaitLoaded(LinkKind kind) {
-        transports.awaitLoaded(kind);
+    public void awaitLoaded(Via via, AddressPair addresses) {
+        LinkKind kind = transports.kindFor(via, addresses);
+        if (kind != null) {
+            transports.awaitLoaded(kind);
+        }
     }
 
     /** Whether links are so plentiful that one may be wasted. */
@@ -157,18 +195,15 @@ public final class LinkManager {
             return;
         }
         Offer offer = new Offer(addresses, policy.required());
-        LinkKind kind = policy.via().linkFor(addresses.onOneHost());
+        LinkKind kind = transports.kindFor(policy.via(), addresses);
         LinkOpening opening = new LinkOpening(this, offer, kind, use, true, outcome);
         try {
-            if (kind == null) {
-                throw new LinkRefusedException(Reason.NO_ROUTE, "via=shm, and the server is on another host");
-            }
+            Transport transport = transports.get(kind, policy.via(), addresses);
             transports.check();
-            Transport transport = transports.get(kind);
             TcpPath tcp = kind == LinkKind.RDMA ? control.tcpPath() : TcpPath.UNKNOWN;
             opening.takeQuota();
             if (use == LinkUse.SUBLINK) {
-                dialerFor(addresses, kind, policy.rdma(), tcp).add(new Join(offer, opening));
+                dialerFor(addresses, requireNonNull(kind), policy.rdma(), tcp).add(new Join(offer, opening));
             } else {
                 transport.dial(offer, policy.rdma(), tcp, opening);
             }
@@ -178,8 +213,9 @@ public final class LinkManager {
     }
 
     private JoinDialer dialerFor(AddressPair addresses, LinkKind kind, RdmaOptions options, TcpPath tcp) {
-        JoinDialer.Route route = new JoinDialer.Route(addresses.client().getAddress(), addresses.server(), tcp.tos());
-        return dialers.computeIfAbsent(route, unused -> new JoinDialer(this, route, kind, options, tcp));
+        JoinDialer.Route route =
+                new JoinDialer.Route(addresses.client().getAddress(), addresses.server(), kind, options, tcp.tos());
+        return dialers.computeIfAbsent(route, unused -> new JoinDialer(this, route, tcp));
     }
 
     void forget(JoinDialer dialer) {

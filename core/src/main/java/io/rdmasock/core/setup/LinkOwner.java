@@ -3,9 +3,11 @@ package io.rdmasock.core.setup;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ConnectionListener;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.metrics.Traffic;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a connection's listener that both ends share. It has the link monitored, and closes it in the end. */
@@ -34,6 +36,12 @@ abstract class LinkOwner implements ConnectionListener {
     @Override
     public final void willTakeLink(Link link, boolean isRequired) {
         monitored = links.monitor.add(connection(), link, isRequired);
+    }
+
+    @Override
+    public @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
+        boolean mayLeave = link.sharedLink() != null && links.sharing == SharingPolicy.Mode.AUTO;
+        return mayLeave && SharingPolicy.sleepsTooOften(traffic) ? Reason.BLOCKING_READER : null;
     }
 
     @Override

@@ -19,6 +19,7 @@ final class RefusalCache {
             Reason.NO_ANSWER,
             Reason.NO_RDMA,
             Reason.NO_ROUTE,
+            Reason.NOT_IN_SHM_DIR,
             Reason.WRONG_DEVICE,
             Reason.PATH_MTU,
             Reason.IWARP,
@@ -50,6 +51,10 @@ final class RefusalCache {
         Backoff backoff = before == null ? new Backoff() : before.backoff();
         backoff.failed(Clock.now());
         byServer.put(server, new Refusal(why, backoff));
+    }
+
+    void clear() {
+        byServer.clear();
     }
 
     void forget(InetSocketAddress server) {

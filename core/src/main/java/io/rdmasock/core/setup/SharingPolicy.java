@@ -38,13 +38,16 @@ final class SharingPolicy {
 
     private static final int COOL_PART = 8;
 
+    private static final int MIN_RELAYED_WAKE_UPS = 32;
+
     private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     private final Mode mode;
     private final EndpointHistory history;
 
-    /** Also read without the monitor. */
+    // These two are also used without the monitor.
     private volatile boolean hasLargeWrites;
+    private volatile boolean avoidsSublinks;
 
     private boolean isHot;
     private long ownRefusedUntil;
@@ -62,13 +65,23 @@ final class SharingPolicy {
         this.history = history;
     }
 
+    /** Whether about half of the reads have waited for two wake-ups, where TCP needs one. */
+    static boolean sleepsTooOften(Traffic onSublink) {
+        return onSublink.relayedWakeUps >= MIN_RELAYED_WAKE_UPS && 4 * onSublink.relayedWakeUps >= onSublink.calls;
+    }
+
+    /** Either end has found that a sublink serves the connection worse than TCP. */
+    void avoidSublinks() {
+        avoidsSublinks = true;
+    }
+
     /** Whether an offer that is made now could be for a sublink. */
     boolean mayUseSublink() {
         return mayShare() && (mode == Mode.ALWAYS || !hasLargeWrites);
     }
 
     private boolean mayShare() {
-        return mode != Mode.NEVER && history.mayShare();
+        return mode != Mode.NEVER && !avoidsSublinks && history.mayShare();
     }
 
     /** A read or a write of many bytes has used TCP. */
@@ -142,6 +155,6 @@ final class SharingPolicy {
         }
         isHot = false;
         hasLargeWrites = false;
-        return isOwnForTraffic && history.hasSharedLink ? Reason.TO_SHARED_LINK : null;
+        return isOwnForTraffic && history.hasSharedLink && mayShare() ? Reason.TO_SHARED_LINK : null;
     }
 }

@@ -6,14 +6,19 @@ import io.rdmasock.bindings.libc.Rlimits;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
+import io.rdmasock.core.config.Via;
 import io.rdmasock.core.link.Transport;
+import io.rdmasock.core.link.shm.ShmFolder;
 import io.rdmasock.core.link.shm.ShmTransport;
 import io.rdmasock.core.link.verbs.RdmaHost;
 import io.rdmasock.core.link.verbs.VerbsTransport;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wait.WarmUpYield;
+import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.util.EnumMap;
 import java.util.Map;
@@ -31,9 +36,15 @@ import org.jspecify.annotations.Nullable;
 final class Transports implements Runnable {
     private static final long LOAD_TIMEOUT_SECONDS = 10;
 
+    private static final String ADVICE = "; if the server is in another container on this host, set shm-dir";
+
     private final Reactor reactor;
     private final Settings settings;
     private final WarmUpYield warmUp;
+
+    /** Null unless {@code shm-dir} is set. For any thread. */
+    final @Nullable ShmFolder folder;
+
     private final Map<LinkKind, Transport> byKind = new EnumMap<>(LinkKind.class);
 
     /** The kinds that have been tried. For any thread. */
@@ -57,6 +68,8 @@ final class Transports implements Runnable {
         this.reactor = reactor;
         this.settings = settings;
         this.warmUp = warmUp;
+        String path = settings.text(Setting.SHM_DIR);
+        folder = path == null ? null : new ShmFolder(path);
         this.firstLinkCheck = firstLinkCheck;
     }
 
@@ -98,6 +111,40 @@ final class Transports implements Runnable {
         return reactor.loadNanos() + checkNanos;
     }
 
+    /** The kind of link that a client offers, or null if it has none. For any thread. */
+    @Nullable
+    LinkKind kindFor(Via via, AddressPair addresses) {
+        return via.linkFor(addresses.onOneHost() || (folder != null && folder.mayHave(addresses.server())));
+    }
+
+    /** Returns the transport for {@link #kindFor}'s answer, or throws the reason that helps an operator most. */
+    Transport get(@Nullable LinkKind kind, Via via, AddressPair addresses) throws LinkRefusedException {
+        if (via == Via.TCP) {
+            throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
+        }
+        if (kind == null) {
+            throw folder == null
+                    ? new LinkRefusedException(Reason.NO_ROUTE, "via=shm, and the server is on another host" + ADVICE)
+                    : new LinkRefusedException(folder.whyWithout(addresses.server()));
+        }
+        try {
+            return get(kind);
+        } catch (LinkRefusedException refusal) {
+            if (via != Via.AUTO || refusal.why().reason() != Reason.NO_RDMA) {
+                throw refusal;
+            }
+            throw folder == null
+                    ? new LinkRefusedException(Reason.NO_RDMA, refusal.why().detail() + ADVICE)
+                    : new LinkRefusedException(folder.whyWithout(addresses.server()));
+        }
+    }
+
+    /** Null until native code is loaded. For any thread. */
+    @Nullable
+    LinkLimits limitsIfKnown() {
+        return reactor.hasNatives() ? limits() : null;
+    }
+
     Transport get(LinkKind kind) throws LinkRefusedException {
         FallbackCause obstacle = reactor.withoutNatives();
         if (obstacle != null) {
@@ -106,15 +153,20 @@ final class Transports implements Runnable {
         Transport transport = byKind.get(kind);
         if (transport == null) {
             transport = kind == LinkKind.SHM
-                    ? new ShmTransport(reactor, limits().sharedRendezvous())
+                    ? new ShmTransport(reactor, limits().sharedRendezvous(), folder)
                     : VerbsTransport.open(reactor, limits().pinned(), settings);
             byKind.put(kind, transport);
         }
         return transport;
     }
 
-    /** Needs native code. For any thread once a link has been opened. */
+    /** Needs native code. For any thread. */
     LinkLimits limits() {
+        LinkLimits known = limits;
+        return known != null ? known : makeLimits();
+    }
+
+    private synchronized LinkLimits makeLimits() {
         LinkLimits known = limits;
         if (known == null) {
             known = LinkLimits.of(settings, Rlimits.soft(RLIMIT_NOFILE), RdmaHost.lockableBytes());

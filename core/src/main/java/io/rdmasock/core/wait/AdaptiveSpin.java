@@ -5,6 +5,7 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.NotInlined;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Decides how long one waiting thread polls before it sleeps. The thread spins for as long as its
@@ -29,6 +30,11 @@ public final class AdaptiveSpin {
     /** Counts how often the waiting threads of this process have given their cores up, by a yield or a sleep. */
     private static final AtomicInteger SWITCHES = new AtomicInteger();
 
+    private static final AtomicLong TOTAL_NANOS = new AtomicLong();
+
+    /** Threads add to the total only in steps of this size, so that they do not fight over it. */
+    private static final long COUNT_STEP_NANOS = 100_000;
+
     private static final YieldBackoff YIELDS = new YieldBackoff();
     private static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -50,6 +56,7 @@ public final class AdaptiveSpin {
     private long startedAt;
     private long elapsed;
     private long othersNanos;
+    private long uncountedNanos;
 
     public AdaptiveSpin(long limitNanos) {
         this.limitNanos = limitNanos;
@@ -138,13 +145,28 @@ public final class AdaptiveSpin {
 
     public void succeeded() {
         budget.succeeded(elapsed - othersNanos);
+        count();
         // An answer during a trial shows that the peer has a core of its own.
         cpuContended &= yieldsAtOnce || turns == 0;
+    }
+
+    private void count() {
+        uncountedNanos += elapsed - othersNanos;
+        if (uncountedNanos >= COUNT_STEP_NANOS) {
+            TOTAL_NANOS.addAndGet(uncountedNanos);
+            uncountedNanos = 0;
+        }
+    }
+
+    /** The CPU time that the process's threads have spun. A spin's first few polls are not timed. */
+    public static long totalNanos() {
+        return TOTAL_NANOS.get();
     }
 
     private boolean giveUp() {
         SWITCHES.getAndIncrement();
         budget.failed(elapsed - othersNanos);
+        count();
         return false;
     }
 }

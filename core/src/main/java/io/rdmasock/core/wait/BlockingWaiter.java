@@ -5,6 +5,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.protocol.StreamFlags;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -40,6 +41,9 @@ public final class BlockingWaiter extends Interest {
     private volatile boolean wasWoken;
     private volatile @Nullable Thread parked;
 
+    /** Owned by the reactor. */
+    private long relayedWakeUps;
+
     /** Guarded by this. */
     private @Nullable Waker sleepsOn;
 
@@ -68,6 +72,11 @@ public final class BlockingWaiter extends Interest {
             Thread.onSpinWait();
         } while (spin.pause());
         return spin.millisLeftOf(timeoutMillis);
+    }
+
+    /** How often the reactor had to wake up, only to wake the thread on its sublink. For the reactor. */
+    public long relayedWakeUps() {
+        return relayedWakeUps;
     }
 
     private boolean isOnLink() {
@@ -184,6 +193,9 @@ public final class BlockingWaiter extends Interest {
     private void signal() {
         Thread thread = parked;
         if (thread != null) {
+            if (Reactor.isCurrentThread()) {
+                relayedWakeUps++;
+            }
             LockSupport.unpark(thread);
             return;
         }

@@ -8,6 +8,7 @@ import io.rdmasock.core.common.QueueBudget;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
@@ -57,7 +58,8 @@ public class LinkAcceptorStress {
                         null),
                 CONFIG.rules());
         LinkListener listener = acceptor.listen(StressConnection.ADDRESSES.server());
-        end = new StressConnection(reactor, acceptor.listenerFor(listener, StressConnection.ADDRESSES));
+        end = new StressConnection(
+                reactor, acceptor.listenerFor(listener, StressConnection.ADDRESSES, Policy.PLAIN_TCP));
         acceptor.answer(listener, LinkKind.SHM, request);
     }
 

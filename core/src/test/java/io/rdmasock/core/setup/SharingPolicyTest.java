@@ -80,6 +80,19 @@ class SharingPolicyTest {
     }
 
     @Test
+    void aConnectionWhoseReaderMostlySleepsGetsNoSublinkAgain() {
+        history.hasSharedLink = true;
+        traffic.calls = 1000;
+        traffic.relayedWakeUps = 100;
+        assertThat(SharingPolicy.sleepsTooOften(traffic)).isFalse();
+        traffic.relayedWakeUps = 400;
+        assertThat(SharingPolicy.sleepsTooOften(traffic)).isTrue();
+        policy.avoidSublinks();
+        assertThat(shares()).isFalse();
+        assertThat(policy.refused(Reason.MAX_LINKS, 0)).isFalse();
+    }
+
+    @Test
     void aServerThatDoesNotShareIsNotAskedAgainAtOnce() {
         history.hasSharedLink = true;
         history.sharingWasDeclined();

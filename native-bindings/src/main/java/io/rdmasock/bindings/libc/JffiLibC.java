@@ -38,6 +38,9 @@ final class JffiLibC implements LibC {
     private static final long LSEEK = find("lseek");
     private static final long FCNTL = find("fcntl");
     private static final long IOCTL = find("ioctl");
+    private static final long OPEN = find("open");
+    private static final long SETNS = find("setns");
+    private static final long GETSOCKNAME = find("getsockname");
     private static final long CLOSE = find("close");
     private static final long READ = find("read");
     private static final long WRITE = find("write");
@@ -157,6 +160,21 @@ final class JffiLibC implements LibC {
     @Override
     public int ioctl(int fd, long request, long argument) {
         return (int) call(IOCTL, fd, request, argument, 0, 0, 0);
+    }
+
+    @Override
+    public int open(long path, int flags) {
+        return (int) call(OPEN, path, flags, 0, 0, 0, 0);
+    }
+
+    @Override
+    public int setns(int fd, int type) {
+        return (int) call(SETNS, fd, type, 0, 0, 0, 0);
+    }
+
+    @Override
+    public int getsockname(int fd, long address, long length) {
+        return (int) call(GETSOCKNAME, fd, address, length, 0, 0, 0);
     }
 
     @Override

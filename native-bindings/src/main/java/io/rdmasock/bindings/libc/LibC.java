@@ -32,7 +32,11 @@ public interface LibC {
 
     int ioctl(int fd, long request, long argument);
 
+    int open(long path, int flags);
+
     int close(int fd);
+
+    int setns(int fd, int type);
 
     long read(int fd, long buffer, long length);
 
@@ -61,6 +65,8 @@ public interface LibC {
     long recvmsg(int fd, long message, int flags);
 
     int shutdown(int fd, int how);
+
+    int getsockname(int fd, long address, long length);
 
     int getsockopt(int fd, int level, int name, long value, long length);
 

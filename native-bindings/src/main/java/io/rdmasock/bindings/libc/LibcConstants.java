@@ -10,6 +10,7 @@ public final class LibcConstants {
     public static final int EEXIST = 17;
     public static final int EPIPE = 32;
     public static final int EOPNOTSUPP = 95;
+    public static final int EADDRINUSE = 98;
     public static final int ECONNRESET = 104;
     public static final int EFAULT = 14;
     public static final int ENETUNREACH = 101;
@@ -36,6 +37,7 @@ public final class LibcConstants {
 
     public static final int SO_LINGER = 13;
     public static final int SO_PEERCRED = 17;
+    public static final int SO_ACCEPTCONN = 30;
     public static final int SCM_RIGHTS = 1;
     public static final int IPPROTO_IP = 0;
     public static final int IP_TOS = 1;
@@ -87,6 +89,9 @@ public final class LibcConstants {
 
     public static final int EFD_CLOEXEC = 0x80000;
     public static final int EFD_NONBLOCK = 0x800;
+    public static final int O_CLOEXEC = 0x80000;
+    public static final int CLONE_NEWNET = 0x40000000;
+
     public static final int EPOLL_CLOEXEC = 0x80000;
     public static final int EPOLL_CTL_ADD = 1;
     public static final int EPOLL_CTL_DEL = 2;

@@ -10,7 +10,12 @@ public final class MemoryFile {
 
     /** Returns the descriptor of an empty file. */
     public static int create(int flags) throws NativeException {
-        try (NativeBuffer name = NativeBuffer.of("rdma-sock\0".getBytes(UTF_8))) {
+        return create("rdma-sock", flags);
+    }
+
+    /** The label shows in {@code /proc} as the target of the descriptor. */
+    public static int create(String label, int flags) throws NativeException {
+        try (NativeBuffer name = NativeBuffer.of((label + "\0").getBytes(UTF_8))) {
             return Errno.check("memfd_create", LibC.C.memfd_create(name.address(), flags));
         }
     }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What /proc shows of processes. It shows descriptors only to a process's own user and to root. */
 public final class Processes {
@@ -43,6 +44,18 @@ public final class Processes {
         return holders;
     }
 
+    /** Returns the start of the first target of a process's descriptors that has this prefix, or null. */
+    public static @Nullable String findDescriptor(String pid, String prefix) {
+        String folder = "/proc/" + pid + "/fd/";
+        for (String fd : list(folder)) {
+            String target = targetOf(folder + fd);
+            if (target.startsWith(prefix)) {
+                return target;
+            }
+        }
+        return null;
+    }
+
     /** Errs towards true, if the process's threads can't be listed or are too many. */
     public static boolean mayHaveThread(String pid, String name) {
         String folder = "/proc/" + pid + "/task/";
@@ -65,13 +78,13 @@ public final class Processes {
         return false;
     }
 
-    private static String[] list(String folder) {
+    static String[] list(String folder) {
         String[] names = new File(folder).list();
         return names == null ? new String[0] : names;
     }
 
     /** The start of a link's target, or an empty string. Not by java.nio.file, which the application may not have started. */
-    private static String targetOf(String link) {
+    static String targetOf(String link) {
         try (NativeBuffer path = NativeBuffer.of((link + "\0").getBytes(ISO_8859_1));
                 NativeBuffer target = new NativeBuffer(MAX_TARGET_BYTES)) {
             byte[] bytes =

@@ -25,6 +25,10 @@ public final class TcpOwners {
     public static final int NOBODY = -1;
 
     private static final int NO_ANSWER = -2;
+
+    /** In place of a field: asks only whether the socket exists, even if no process has it open. */
+    private static final int ANY_STATE = -1;
+
     private static final int REQUEST_BYTES = NlMsgHdr.SIZE + InetDiagReq.SIZE;
     private static final int REPLY_BYTES = 4096;
 
@@ -41,6 +45,11 @@ public final class TcpOwners {
     /** The user whose listener takes connections to {@code local}, or {@link #NOBODY}. */
     public static int ofListener(InetSocketAddress local) throws IOException {
         return find(local, new InetSocketAddress(local.getAddress(), 0), true);
+    }
+
+    /** False if the kernel knows of no such connection. One that waits to be accepted counts. */
+    public static boolean mayExist(InetSocketAddress local, InetSocketAddress remote) {
+        return fromSockDiag(local, remote, false, ANY_STATE) != NOBODY;
     }
 
     /** The inode of the listener that takes connections to {@code local}, or {@link #NOBODY} if it can't be found. */
@@ -73,6 +82,9 @@ public final class TcpOwners {
             }
             sockDiagWorks = true;
             boolean listens = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE) == TCP_LISTEN;
+            if (field == ANY_STATE) {
+                return listens ? NOBODY : 0;
+            }
             boolean open = found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_INODE) != 0;
             return open && listens == listener ? Integer.toUnsignedLong(found.getInt(NlMsgHdr.SIZE + field)) : NOBODY;
         } finally {

@@ -1,6 +1,7 @@
 package io.rdmasock.bindings.libc;
 
 import static io.rdmasock.bindings.libc.LibcConstants.EAGAIN;
+import static io.rdmasock.bindings.libc.LibcConstants.ECONNREFUSED;
 import static io.rdmasock.bindings.libc.LibcConstants.EINTR;
 import static io.rdmasock.bindings.libc.LibcConstants.MSG_CMSG_CLOEXEC;
 import static io.rdmasock.bindings.libc.LibcConstants.MSG_DONTWAIT;
@@ -43,12 +44,22 @@ public final class UnixConnection implements AutoCloseable {
 
     /** Returns null if nobody listens on {@code name}, or its queue is full. */
     public static @Nullable UnixConnection connect(String name) throws IOException {
+        try {
+            return connectOrThrow(name);
+        } catch (NativeException e) {
+            if (e.errno() == ECONNREFUSED || e.errno() == EAGAIN) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    public static UnixConnection connectOrThrow(String name) throws IOException {
         int fd = UnixAddress.openSocket();
         UnixConnection connection = null;
         try (UnixAddress address = new UnixAddress(name)) {
-            if (LibC.C.connect(fd, address.pointer(), address.length()) == 0) {
-                connection = new UnixConnection(fd);
-            }
+            Errno.check("connect", LibC.C.connect(fd, address.pointer(), address.length()));
+            connection = new UnixConnection(fd);
             return connection;
         } finally {
             if (connection == null) {

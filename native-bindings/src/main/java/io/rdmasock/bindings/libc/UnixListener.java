@@ -6,7 +6,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.SOCK_CLOEXEC;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A non-blocking listener in the abstract Unix name space, which leaves no file behind. */
+/** A non-blocking listener at a {@link UnixAddress}. Closing it does not delete its file, if it has one. */
 public final class UnixListener implements AutoCloseable {
     private static final int BACKLOG = 1024;
 

@@ -10,12 +10,12 @@ import java.util.concurrent.Semaphore;
 /**
  * Makes large blocking writes from one direct buffer, which it fills anew as soon as each write returns. The server
  * checks every byte. On a first connection the writer is interrupted. On a second, both ends once write before they
- * read, and the last writes wait for the gate "steady".
+ * read, and the writes go on until a little after the gate "cut" has opened.
  */
 public final class DirectWrites {
     public static final int SIZE = 2 << 20;
     public static final int STEADY_WRITES = 12;
-    public static final int LAST_WRITES = 2;
+    private static final int LAST_WRITES = 3;
     private static final int WRITES_BEFORE_INTERRUPT = 4;
     private static final int PIECE = 256 << 10;
 
@@ -63,13 +63,17 @@ public final class DirectWrites {
         writer.join();
     }
 
-    private void call(Options options) throws IOException, InterruptedException {
+    private void call(Options options) throws IOException {
         write(STEADY_WRITES);
         read(2L * SIZE);
         write(1);
         read(SIZE);
-        Gate.pass(options, "steady");
+        System.out.println("steady yes");
+        while (!Gate.isOpen(options, "cut")) {
+            write(1);
+        }
         write(LAST_WRITES);
+        System.out.println("sent " + sent);
         channel.close();
     }
 

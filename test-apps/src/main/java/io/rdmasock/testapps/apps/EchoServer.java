@@ -2,6 +2,7 @@ package io.rdmasock.testapps.apps;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -23,8 +24,10 @@ final class EchoServer implements Consumer<SelectionKey> {
     }
 
     static void serve(Options options, int size) throws IOException {
+        InetSocketAddress address =
+                new InetSocketAddress(options.address().getAddress(), options.count("listenPort", 0));
         try (Selector selector = Selector.open();
-                ServerSocketChannel listener = ServerSocketChannel.open().bind(options.address(), Api.BACKLOG)) {
+                ServerSocketChannel listener = ServerSocketChannel.open().bind(address, Api.BACKLOG)) {
             listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
             System.out.println("port " + listener.socket().getLocalPort());
             EchoServer server = new EchoServer(listener, options.buffer(size));

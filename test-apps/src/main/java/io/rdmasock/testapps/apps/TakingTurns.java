@@ -36,7 +36,7 @@ public final class TakingTurns {
         while (all.size() < options.count("connections", 1)) {
             SocketChannel channel = SocketChannel.open(options.address());
             lastPort = ((InetSocketAddress) channel.getLocalAddress()).getPort();
-            all.add(new ChannelDuplex(channel));
+            all.add(new SelectorDuplex(channel));
         }
         System.out.println("last " + lastPort);
         while (!Gate.isOpen(options, "end")) {

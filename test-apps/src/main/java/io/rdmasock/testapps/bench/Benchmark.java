@@ -1,6 +1,7 @@
 package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.apps.Options;
+import io.rdmasock.testapps.harness.Containers;
 import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Lab;
 import io.rdmasock.testapps.harness.LocalHost;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *       environment, the rival is the kernel's SMC-R.
  *   <li>{@code against=JAR} compares with another build of the agent in place of the usual rivals.
  *       {@code against=0.1.0} builds that release from the repository's history.
+ *   <li>{@code containers} runs the comparisons between two containers, and needs root.
  *   <li>{@code only=REGEX} selects comparisons by their ids.
  *   <li>{@code rounds=N} is how often new JVMs are started, and {@code turns=N} how many samples each round takes.
  *   <li>{@code out=FOLDER} is where the JSON file and the chart go.
@@ -48,14 +50,18 @@ public final class Benchmark {
                     guest.endChildren();
                 }
             }
+        } else if (options.has("containers")) {
+            try (Containers containers = new Containers(Project.AGENT)) {
+                results = run(ContainerComparisons.of(containers), options);
+            }
         } else {
             try (LocalHost host = new LocalHost()) {
                 results = run(comparisons(jar -> onOneHost(new Contenders(host, jar)), otherJar), options);
             }
         }
         Path out = Files.createDirectories(Path.of(options.text("out", Project.ROOT + "/test-apps/target/bench")));
-        String name =
-                (options.has("lab") ? "lab" : "host") + (smc ? "-smc" : "") + (otherJar == null ? "" : "-against");
+        String place = options.has("lab") ? "lab" : options.has("containers") ? "containers" : "host";
+        String name = place + (smc ? "-smc" : "") + (otherJar == null ? "" : "-against");
         Files.writeString(out.resolve(name + ".json"), Tables.json(results));
         Files.writeString(out.resolve(name + ".svg"), Chart.svg(results));
         System.out.println("\nJSON and chart: " + out.resolve(name) + ".{json,svg}");

@@ -91,6 +91,19 @@ class SharedLinksIT extends OnHost {
         assertThat(report.count("movedBack.to-shared-link.count")).isPositive();
     }
 
+    @Test
+    void aConnectionWhoseThreadSleepsBetweenReadsLeavesTheSharedLink() throws IOException {
+        Pair pair = start(
+                AGENT.flags("-Drdmasock.spin=0"),
+                Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags(ALWAYS, "-Drdmasock.spin=0"),
+                Latency.class,
+                "warmMillis=0",
+                "millis=3000");
+        AgentReport report = pair.succeed().client().report();
+        assertThat(report.count("movedBack.blocking-reader.count")).isEqualTo(1);
+        assertThat(report.count("sharedLinks.sent")).isPositive().isLessThan(report.count("bytes.shm.sent"));
+    }
+
     private String carrierOf(Child client, String port) throws IOException {
         JsonObject connection = Commands.list(stat(client), "connections").stream()
                 .filter(each -> each.get("local").getAsString().endsWith(port))

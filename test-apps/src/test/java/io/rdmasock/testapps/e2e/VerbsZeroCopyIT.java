@@ -1,6 +1,5 @@
 package io.rdmasock.testapps.e2e;
 
-import static io.rdmasock.testapps.apps.DirectWrites.LAST_WRITES;
 import static io.rdmasock.testapps.apps.DirectWrites.SIZE;
 import static io.rdmasock.testapps.apps.DirectWrites.STEADY_WRITES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,14 +23,14 @@ class VerbsZeroCopyIT extends InLab {
         pair.client().value("steady");
         lab.second.cutRoce();
         try {
-            gates.open("steady");
+            gates.open("cut");
             pair.succeed();
         } finally {
             lab.second.mendRoce();
         }
         assertThat(pair.server().number("beforeInterrupt"))
                 .isEqualTo(pair.client().number("beforeInterrupt"));
-        assertThat(pair.server().number("intact")).isEqualTo((STEADY_WRITES + 1L + LAST_WRITES) * SIZE);
+        assertThat(pair.server().number("intact")).isEqualTo(pair.client().number("sent"));
         AgentReport report = pair.client().report();
         assertThat(report.count("zeroCopy.registrations"))
                 .as("one for each connection")

@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 /** The listener's side of one handshake: it checks who sent the offer, and answers it. Owned by the reactor. */
 final class ShmAcceptHandler implements PendingHandshake.Step {
     private final UnixConnection socket;
+    private final PeerCheck check;
     private final Quota rendezvousQuota;
     private final SetupErrors errors;
     private final Consumer<LinkRequest> requests;
@@ -28,8 +29,14 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
     /** Once this is set, the socket belongs to a link or is closed. */
     private boolean isAnswered;
 
-    ShmAcceptHandler(UnixConnection socket, Quota rendezvousQuota, SetupErrors errors, Consumer<LinkRequest> requests) {
+    ShmAcceptHandler(
+            UnixConnection socket,
+            PeerCheck check,
+            Quota rendezvousQuota,
+            SetupErrors errors,
+            Consumer<LinkRequest> requests) {
         this.socket = socket;
+        this.check = check;
         this.rendezvousQuota = rendezvousQuota;
         this.errors = errors;
         this.requests = requests;
@@ -39,7 +46,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
     public void received(UnixConnection.Message message) throws LinkRefusedException {
         try {
             Offer offer = Offer.decode(message.bytes());
-            ShmTransport.checkPeer(socket, false, offer.addresses());
+            check.make(socket, offer.addresses());
             requests.accept(new Request(offer));
         } catch (Throwable error) {
             LinkRefusedException refusal = errors.refusalFor(error);
@@ -66,7 +73,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
         int file = Segment.createFile();
         ShmLink link = null;
         try {
-            link = ShmLink.open(file, false, answer.features(), socket, rendezvousQuota);
+            link = ShmLink.open(file, check, answer.features(), socket, rendezvousQuota);
             socket.send(answer.encode(), file);
             return link;
         } catch (Throwable error) {

@@ -12,7 +12,8 @@ import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.LinkRefusedException;
 
 /** The connector's side of one handshake: it makes a link from the listener's answer. Owned by the reactor. */
-record ShmDialHandler(UnixConnection socket, Quota rendezvousQuota, SetupErrors errors, LinkCallback callback)
+record ShmDialHandler(
+        UnixConnection socket, PeerCheck check, Quota rendezvousQuota, SetupErrors errors, LinkCallback callback)
         implements PendingHandshake.Step {
     @Override
     public void received(UnixConnection.Message message) throws LinkRefusedException {
@@ -23,7 +24,7 @@ record ShmDialHandler(UnixConnection socket, Quota rendezvousQuota, SetupErrors 
             if (message.passedFd() == UnixConnection.NO_FD) {
                 throw new LinkRefusedException(Reason.SETUP_FAILED, "no shared memory arrived; check \"ulimit -n\"");
             }
-            link = ShmLink.open(message.passedFd(), true, answer.features(), socket, rendezvousQuota);
+            link = ShmLink.open(message.passedFd(), check, answer.features(), socket, rendezvousQuota);
         } catch (Throwable error) {
             throw errors.refusalFor(error);
         }

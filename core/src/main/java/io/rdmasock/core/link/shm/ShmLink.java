@@ -19,29 +19,29 @@ final class ShmLink implements Link {
     private static final LinkInfo INFO = new LinkInfo("", 0);
 
     private final Segment segment;
-    private final boolean isConnector;
+    private final PeerCheck check;
     private final UnixConnection socket;
     private final ShmFrameQueue frames;
     private final ShmNotifier notifier;
     private final ShmRendezvousWriter rendezvous;
 
     /** Maps the segment in {@code file}. If this throws, the socket is still the caller's. */
-    static ShmLink open(int file, boolean isConnector, Features features, UnixConnection socket, Quota rendezvousQuota)
+    static ShmLink open(int file, PeerCheck check, Features features, UnixConnection socket, Quota rendezvousQuota)
             throws IOException, LinkRefusedException {
         Segment segment = Segment.map(file);
         try {
-            return new ShmLink(segment, isConnector, features, socket, rendezvousQuota);
+            return new ShmLink(segment, check, features, socket, rendezvousQuota);
         } catch (Throwable error) {
             segment.close();
             throw error;
         }
     }
 
-    private ShmLink(
-            Segment segment, boolean isConnector, Features features, UnixConnection socket, Quota rendezvousQuota) {
+    private ShmLink(Segment segment, PeerCheck check, Features features, UnixConnection socket, Quota rendezvousQuota) {
         this.segment = segment;
         this.socket = socket;
-        this.isConnector = isConnector;
+        this.check = check;
+        boolean isConnector = check.isMadeByConnector();
         Segment.Half own = segment.half(isConnector);
         Segment.Half peer = segment.half(!isConnector);
         WakeupFlags wakeupFlags = new WakeupFlags(own.armed(), peer.armed(), socket::signal);
@@ -80,7 +80,7 @@ final class ShmLink implements Link {
 
     @Override
     public void checkJoin(AddressPair addresses) throws IOException, LinkRefusedException {
-        ShmTransport.checkPeer(socket, isConnector, addresses);
+        check.make(socket, addresses);
     }
 
     @Override

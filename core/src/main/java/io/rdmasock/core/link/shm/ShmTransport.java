@@ -24,29 +24,40 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Opens links between processes that share a network namespace. The handshake runs on an abstract Unix socket. */
+/**
+ * Opens links between processes on one host. The handshake runs on an abstract Unix socket within a network namespace,
+ * and on a socket file between containers.
+ */
 public final class ShmTransport implements Transport {
     private static final String WILDCARD = "*";
 
     private final Reactor reactor;
     private final Quota rendezvousQuota;
+    private final @Nullable ShmFolder folder;
     private final SetupErrors errors = new SetupErrors();
 
     /** Owned by the reactor. */
     private boolean isWarmedUp;
 
     /** @param rendezvousQuota the bytes of rendezvous buffer that this process grants to its peers */
-    public ShmTransport(Reactor reactor, Quota rendezvousQuota) {
+    public ShmTransport(Reactor reactor, Quota rendezvousQuota, @Nullable ShmFolder folder) {
+        this.folder = folder;
         this.reactor = reactor;
         this.rendezvousQuota = rendezvousQuota;
     }
 
     /** The name of the Unix socket for a TCP listener. It is part of the protocol, so no release may change it. */
     static String name(InetAddress address, int port) {
+        return name(address.isAnyLocalAddress() ? WILDCARD : hostOf(address), port);
+    }
+
+    static String hostOf(InetAddress address) {
         String host = address.getHostAddress();
         int zone = host.indexOf('%');
-        return name(address.isAnyLocalAddress() ? WILDCARD : zone < 0 ? host : host.substring(0, zone), port);
+        return zone < 0 ? host : host.substring(0, zone);
     }
 
     private static String name(String host, int port) {
@@ -63,8 +74,18 @@ public final class ShmTransport implements Transport {
             // a slow search of /proc/net/tcp.
             TcpOwners.ofListener(listener);
             socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
-            return UnixAcceptor.open(
-                    reactor, socket, accepted -> new ShmAcceptHandler(accepted, rendezvousQuota, errors, requests));
+            Runnable closer = UnixAcceptor.open(reactor, socket, handlers(PeerCheck.CLIENTS_OWNER, requests));
+            if (folder == null) {
+                return closer;
+            }
+            FolderListener files =
+                    new FolderListener(reactor, folder, listener, handlers(PeerCheck.CLIENT_IN_FOLDER, requests));
+            Runnable both = () -> {
+                closer.run();
+                files.close();
+            };
+            files.start();
+            return both;
         } catch (Throwable error) {
             if (socket != null) {
                 reactor.unwatch(socket.fd());
@@ -74,15 +95,23 @@ public final class ShmTransport implements Transport {
         }
     }
 
+    private Function<UnixConnection, PendingHandshake.Step> handlers(PeerCheck check, Consumer<LinkRequest> requests) {
+        return accepted -> new ShmAcceptHandler(accepted, check, rendezvousQuota, errors, requests);
+    }
+
     @Override
     public void dial(Offer offer, RdmaOptions options, TcpPath tcp, LinkCallback callback) throws LinkRefusedException {
         UnixConnection socket = null;
         try {
-            socket = connect(offer.addresses().server());
-            checkPeer(socket, true, offer.addresses());
+            AddressPair addresses = offer.addresses();
+            ShmFolder meeting = addresses.onOneHost() ? null : folder;
+            socket = meeting == null ? connect(addresses.server()) : meeting.connect(addresses.server());
+            PeerCheck check = meeting == null ? PeerCheck.SERVERS_OWNER : PeerCheck.SERVER_IN_FOLDER;
+            check.make(socket, addresses);
             warmUpOnce();
             socket.send(offer.encode(), UnixConnection.NO_FD);
-            PendingHandshake.await(reactor, socket, new ShmDialHandler(socket, rendezvousQuota, errors, callback));
+            PendingHandshake.await(
+                    reactor, socket, new ShmDialHandler(socket, check, rendezvousQuota, errors, callback));
         } catch (Throwable error) {
             if (socket != null) {
                 reactor.unwatch(socket.fd());
@@ -107,33 +136,5 @@ public final class ShmTransport implements Transport {
             }
         }
         throw new LinkRefusedException(FallbackCause.of(Reason.NO_AGENT));
-    }
-
-    /** Throws unless the Unix socket's peer is the user who holds the other end of the TCP connection. */
-    static void checkPeer(UnixConnection socket, boolean isConnector, AddressPair addresses)
-            throws IOException, LinkRefusedException {
-        if (isConnector) {
-            checkListener(socket.peerUid(), addresses);
-        } else {
-            checkOwner(socket.peerUid(), TcpOwners.ofConnection(addresses.client(), addresses.server()));
-        }
-    }
-
-    /** Anyone can take an abstract name, so its holder has to be the user who holds the server's end. */
-    private static void checkListener(int uid, AddressPair addresses) throws IOException, LinkRefusedException {
-        int owner = TcpOwners.ofConnection(addresses.server(), addresses.client());
-        if (owner == TcpOwners.NOBODY) {
-            owner = TcpOwners.ofListener(addresses.server());
-        }
-        checkOwner(uid, owner);
-    }
-
-    static void checkOwner(int uid, int owner) throws LinkRefusedException {
-        if (owner == TcpOwners.NOBODY) {
-            throw new LinkRefusedException(FallbackCause.of(Reason.UNKNOWN_CONNECTION));
-        }
-        if (owner != uid) {
-            throw new LinkRefusedException(Reason.WRONG_OWNER, "user " + uid + " speaks for a socket of user " + owner);
-        }
     }
 }

@@ -38,7 +38,7 @@ final class ShmPair implements AutoCloseable {
 
     final Quota quota = new Quota(8 << 20);
 
-    private final ShmTransport transport = new ShmTransport(REACTOR, quota);
+    private final ShmTransport transport = new ShmTransport(REACTOR, quota, null);
     private final ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
     private final InetSocketAddress address = (InetSocketAddress) listener.getLocalSocketAddress();
     private final Socket client = new Socket(address.getAddress(), address.getPort());

@@ -117,7 +117,7 @@ class UntrustedConnectorTest {
 
     @Test
     void anotherUsersClaimIsRefused() {
-        assertThatThrownBy(() -> ShmTransport.checkOwner(1000, 1001))
+        assertThatThrownBy(() -> PeerCheck.checkOwner(1000, 1001))
                 .hasMessageContaining("user 1000 speaks for a socket of user 1001");
     }
 
