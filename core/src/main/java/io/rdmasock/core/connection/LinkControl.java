@@ -236,7 +236,7 @@ public final class LinkControl {
         if (traffic == null || link == null) {
             return 0;
         }
-        traffic.relayedWakeUps = connection.operations.relayedWakeUps();
+        traffic.sublinkWakeUps += connection.operations.takeSublinkWakeUps();
         Reason change = listener.reviewLink(link, traffic, periods);
         if (change != null) {
             connection.stream.leave(FallbackCause.of(change));

@@ -243,10 +243,10 @@ public final class SocketOperations {
         }
     }
 
-    /** See {@link BlockingWaiter#relayedWakeUps}. */
-    long relayedWakeUps() {
+    /** See {@link BlockingWaiter#takeSublinkWakeUps}. */
+    long takeSublinkWakeUps() {
         BlockingWaiter waiter = reader;
-        return waiter == null ? 0 : waiter.relayedWakeUps();
+        return waiter == null ? 0 : waiter.takeSublinkWakeUps();
     }
 
     /** Waits until a read or a write may get further. It can return early. A negative time-out means none. */

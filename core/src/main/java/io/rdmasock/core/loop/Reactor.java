@@ -41,7 +41,7 @@ public final class Reactor {
     /** After this many errors in a row in the loop's own code, links can't rely on it. */
     private static final int MAX_LOOP_ERRORS = 50;
 
-    private final Thread thread = new ReactorThread(new Loop());
+    private final Thread thread = new Thread(null, new Loop(), THREAD_NAME, 0, false);
     private final TimerQueue timers = new TimerQueue(new WakeUp());
     private final FdTable<Runnable> handlers = new FdTable<>();
 
@@ -83,17 +83,6 @@ public final class Reactor {
     /** Sets what runs if the loop's own code keeps failing. */
     public void onBroken(Runnable action) {
         onBroken = action;
-    }
-
-    /** Whether the calling thread is the reactor of any engine. */
-    public static boolean isCurrentThread() {
-        return Thread.currentThread() instanceof ReactorThread;
-    }
-
-    private static final class ReactorThread extends Thread {
-        ReactorThread(Runnable loop) {
-            super(null, loop, THREAD_NAME, 0, false);
-        }
     }
 
     public void needSoon() {

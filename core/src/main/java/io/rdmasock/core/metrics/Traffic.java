@@ -17,8 +17,11 @@ public final class Traffic {
     /** The reads and writes that moved payload. Kept for one link only, and not added up. */
     public long calls;
 
-    /** How often the reactor has had to wake the connection's reader on a sublink. Not added up either. */
-    public long relayedWakeUps;
+    /** How often the connection's reader has slept on a sublink until it was woken. Not added up either. */
+    public long sublinkWakeUps;
+
+    /** The {@link #calls} that came before those wake-ups. */
+    public long callsBeforeWakeUps;
 
     public void add(Traffic other) {
         eagerSent += other.eagerSent;

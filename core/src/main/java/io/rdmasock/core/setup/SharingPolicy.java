@@ -38,7 +38,7 @@ final class SharingPolicy {
 
     private static final int COOL_PART = 8;
 
-    private static final int MIN_RELAYED_WAKE_UPS = 32;
+    private static final int MIN_WAKE_UPS = 32;
 
     private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(30);
 
@@ -65,9 +65,16 @@ final class SharingPolicy {
         this.history = history;
     }
 
-    /** Whether about half of the reads have waited for two wake-ups, where TCP needs one. */
+    /**
+     * Whether about half of the recent reads have slept until another thread woke them, which costs more than on TCP.
+     * The count starts again whenever fewer have.
+     */
     static boolean sleepsTooOften(Traffic onSublink) {
-        return onSublink.relayedWakeUps >= MIN_RELAYED_WAKE_UPS && 4 * onSublink.relayedWakeUps >= onSublink.calls;
+        if (4 * onSublink.sublinkWakeUps < onSublink.calls - onSublink.callsBeforeWakeUps) {
+            onSublink.sublinkWakeUps = 0;
+            onSublink.callsBeforeWakeUps = onSublink.calls;
+        }
+        return onSublink.sublinkWakeUps >= MIN_WAKE_UPS;
     }
 
     /** Either end has found that a sublink serves the connection worse than TCP. */

@@ -5,7 +5,6 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.SharedNotifier;
-import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.protocol.StreamFlags;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -36,13 +35,11 @@ public final class BlockingWaiter extends Interest {
     // Guarded by the connection's lock.
     private int tcpEvents;
     private int linkFd = NO_FD;
+    private long sublinkWakeUps;
 
     // A sublink wakes the thread without the connection's lock.
     private volatile boolean wasWoken;
     private volatile @Nullable Thread parked;
-
-    /** Owned by the reactor. */
-    private long relayedWakeUps;
 
     /** Guarded by this. */
     private @Nullable Waker sleepsOn;
@@ -74,9 +71,11 @@ public final class BlockingWaiter extends Interest {
         return spin.millisLeftOf(timeoutMillis);
     }
 
-    /** How often the reactor had to wake up, only to wake the thread on its sublink. For the reactor. */
-    public long relayedWakeUps() {
-        return relayedWakeUps;
+    /** How often the thread was woken on a sublink since the last call. Needs the connection's lock. */
+    public long takeSublinkWakeUps() {
+        long count = sublinkWakeUps;
+        sublinkWakeUps = 0;
+        return count;
     }
 
     private boolean isOnLink() {
@@ -152,6 +151,7 @@ public final class BlockingWaiter extends Interest {
     }
 
     private long endSleep(Waitable.State state, boolean linkWoke) {
+        sublinkWakeUps += parked != null && wasWoken ? 1 : 0;
         parked = null;
         if (borrowed != null) {
             setSleepsOn(null);
@@ -193,9 +193,6 @@ public final class BlockingWaiter extends Interest {
     private void signal() {
         Thread thread = parked;
         if (thread != null) {
-            if (Reactor.isCurrentThread()) {
-                relayedWakeUps++;
-            }
             LockSupport.unpark(thread);
             return;
         }

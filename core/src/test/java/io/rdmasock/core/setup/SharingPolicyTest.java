@@ -83,9 +83,14 @@ class SharingPolicyTest {
     void aConnectionWhoseReaderMostlySleepsGetsNoSublinkAgain() {
         history.hasSharedLink = true;
         traffic.calls = 1000;
-        traffic.relayedWakeUps = 100;
+        traffic.sublinkWakeUps = 100;
         assertThat(SharingPolicy.sleepsTooOften(traffic)).isFalse();
-        traffic.relayedWakeUps = 400;
+        // The earlier calls don't count, and a few wake-ups decide nothing.
+        traffic.calls += 40;
+        traffic.sublinkWakeUps += 20;
+        assertThat(SharingPolicy.sleepsTooOften(traffic)).isFalse();
+        traffic.calls += 40;
+        traffic.sublinkWakeUps += 20;
         assertThat(SharingPolicy.sleepsTooOften(traffic)).isTrue();
         policy.avoidSublinks();
         assertThat(shares()).isFalse();

@@ -120,6 +120,21 @@ class IsolationIT extends OnHost {
         assertQuiet(client);
     }
 
+    @Test
+    void managementCountsByReason() throws IOException {
+        Child client = Pair.start(
+                        new Pair.Side(host, PLAIN),
+                        new Pair.Side(host, AGENT),
+                        IsolationCheck.class,
+                        "bytes=200000000",
+                        "bean=io.rdmasock:type=Agent")
+                .succeed()
+                .client();
+        assertThat(client.number("StayedOnTcpNoAgent")).isEqualTo(1);
+        assertThat(client.number("StayedOnTcpNoOffer")).isZero();
+        assertThat(client.number("MovedBackStalled")).isZero();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "-Djava.nio.channels.spi.SelectorProvider=sun.nio.ch.PollSelectorProvider,SELECTOR",
