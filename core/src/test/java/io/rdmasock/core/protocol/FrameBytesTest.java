@@ -83,9 +83,9 @@ class FrameBytesTest {
 
     @Test
     void typeCodes() {
-        assertThat(IntStream.rangeClosed(0, 17).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
+        assertThat(IntStream.rangeClosed(0, 18).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
                 .containsExactly(
-                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT PROBE LEFT BYE RELEASE WINDOW null"
+                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT PROBE LEFT BYE RELEASE WINDOW ACK_WHEN_READ null"
                                 .split(" ", -1));
     }
 }
