@@ -37,8 +37,8 @@ class UnprivilegedInitialisationTest {
                         .replace('/', '.')));
             }
         }
-        // The agent initialises this one as it starts.
-        command.remove(Log.class.getName());
+        // The agent initialises Log as it starts, and Log its output.
+        command.removeAll(List.of(Log.class.getName(), Log.class.getName() + "Output"));
         Process jvm = new ProcessBuilder(command).redirectErrorStream(true).start();
 
         assertThat(new String(jvm.getInputStream().readAllBytes(), UTF_8).lines())

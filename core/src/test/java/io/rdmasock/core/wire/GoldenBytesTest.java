@@ -27,8 +27,8 @@ class GoldenBytesTest {
     }
 
     @Test
-    void thisReleaseOffersFlexibleBuffers() {
-        assertThat(HEX.formatHex(new Offer(OFFER.addresses(), true).encode())).startsWith("52534f4b01010001");
+    void thisReleaseOffersFlexibleBuffersAndAckWhenRead() {
+        assertThat(HEX.formatHex(new Offer(OFFER.addresses(), true).encode())).startsWith("52534f4b01010005");
     }
 
     @Test
