@@ -16,32 +16,31 @@ record ShutdownHook(
     @Override
     public void run() {
         try {
-            privileged(engine::exit);
+            engine.exit();
         } catch (Throwable error) {
             InternalErrors.record(error);
         }
         try {
-            if (report != null) {
-                privileged(() -> Report.write(report, version, engine.totals()));
-            }
-            if (metrics != null) {
-                privileged(metrics::remove);
-            }
+            finishFiles();
         } catch (Throwable error) {
             InternalErrors.record(error);
         }
-        privileged(Log::flush);
+        Log.flush();
     }
 
-    /** Under a security manager the code that called System.exit is on the stack. */
+    /** Privileged, since under a security manager the code that called System.exit is on the stack. */
     @SuppressWarnings("removal")
-    private static void privileged(Runnable work) {
-        AccessController.doPrivileged(new PrivilegedAction<Boolean>() {
-            @Override
-            public Boolean run() {
-                work.run();
-                return true;
+    private void finishFiles() {
+        AccessController.doPrivileged((PrivilegedAction<Boolean>) () -> {
+            engine.removeSocketFiles();
+            if (metrics != null) {
+                metrics.remove();
             }
+            if (report != null) {
+                Report.write(report, version, engine.totals());
+            }
+            Log.flush();
+            return true;
         });
     }
 }

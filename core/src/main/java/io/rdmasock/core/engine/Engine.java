@@ -249,4 +249,9 @@ public final class Engine {
         links.exit();
         ExitFlush.run(live);
     }
+
+    /** Deletes this process's files in {@code shm-dir}. */
+    public void removeSocketFiles() {
+        links.removeSocketFiles();
+    }
 }

@@ -87,6 +87,9 @@ public final class LinkManager {
 
     public void exit() {
         isExiting = true;
+    }
+
+    public void removeSocketFiles() {
         if (transports.folder != null) {
             transports.folder.removeAll();
         }

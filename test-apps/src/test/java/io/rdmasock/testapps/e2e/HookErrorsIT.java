@@ -58,7 +58,7 @@ class HookErrorsIT extends OnHost {
     }
 
     @ParameterizedTest
-    @CsvSource({"Engine,listening", "Hooks$Listener,<init>", "Engine,accepted", "Connection,start"})
+    @CsvSource({"Engine,listening", "Listeners$Listener,<init>", "Engine,accepted", "Connection,start"})
     void aServerGoesOn(String className, String method) throws IOException {
         Jvm server = failing(className, method, Jvm.EVERYTHING);
         Pair pair = start(server, PLAIN, Exchange.class, BRIEF);

@@ -122,14 +122,11 @@ class IsolationIT extends OnHost {
 
     @Test
     void managementCountsByReason() throws IOException {
-        Child client = Pair.start(
-                        new Pair.Side(host, PLAIN),
-                        new Pair.Side(host, AGENT),
-                        IsolationCheck.class,
-                        "bytes=200000000",
-                        "bean=io.rdmasock:type=Agent")
-                .succeed()
-                .client();
+        String bytes = "bytes=200000000";
+        Child server = PLAIN.start(host, Exchange.class, bytes);
+        String port = "port=" + server.value("port");
+        Child client = AGENT.start(host, IsolationCheck.class, port, bytes, "bean=io.rdmasock:type=Agent");
+        client.succeed();
         assertThat(client.number("StayedOnTcpNoAgent")).isEqualTo(1);
         assertThat(client.number("StayedOnTcpNoOffer")).isZero();
         assertThat(client.number("MovedBackStalled")).isZero();
