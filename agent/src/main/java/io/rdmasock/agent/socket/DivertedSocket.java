@@ -82,9 +82,16 @@ public final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     protected boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
-        return connection.mayUseFastPathFor(buffer.remaining())
-                && !BufferBytes.needsChecks(buffer)
-                && connection.writeAtOnce(writeLock, buffer);
+        if (!connection.mayUseFastPathFor(buffer.remaining()) || BufferBytes.needsChecks(buffer)) {
+            return false;
+        }
+        int position = buffer.position();
+        if (connection.writeAtOnce(writeLock, buffer)) {
+            return true;
+        }
+        // An error may have come after the copy. With an empty buffer, the JDK's write would hide the reset.
+        buffer.position(position);
+        return false;
     }
 
     @Override
@@ -103,10 +110,13 @@ public final class DivertedSocket extends RdmaSockSocket {
                 && buffer.hasRemaining()
                 && !buffer.isReadOnly()
                 && !BufferBytes.needsChecks(buffer)) {
+            int position = buffer.position();
             long result = connection.readFast(buffer);
             if (result != Connection.SLOW_PATH) {
                 return (int) result;
             }
+            // An error may have come after the copy. With a full buffer, the read below would hide the reset.
+            buffer.position(position);
         }
         try {
             return (int) read(buffersIn.of(buffer, asynchronous));

@@ -56,6 +56,20 @@ class FaultInjectionIT extends WithFaults {
     }
 
     @ParameterizedTest
+    @CsvSource({
+        "COPY,connector,SELECTOR,100000",
+        "ALLOCATION,connector,SOCKET,100000",
+        "ALLOCATION,acceptor,SELECTOR,100000",
+        "STACK,acceptor,SELECTOR,300"
+    })
+    void aFaultOnASharedLinkLeavesTheStreamRightOrReset(String fault, String faulty, Api api, int samples)
+            throws IOException {
+        Child child = sweepOn(true, fault, faulty, api, Jdk.CURRENT, Jvm.REQUIRED, samples);
+        assertThat(child.report().count("sharedLinks.sent")).isPositive();
+        assertThat(child.report().count("internalErrors")).isPositive();
+    }
+
+    @ParameterizedTest
     @EnumSource(names = {"SOCKET", "SELECTOR"})
     void theScriptCompletesOnPlainTcp(Api api) throws IOException {
         assertNoViolation(launch(PLAIN, PLAIN, FaultSweep.class, "api=" + api, "to=0"));
@@ -74,12 +88,19 @@ class FaultInjectionIT extends WithFaults {
                 .isPositive();
     }
 
-    /** Returns the faulty JVM. */
+    /** Gives each round a link of its own. Returns the faulty JVM. */
     private Child sweep(String fault, String faulty, Api api, boolean newestJdk, String rules, int samples)
             throws IOException {
-        Jdk jdk = newestJdk ? Jdk.newest() : Jdk.CURRENT;
-        Jvm healthy = Jvm.withAgent(jdk, rules);
-        Jvm injected = instrumented(faultyAgent(jdk, rules));
+        Child child = sweepOn(false, fault, faulty, api, newestJdk ? Jdk.newest() : Jdk.CURRENT, rules, samples);
+        assertThat(child.report().count("bytes.shm.rendezvous.sent")).isPositive();
+        return child;
+    }
+
+    private Child sweepOn(boolean shared, String fault, String faulty, Api api, Jdk jdk, String rules, int samples)
+            throws IOException {
+        String sharing = "-Drdmasock.shared-links=" + shared;
+        Jvm healthy = Jvm.withAgent(jdk, rules).flags(sharing);
+        Jvm injected = instrumented(faultyAgent(jdk, rules)).flags(sharing);
         boolean connects = faulty.equals("connector");
         Pair pair = launch(
                 connects ? healthy : injected,
@@ -92,7 +113,6 @@ class FaultInjectionIT extends WithFaults {
                 "samples=" + samples);
         Child child = connects ? pair.client() : pair.server();
         assertNoViolation(pair);
-        assertThat(child.report().count("bytes.shm.rendezvous.sent")).isPositive();
         assertThat(child.report().count("bytes.shm.eager.sent")).isPositive();
         assertThat((connects ? pair.server() : pair.client()).report().count("internalErrors"))
                 .as("internal errors in the healthy JVM")
