@@ -11,6 +11,7 @@ public final class LibcConstants {
     public static final int EPIPE = 32;
     public static final int EOPNOTSUPP = 95;
     public static final int EADDRINUSE = 98;
+    public static final int EADDRNOTAVAIL = 99;
     public static final int ECONNRESET = 104;
     public static final int EFAULT = 14;
     public static final int ENETUNREACH = 101;

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 /** Hosts with Soft-RoCE on the first cable, and software iWARP on the second. */
 class VerbsIwarpIT extends InLab {
     private static final int ROUNDS = 200;
+    private static final String PORT_RANGE = "/proc/sys/net/ipv4/ip_local_port_range";
 
     @BeforeEach
     void addDevices() throws IOException {
@@ -45,6 +46,38 @@ class VerbsIwarpIT extends InLab {
                 .succeed();
         assertThat(client.report().count("connections.rdma")).isEqualTo(2);
         assertThat(client.report().share("rdma")).isGreaterThan(0.9);
+    }
+
+    /** A quarter of the ephemeral ports are taken, so all but one in 10,000 runs meet one of them. */
+    @Test
+    void linksFindSourcePortsThatTcpDoesNotUse() throws IOException {
+        int links = 32;
+        Jvm jvm = jvm(
+                Jdk.CURRENT,
+                "set shared-links false\nconnect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471");
+        Child server = jvm.start(lab.first, Many.class, "host=" + lab.first.address(1));
+        String usualRange = lab.second.shell("cat " + PORT_RANGE).strip();
+        lab.second
+                .start(
+                        "perl",
+                        "-MIO::Socket::INET",
+                        "-e",
+                        "@s = map { IO::Socket::INET->new(LocalPort => 20000 + 4 * $_, Listen => 1) or die } 0 .. 199;"
+                                + " $| = 1; print \"taken 200\\n\"; sleep")
+                .value("taken");
+        lab.second.shell("echo 20000 20799 >" + PORT_RANGE);
+        try {
+            Child client = jvm.start(
+                            lab.second,
+                            Many.class,
+                            "port=" + server.value("port"),
+                            "host=" + lab.first.address(1),
+                            "open=" + (links - 1))
+                    .succeed();
+            assertThat(client.report().count("connections.rdma")).isEqualTo(links);
+        } finally {
+            lab.second.shell("echo " + usualRange + " >" + PORT_RANGE);
+        }
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.EADDRINUSE;
+import static io.rdmasock.bindings.libc.LibcConstants.EADDRNOTAVAIL;
 import static io.rdmasock.bindings.libc.LibcConstants.ECONNREFUSED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ADDR_RESOLVED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
@@ -25,6 +27,9 @@ final class CmConnector extends CmHandshake {
     /** InfiniBand's reject reason when the listener itself said no. */
     private static final int CONSUMER_REJECT = 28;
 
+    /** Enough for a host on which half of the ephemeral ports are in use. */
+    private static final int SOURCE_PORT_ATTEMPTS = 16;
+
     /**
      * @param source null to let the kernel's routes choose
      * @param isIwarpPort whether the listener's port is one that a rule has set aside for iWARP
@@ -46,20 +51,29 @@ final class CmConnector extends CmHandshake {
         }
     }
 
+    private final CmChannel channel;
     private final Request request;
+    private final int attempt;
+    private boolean needsOtherSourcePort;
 
-    private CmConnector(CmId id, Request request, LinkCallback callback) {
+    private CmConnector(CmChannel channel, CmId id, Request request, int attempt, LinkCallback callback) {
         super(id, CmStage.ADDRESS, callback);
+        this.channel = channel;
         this.request = request;
+        this.attempt = attempt;
     }
 
     /** Calls {@code callback} exactly once, and throws nothing itself. */
     static void start(CmChannel channel, Request request, LinkCallback callback) {
+        start(channel, request, 1, callback);
+    }
+
+    private static void start(CmChannel channel, Request request, int attempt, LinkCallback callback) {
         CmId id = null;
         CmConnector connector;
         try {
             id = channel.createId();
-            connector = new CmConnector(id, request, callback);
+            connector = new CmConnector(channel, id, request, attempt, callback);
         } catch (Throwable error) {
             if (id != null) {
                 id.destroy();
@@ -84,6 +98,7 @@ final class CmConnector extends CmHandshake {
             case RDMA_CM_EVENT_REJECTED -> throw rejection(event);
             case RDMA_CM_EVENT_CONNECT_ERROR -> {
                 // On iWARP this is any failure of the card's own TCP connection.
+                checkSourcePort(-event.status());
                 stage = id.isOnIwarp() ? stage : CmStage.TRANSITION;
                 throw refusal(event.describe());
             }
@@ -114,7 +129,28 @@ final class CmConnector extends CmHandshake {
             if (e.errno() == ECONNREFUSED) {
                 throw noListener(String.valueOf(e.getMessage()));
             }
+            checkSourcePort(e.errno());
             throw e;
+        }
+    }
+
+    /** The connection manager draws a source port without asking TCP, although iWARP shares its ports with TCP. */
+    private void checkSourcePort(int errno) throws LinkRefusedException {
+        if (id.isOnIwarp() && (errno == EADDRINUSE || errno == EADDRNOTAVAIL)) {
+            needsOtherSourcePort = true;
+            throw new LinkRefusedException(
+                    Reason.SETUP_FAILED,
+                    "connecting: TCP was using each of " + attempt
+                            + " source ports that iWARP tried; widen net.ipv4.ip_local_port_range");
+        }
+    }
+
+    @Override
+    void failed(FallbackCause why) {
+        if (needsOtherSourcePort && attempt < SOURCE_PORT_ATTEMPTS) {
+            start(channel, request, attempt + 1, callback);
+        } else {
+            super.failed(why);
         }
     }
 

@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 abstract class CmHandshake {
     final CmId id;
     final Verbs verbs;
+    final LinkCallback callback;
     CmStage stage;
 
-    private final LinkCallback callback;
     private final Timer timeout = new Timer(this::timeOut);
     private @Nullable VerbsLink link;
     private boolean isOver;
@@ -103,6 +103,11 @@ abstract class CmHandshake {
         } catch (Throwable second) {
             InternalErrors.record(second);
         }
+        failed(why);
+    }
+
+    /** Called once, when all has been released. Throws nothing. */
+    void failed(FallbackCause why) {
         callback.failed(why);
     }
 

@@ -1,5 +1,7 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.EADDRINUSE;
+import static io.rdmasock.bindings.libc.LibcConstants.EADDRNOTAVAIL;
 import static io.rdmasock.bindings.libc.LibcConstants.EIO;
 import static io.rdmasock.bindings.libc.LibcConstants.F_GETFL;
 import static java.util.concurrent.TimeUnit.MINUTES;
@@ -11,6 +13,8 @@ import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.wire.Window;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
@@ -150,5 +154,23 @@ class DriversTest extends OnFakeFabric {
         server = "10.0.0.7";
         dial("iwarp-port=7471");
         assertThat(calls("connect")).containsExactly("connect 10.9.0.7:7471", "connect 10.0.0.7:9092");
+    }
+
+    @Test
+    void onIwarpASourcePortThatTcpUsesGivesWayToAnother() throws Exception {
+        server = "10.9.0.7";
+        fabric.connectErrors.addAll(List.of(EADDRINUSE, EADDRNOTAVAIL, -EADDRINUSE));
+        dial("iwarp-port=7471");
+        assertThat(fabric.connectErrors).isEmpty();
+        assertThat(calls("connect")).containsExactly("connect 10.9.0.7:7471");
+    }
+
+    @Test
+    void aHostWithNoFreeSourcePortIsToldSoAndKeepsNoMemory() throws Exception {
+        server = "10.9.0.7";
+        fabric.connectErrors.addAll(Collections.nCopies(100, EADDRINUSE));
+        assertThatThrownBy(() -> dial("iwarp-port=7471"))
+                .hasMessageContainingAll("each of 16 source ports", "ip_local_port_range");
+        await(() -> pinned.used() == 0);
     }
 }

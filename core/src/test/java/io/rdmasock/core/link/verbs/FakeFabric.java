@@ -4,6 +4,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EAGAIN;
 import static io.rdmasock.bindings.libc.LibcConstants.EHOSTUNREACH;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_TRANSPORT_IWARP;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ADDR_RESOLVED;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ESTABLISHED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_REJECTED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ROUTE_RESOLVED;
@@ -85,6 +86,9 @@ final class FakeFabric {
 
     /** rdma_destroy_qp waits for this, as Soft-RoCE does for packets that a dead port holds. */
     volatile CountDownLatch packetsHaveLeft = new CountDownLatch(0);
+
+    /** How the next connects fail: an errno fails the call, and a negative one comes as an event's status. */
+    final Queue<Integer> connectErrors = new ConcurrentLinkedQueue<>();
 
     final AtomicInteger waitsForIbacm = new AtomicInteger();
 
@@ -211,7 +215,16 @@ final class FakeFabric {
                 calls.add("destroy queue pair");
                 packetsHaveLeft.await();
             }
-            case "rdma_connect" -> answer(id, at(arguments[1], RdmaConnParam.SIZE));
+            case "rdma_connect" -> {
+                Integer error = connectErrors.poll();
+                if (error == null) {
+                    answer(id, at(arguments[1], RdmaConnParam.SIZE));
+                } else if (error < 0) {
+                    raise(id, RDMA_CM_EVENT_CONNECT_ERROR, error, new byte[0]);
+                } else {
+                    return fail(error);
+                }
+            }
             default -> {}
         }
         return 0;
