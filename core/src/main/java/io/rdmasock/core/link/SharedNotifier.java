@@ -29,6 +29,12 @@ public interface SharedNotifier {
     /** To be called when {@link #fd} was seen readable. */
     void onWake();
 
+    /**
+     * Whether many of the recent wake-ups of sublinks needed a wake-up of the link first. On a busy link few do, since the
+     * threads that run anyway take the frames. For the reactor.
+     */
+    boolean relaysWakeUps();
+
     /** Does nothing if the watcher has been added before, or the link has ended. */
     void addWatcher(Watcher watcher);
 

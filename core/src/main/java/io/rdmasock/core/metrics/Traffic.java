@@ -20,9 +20,6 @@ public final class Traffic {
     /** How often the connection's reader has slept on a sublink until it was woken. Not added up either. */
     public long sublinkWakeUps;
 
-    /** The {@link #calls} that came before those wake-ups. */
-    public long callsBeforeWakeUps;
-
     public void add(Traffic other) {
         eagerSent += other.eagerSent;
         eagerReceived += other.eagerReceived;

@@ -47,6 +47,7 @@ public final class Multiplexer {
     private boolean isInStep;
     private boolean isArmed;
     private int openSublinks;
+    private long linkWakeUps;
     private int creditedAtReview;
     private int silentReviews;
 
@@ -171,11 +172,22 @@ public final class Multiplexer {
             if (beginStep()) {
                 link.notifier().clear();
                 isArmed = false;
+                linkWakeUps++;
                 transfer(null);
                 endStep();
             }
         }
         notifyOthers();
+    }
+
+    /** How often {@link #takeWakeUp} has been called. */
+    public synchronized long linkWakeUps() {
+        return linkWakeUps;
+    }
+
+    /** How often frames have woken a sublink's waiters. */
+    public synchronized long sublinkWakeUps() {
+        return receiver.wakeUps();
     }
 
     /** How many frames have arrived. The count wraps. */

@@ -19,6 +19,7 @@ final class RecordReceiver {
     private final SublinkQueue woken = new SublinkQueue();
 
     private boolean needsAck;
+    private long wakeUps;
 
     RecordReceiver(FrameChannel frames, SublinkTable table, boolean isConnector) {
         this.frames = frames;
@@ -112,7 +113,12 @@ final class RecordReceiver {
         if (sublink.isArmed) {
             sublink.isArmed = false;
             woken.add(sublink.number);
+            wakeUps++;
         }
+    }
+
+    long wakeUps() {
+        return wakeUps;
     }
 
     /** Whether records have come since the last call. */

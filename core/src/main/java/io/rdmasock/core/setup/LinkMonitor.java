@@ -9,6 +9,7 @@ import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.wait.FutexTable;
 import io.rdmasock.core.wait.Waker;
 import java.util.ArrayList;
 import java.util.List;
@@ -110,6 +111,7 @@ final class LinkMonitor implements Runnable {
                 check(entry, connection);
             }
         }
+        FutexTable.growIfCrowded();
         if (Waker.trimSpares() || size() > 0) {
             reactor.schedule(timer, Clock.now() + PERIOD_NANOS);
         }

@@ -7,6 +7,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ConnectionListener;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.metrics.Traffic;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,9 @@ abstract class LinkOwner implements ConnectionListener {
 
     /** Stands for the link that the connection holds. Guarded by the connection's lock. */
     private LinkMonitor.@Nullable Entry monitored;
+
+    /** Null unless that link is a sublink that the connection may leave. Guarded by the connection's lock. */
+    private @Nullable SleepingReader reader;
 
     LinkOwner(LinkManager links) {
         this.links = links;
@@ -35,13 +39,18 @@ abstract class LinkOwner implements ConnectionListener {
 
     @Override
     public final void willTakeLink(Link link, boolean isRequired) {
+        reader = link.sharedLink() != null && links.sharing == SharingPolicy.Mode.AUTO ? new SleepingReader() : null;
         monitored = links.monitor.add(connection(), link, isRequired);
     }
 
     @Override
     public @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
-        boolean mayLeave = link.sharedLink() != null && links.sharing == SharingPolicy.Mode.AUTO;
-        return mayLeave && SharingPolicy.sleepsTooOften(traffic) ? Reason.BLOCKING_READER : null;
+        SharedNotifier shared = link.sharedLink();
+        if (reader == null || shared == null) {
+            return null;
+        }
+        reader.review(traffic, shared.relaysWakeUps());
+        return reader.isSlowerThanTcp() ? Reason.BLOCKING_READER : null;
     }
 
     @Override

@@ -38,8 +38,6 @@ final class SharingPolicy {
 
     private static final int COOL_PART = 8;
 
-    private static final int MIN_WAKE_UPS = 32;
-
     private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     private final Mode mode;
@@ -63,18 +61,6 @@ final class SharingPolicy {
     SharingPolicy(Mode mode, EndpointHistory history) {
         this.mode = mode;
         this.history = history;
-    }
-
-    /**
-     * Whether about half of the recent reads have slept until another thread woke them, which costs more than on TCP.
-     * The count starts again whenever fewer have.
-     */
-    static boolean sleepsTooOften(Traffic onSublink) {
-        if (4 * onSublink.sublinkWakeUps < onSublink.calls - onSublink.callsBeforeWakeUps) {
-            onSublink.sublinkWakeUps = 0;
-            onSublink.callsBeforeWakeUps = onSublink.calls;
-        }
-        return onSublink.sublinkWakeUps >= MIN_WAKE_UPS;
     }
 
     /** Either end has found that a sublink serves the connection worse than TCP. */

@@ -124,11 +124,7 @@ public final class BlockingWaiter extends Interest {
             waker.set.await((int) Math.min(timeoutMillis, Integer.MAX_VALUE));
             return waker.set.ready(LINK) != 0;
         }
-        if (timeoutMillis < 0) {
-            LockSupport.park();
-        } else {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(timeoutMillis));
-        }
+        FutexTable.park(timeoutMillis);
         return false;
     }
 

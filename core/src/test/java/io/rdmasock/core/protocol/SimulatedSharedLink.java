@@ -164,6 +164,11 @@ final class SimulatedSharedLink {
         public void beginSleep() {}
 
         @Override
+        public boolean relaysWakeUps() {
+            return false;
+        }
+
+        @Override
         public void endSleep() {}
 
         @Override

@@ -82,16 +82,6 @@ class SharingPolicyTest {
     @Test
     void aConnectionWhoseReaderMostlySleepsGetsNoSublinkAgain() {
         history.hasSharedLink = true;
-        traffic.calls = 1000;
-        traffic.sublinkWakeUps = 100;
-        assertThat(SharingPolicy.sleepsTooOften(traffic)).isFalse();
-        // The earlier calls don't count, and a few wake-ups decide nothing.
-        traffic.calls += 40;
-        traffic.sublinkWakeUps += 20;
-        assertThat(SharingPolicy.sleepsTooOften(traffic)).isFalse();
-        traffic.calls += 40;
-        traffic.sublinkWakeUps += 20;
-        assertThat(SharingPolicy.sleepsTooOften(traffic)).isTrue();
         policy.avoidSublinks();
         assertThat(shares()).isFalse();
         assertThat(policy.refused(Reason.MAX_LINKS, 0)).isFalse();

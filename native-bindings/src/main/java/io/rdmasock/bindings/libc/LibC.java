@@ -86,6 +86,8 @@ public interface LibC {
 
     int getrlimit(int resource, long limit);
 
+    int prctl(int option, long second, long third);
+
     int sched_yield();
 
     int usleep(int micros);

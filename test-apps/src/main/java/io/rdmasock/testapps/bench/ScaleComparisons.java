@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** Thousands of connections between two JVMs, which share a few links. */
 final class ScaleComparisons {
@@ -57,23 +56,20 @@ final class ScaleComparisons {
     }
 
     private void addThreads() {
-        // Most of these leave their shared link, and rightly stay on TCP.
-        addThreads("scale-platform", "5,000 blocking connections, a thread each", 5000, 1.5, Contenders.PLAIN, null);
+        addThreads("scale-platform", "5,000 blocking connections, a thread each", 5000, 1.5, Contenders.PLAIN);
         if (Jdk.newest().hasVirtualThreads()) {
             Jvm virtual = Jvm.plain(Jdk.newest()).flags("-Dvirtual=true");
-            addThreads("scale-virtual", "2,000 busy virtual threads", 2000, 2, virtual, "shm");
+            addThreads("scale-virtual", "2,000 busy virtual threads", 2000, 2, virtual);
         } else {
             System.err.println("virtual threads are left out: TEST_JDKS names no JDK that has them");
         }
     }
 
-    private void addThreads(String id, String text, int connections, double target, Jvm plain, @Nullable String link) {
+    private void addThreads(String id, String text, int connections, double target, Jvm plain) {
         Jvm agent = Jvm.withAgent(plain.jdk(), Jvm.EVERYTHING)
                 .usingAgentJar(contenders.agent.agentJar())
                 .flags(plain.flags().toArray(String[]::new));
-        Programs ours = link == null
-                ? Programs.onTcp(contenders.host, agent, agent)
-                : Programs.linked(contenders.host, contenders.host, agent, link);
+        Programs ours = Programs.linked(contenders.host, contenders.host, agent, "shm");
         Turns.Work work = new Turns.Work(ConcurrentPingPong.class, Programs.ROUND_TRIP_BYTES);
         UnaryOperator<Programs> how = programs ->
                 programs.with("connections=" + connections, "soloMillis=10000").paced(WARM_MILLIS / 2, 500);

@@ -35,6 +35,9 @@ public final class SharedLink implements Multiplexer.Holder {
     /** The peer may acknowledge only at its own next review. */
     private static final int MIN_STALL_REVIEWS = 2;
 
+    /** A wake-up of the link costs little if it serves more sublinks than this. */
+    private static final int FEW_SUBLINKS = 4;
+
     private static final AtomicLong NUMBERS = new AtomicLong();
 
     /** One end's part in the joins. Its methods run on the reactor. */
@@ -76,6 +79,9 @@ public final class SharedLink implements Multiplexer.Holder {
 
     // Owned by the reactor.
     private int arrivedAtLastLook;
+    private long linkWakeUpsAtReview;
+    private long sublinkWakeUpsAtReview;
+    private boolean relaysWakeUps;
     private long usedAt = Clock.now();
 
     public SharedLink(
@@ -179,6 +185,7 @@ public final class SharedLink implements Multiplexer.Holder {
     private void review() {
         onWake();
         multiplexer.review(Math.max(MIN_STALL_REVIEWS, stallNanos / REVIEW_NANOS));
+        reviewWakeUps();
         long now = Clock.now();
         if (multiplexer.sublinks() > 0) {
             usedAt = now;
@@ -188,6 +195,19 @@ public final class SharedLink implements Multiplexer.Holder {
         owner.review();
         reactor.schedule(reviewTimer, now + REVIEW_NANOS);
         serve();
+    }
+
+    private void reviewWakeUps() {
+        long ofLink = multiplexer.linkWakeUps();
+        long ofSublinks = multiplexer.sublinkWakeUps();
+        relaysWakeUps = ofSublinks - sublinkWakeUpsAtReview <= FEW_SUBLINKS * (ofLink - linkWakeUpsAtReview);
+        linkWakeUpsAtReview = ofLink;
+        sublinkWakeUpsAtReview = ofSublinks;
+    }
+
+    @Override
+    public boolean relaysWakeUps() {
+        return relaysWakeUps;
     }
 
     @Override
