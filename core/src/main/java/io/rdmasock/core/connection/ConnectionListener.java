@@ -6,6 +6,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.metrics.Traffic;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,9 +47,9 @@ public interface ConnectionListener {
     /**
      * Takes new rules over, and returns why the present link has to end, if so. It may block in a name's look-up.
      *
-     * @param inUse null if the connection has no link
+     * @param present gives the kind of the connection's link, or null. A link can come during the look-up.
      */
-    default @Nullable Reason applyRules(Rules rules, @Nullable LinkKind inUse) {
+    default @Nullable Reason applyRules(Rules rules, Supplier<@Nullable LinkKind> present) {
         return null;
     }
 

@@ -178,8 +178,10 @@ public final class LinkControl {
 
     /** Moves the stream back to TCP if new rules forbid its link. Not for the reactor. */
     public void applyRules(Rules rules) {
-        Link link = inspect(connection.attachment::takenLink);
-        Reason forbidden = listener.applyRules(rules, link == null ? null : link.kind());
+        Reason forbidden = listener.applyRules(rules, () -> {
+            Link link = inspect(connection.attachment::takenLink);
+            return link == null ? null : link.kind();
+        });
         if (forbidden != null) {
             leaveLink(FallbackCause.of(forbidden));
         }

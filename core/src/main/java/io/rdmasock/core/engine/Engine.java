@@ -186,7 +186,8 @@ public final class Engine {
 
     /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
     public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server) {
-        Policy policy = rules().forConnect(server);
+        Rules rules = rules();
+        Policy policy = rules.forConnect(server);
         ConnectionAddresses addresses = ConnectionAddresses.connecting(socket, server);
         // Only via=shm needs the local address here, whose look-up is a system call.
         boolean isOutOfReach = policy.via() == Via.SHM
@@ -199,7 +200,19 @@ public final class Engine {
         if (policy.required()) {
             links.prepareSoon();
         }
-        return add(socket, addresses, policy.required(), new LinkConnector(links, earlyOffers, policy, server));
+        Connection connection =
+                add(socket, addresses, policy.required(), new LinkConnector(links, earlyOffers, policy, server));
+        followReloadsSince(rules, connection);
+        return connection;
+    }
+
+    /** A reload does not see a connection that is not live yet. A listener checks its rules at each offer anyway. */
+    @SuppressWarnings("ReferenceEquality")
+    private void followReloadsSince(Rules first, Connection connection) {
+        for (Rules applied = first; applied != rules(); ) {
+            applied = rules();
+            connection.linkControl.applyRules(applied);
+        }
     }
 
     private Connection add(

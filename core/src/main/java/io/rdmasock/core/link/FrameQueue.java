@@ -44,6 +44,9 @@ public interface FrameQueue {
     /** False only if {@link #poll} would find nothing. Needs no lock, and is safe after {@link Link#close}. */
     boolean mayHaveFrames();
 
+    /** Makes {@link #poll} find a frame that another connection's thread is passing on just now. */
+    default void awaitOtherPollers() {}
+
     /** Lets the oldest slot that {@link #poll} returned be filled again. */
     void release(int slot);
 }

@@ -84,6 +84,11 @@ final class LinkSender {
         return zeroCopy != null && zeroCopy.isEnding();
     }
 
+    /** Whether such a write has only to return, for which it needs no room. */
+    boolean hasWriteToRelease() {
+        return zeroCopy != null && zeroCopy.mayReturn();
+    }
+
     /** How much of a stream of large writes the link holds. */
     long capacity() {
         return lease.isUsable() ? Math.min(window, ring.size()) : window;

@@ -55,6 +55,8 @@ public final class Multiplexer {
     private volatile @Nullable FallbackCause failure;
     private volatile boolean hasNewsForHolder;
 
+    private volatile boolean hasLostWakeUp;
+
     public Multiplexer(Link link, boolean isConnector, Environment environment, Holder holder) {
         this.link = link;
         this.environment = environment;
@@ -71,7 +73,7 @@ public final class Multiplexer {
 
     /** Returns false if the link has failed. */
     private boolean beginStep() {
-        if (isInStep) {
+        if (isInStep || hasLostWakeUp) {
             setFailure(INTERRUPTED);
         }
         isInStep = true;
@@ -115,7 +117,7 @@ public final class Multiplexer {
     }
 
     @NotInlined
-    private void takeFrames(@Nullable Sublink poller) {
+    void takeFrames(@Nullable Sublink poller) {
         synchronized (this) {
             if (beginStep()) {
                 transfer(poller);
@@ -143,8 +145,14 @@ public final class Multiplexer {
             synchronized (this) {
                 action = receiver.takeWoken();
             }
-            if (action != null) {
-                action.run();
+            try {
+                if (action != null) {
+                    action.run();
+                }
+            } catch (Throwable error) {
+                // Nobody would repeat it. The link's failure wakes all.
+                hasLostWakeUp = true;
+                throw error;
             }
         }
         if (hasNewsForHolder) {
@@ -236,6 +244,7 @@ public final class Multiplexer {
         synchronized (this) {
             if (!sublink.isClosed) {
                 openSublinks--;
+                sender.closeIsDue();
             }
             sublink.isClosed = true;
             if (beginStep()) {
@@ -314,10 +323,10 @@ public final class Multiplexer {
         endStep();
     }
 
-    /** Returns the oldest handshake that has arrived, if any. One that throws here is returned by the next call. */
+    /** Returns the oldest handshake that may be acted on, if any. One that throws here is returned by the next call. */
     public synchronized @Nullable Handshake takeHandshake() {
         HandshakeQueue arrived = receiver.handshakes;
-        if (failure != null || arrived.isEmpty()) {
+        if (failure != null || arrived.isEmpty() || sender.holdsJoinsBack()) {
             return null;
         }
         Handshake handshake = new Handshake(arrived.number(), new byte[arrived.length()]);

@@ -151,6 +151,9 @@ final class Outbound {
         if (route == Route.TCP) {
             return shut && !tcpSendQueue.isEmpty();
         }
+        if (sender != null && sender.hasWriteToRelease()) {
+            return true;
+        }
         return !holdsWriteBack() && (!sendBlocked || (readerStopped && !isOutOfRoom()));
     }
 

@@ -12,6 +12,9 @@ import java.nio.ByteBuffer;
  * wait in a queue and take turns, and their records are packed into full frames. Guarded by the {@link Multiplexer}.
  */
 final class RecordSender {
+    /** A closed sublink keeps its memory until its CLOSE is sent, and answers would keep those from being sent. */
+    private static final int MAX_DUE_CLOSES = 64;
+
     /** These go ahead of all frames, so that an ANSWER arrives before its sublink's first frame. */
     final HandshakeQueue handshakes = new HandshakeQueue();
 
@@ -20,11 +23,21 @@ final class RecordSender {
     private final boolean isConnector;
     private final SublinkQueue waiting = new SublinkQueue();
     private int sentWithLastRecord;
+    private int dueCloses;
 
     RecordSender(FrameChannel frames, SublinkTable table, boolean isConnector) {
         this.frames = frames;
         this.table = table;
         this.isConnector = isConnector;
+    }
+
+    void closeIsDue() {
+        dueCloses++;
+    }
+
+    /** Whether the listener leaves further joins unanswered for now. */
+    boolean holdsJoinsBack() {
+        return !isConnector && dueCloses > MAX_DUE_CLOSES;
     }
 
     /** Queues the sublink if it has a record to send. */
@@ -92,6 +105,7 @@ final class RecordSender {
         }
         putHeader(at, RecordLayout.CLOSE, sublink.number, 0);
         sublink.hasSentClose = true;
+        dueCloses--;
         sublink.freeMemory();
         if (sublink.isClosedByPeer) {
             table.free(sublink.number);

@@ -147,7 +147,7 @@ public final class StreamProtocol {
         if (mustEnd && zeroCopy.isEnding()) {
             leave(FallbackCause.of(Reason.CLOSED));
         }
-        return mustEnd || !zeroCopy.isEnding();
+        return zeroCopy.tryReturn() || mustEnd;
     }
 
     private @Nullable ZeroCopySender zeroCopy() {
@@ -264,6 +264,9 @@ public final class StreamProtocol {
     /** Acts on frames, on time, and on the TCP socket, which may be ready. */
     public void serve() {
         // Frames first: a peer that died has left its last bytes there, and a FIN or a reset on TCP.
+        if (linkProtocol != null) {
+            linkProtocol.frames.queue.awaitOtherPollers();
+        }
         progress(true);
         inbound.pollTcp();
         progress(false);

@@ -210,6 +210,11 @@ public final class Sublink implements Link, FrameQueue, Notifier {
     }
 
     @Override
+    public void awaitOtherPollers() {
+        multiplexer.takeFrames(this);
+    }
+
+    @Override
     public void release(int slot) {
         released++;
     }

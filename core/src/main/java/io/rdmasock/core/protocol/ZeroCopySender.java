@@ -34,6 +34,10 @@ final class ZeroCopySender {
     private boolean wasOffered;
 
     private boolean isEnding;
+
+    /** From when the buffer is free until the writer learns of it. */
+    private boolean mayReturn;
+
     private long acknowledgedAtRestart;
     private long copyAt = StreamProtocol.NEVER;
 
@@ -57,6 +61,16 @@ final class ZeroCopySender {
 
     boolean isEnding() {
         return isEnding;
+    }
+
+    boolean mayReturn() {
+        return mayReturn;
+    }
+
+    /** Returns whether the write is over. If so, its writer now knows. */
+    boolean tryReturn() {
+        mayReturn = false;
+        return !isEnding;
     }
 
     /** Returns whether the source's bytes can be posted. */
@@ -114,6 +128,7 @@ final class ZeroCopySender {
             }
             memory = null;
             isEnding = false;
+            mayReturn = true;
             copyAt = StreamProtocol.NEVER;
             writer.deselect();
         }

@@ -27,8 +27,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class JoinDialer implements Runnable {
     /** An offer that is refused for one of these says nothing of the other connections that wait. */
-    private static final Set<Reason> OF_ONE_CONNECTION =
-            EnumSet.of(Reason.UNKNOWN_CONNECTION, Reason.ALREADY_LINKED, Reason.CLOSED, Reason.WRONG_OWNER);
+    private static final Set<Reason> OF_ONE_CONNECTION = EnumSet.of(
+            Reason.UNKNOWN_CONNECTION,
+            Reason.ALREADY_LINKED,
+            Reason.CLOSED,
+            Reason.WRONG_OWNER,
+            Reason.URGENT_DATA,
+            Reason.SPLICE,
+            Reason.FAST_OPEN,
+            Reason.DESCRIPTOR_PASSED,
+            Reason.ATTACHED_LATE);
 
     /** Connections may share a link if their own links would take the same way. */
     record Route(InetAddress client, InetSocketAddress server, LinkKind kind, RdmaOptions options, int tos) {

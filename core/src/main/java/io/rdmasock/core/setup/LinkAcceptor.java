@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,9 +132,10 @@ public final class LinkAcceptor {
         }
 
         @Override
-        public @Nullable Reason applyRules(Rules next, @Nullable LinkKind inUse) {
+        public @Nullable Reason applyRules(Rules next, Supplier<@Nullable LinkKind> present) {
             Policy before = policy;
             policy = next.forAccepted(addresses.server(), addresses.client().getAddress());
+            LinkKind inUse = present.get();
             return inUse == null || policy.keepsLink(inUse, before) ? null : Reason.REFUSED_BY_RULE;
         }
 
@@ -201,7 +203,8 @@ public final class LinkAcceptor {
             if (!policy.via().allows(kind)) {
                 throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
             }
-            boolean mayShare = links.sharing != SharingPolicy.Mode.NEVER && !request.isJoin();
+            boolean mayShare =
+                    links.sharing != SharingPolicy.Mode.NEVER && !request.isJoin() && links.hasRoomForSharedLink();
             Features features = mayShare ? Features.SUPPORTED.and(Features.SHARED_LINK) : Features.SUPPORTED;
             Answer answer = Answer.to(offer, isAccepted(listener, addresses), features);
             JoinReceiver joins = answer.features().containsAll(Features.SHARED_LINK)

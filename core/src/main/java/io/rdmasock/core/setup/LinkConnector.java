@@ -25,6 +25,7 @@ import java.net.InetSocketAddress;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,6 +87,10 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
 
     // Guarded by this, which is taken after the connection's lock.
     private final Backoff backoff = new Backoff();
+
+    /** A server never claims a link for a connection that it accepted before its rules selected it. */
+    private final StallBackoff unclaimed = new StallBackoff();
+
     private final Timer offerTimer = new Timer(this);
     private State state = State.IDLE;
 
@@ -106,7 +111,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     @Override
     public void started(Connection connection) {
         super.started(connection);
-        if (policy.required()) {
+        if (connection.isRequired()) {
             offerIfIdle();
         }
     }
@@ -178,9 +183,10 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     }
 
     @Override
-    public @Nullable Reason applyRules(Rules rules, @Nullable LinkKind inUse) {
+    public @Nullable Reason applyRules(Rules rules, Supplier<@Nullable LinkKind> present) {
         Policy before = policy;
         policy = rules.forConnect(server);
+        LinkKind inUse = present.get();
         return inUse == null || policy.keepsLink(inUse, before) ? null : Reason.REFUSED_BY_RULE;
     }
 
@@ -191,7 +197,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     /** Returns whether it scheduled an offer. Allocates nothing. */
     synchronized boolean offerIfIdle() {
         boolean isDue = state == State.IDLE
-                && Clock.now() >= backoff.until()
+                && Clock.now() >= Math.max(backoff.until(), unclaimed.until())
                 && (Clock.now() >= stalls.until() || connection().linkControl.isConnectPending());
         if (isDue) {
             offerAt(0);
@@ -217,6 +223,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
                 offerAt(Clock.now() + CONNECT_CHECK_NANOS);
             } else {
                 LinkKind kind = links.transports.kindFor(policy.via(), addresses);
+                if (!links.hasRoomForSharedLink()) {
+                    sharing.sharedLinksAreUsedUp();
+                }
                 boolean shares = sharing.choosesSublink(kind, links.hasRoom(), Clock.now());
                 links.dial(control, addresses, policy, shares ? LinkUse.SUBLINK : LinkUse.OWN, this);
             }
@@ -241,6 +250,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         Reason obstacle = links.handOver(connection(), link, true, answer, policy.required());
         if (obstacle != null) {
             failed(FallbackCause.of(obstacle));
+        } else if (!policy.keepsLink(link.kind(), offeredUnder)) {
+            // The rules have been reloaded meanwhile, too early to see this link.
+            connection().linkControl.leaveLink(FallbackCause.of(Reason.REFUSED_BY_RULE));
         }
     }
 
@@ -309,9 +321,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         }
     }
 
-    /** Whether a required connect should end as it would on TCP, because the connection is over or the agent is off. */
+    /** Whether a required connect should end as it would on TCP, because the connection is over, the agent is off, or a reload has dropped the requirement. */
     private boolean connectEndsAsOnTcp(Reason reason) {
-        if (BY_APPLICATION.contains(reason) || links.isSwitchedOff()) {
+        if (BY_APPLICATION.contains(reason) || links.isSwitchedOff() || !policy.required()) {
             return true;
         }
         if (!links.reactor.hasNatives()) {
@@ -335,6 +347,9 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             if (changesUse || (changesRail && hadWorkingLink)) {
                 // The earlier failures were another rail's, or another kind of link's.
                 backoff.reset();
+            }
+            if (why.reason() == Reason.UNKNOWN_CONNECTION) {
+                unclaimed.linkBroke(0, Clock.now());
             }
             if (why.reason() != Reason.IDLE && !changesUse) {
                 backoff.failed(Clock.now());

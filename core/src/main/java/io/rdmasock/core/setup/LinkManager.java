@@ -180,6 +180,12 @@ public final class LinkManager {
                 || transports.limits().links().used() < transports.limits().preferredLinks();
     }
 
+    boolean hasRoomForSharedLink() {
+        LinkLimits limits = transports.limitsIfKnown();
+        return limits == null
+                || limits.sharedLinks().used() < limits.sharedLinks().limit();
+    }
+
     /** Why no link may be opened now, if so. */
     @Nullable
     Reason obstacle() {

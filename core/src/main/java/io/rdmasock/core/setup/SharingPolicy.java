@@ -68,6 +68,13 @@ final class SharingPolicy {
         avoidsSublinks = true;
     }
 
+    /** This process can open no further shared link. */
+    void sharedLinksAreUsedUp() {
+        if (!history.hasSharedLink) {
+            history.sharingWasDeclined();
+        }
+    }
+
     /** Whether an offer that is made now could be for a sublink. */
     boolean mayUseSublink() {
         return mayShare() && (mode == Mode.ALWAYS || !hasLargeWrites);

@@ -4,8 +4,8 @@ import io.rdmasock.core.wire.Resume;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Spaces out RDMA links to a server whose links keep breaking before they have carried much, as they do when the path
- * drops large packets. Each such link can hold its stream up for a stall time-out. Guarded by itself.
+ * Spaces out links that keep ending before they have carried much, as they do when the path drops large packets. Each
+ * such link can hold its stream up for a stall time-out, or keep another from being made. Guarded by itself.
  */
 final class StallBackoff {
     private static final long FIRST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(8);

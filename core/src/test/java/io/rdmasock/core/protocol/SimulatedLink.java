@@ -61,6 +61,9 @@ final class SimulatedLink implements Link, FrameQueue, RendezvousWriter, Notifie
     /** Runs before each call that sends or registers, and may throw. */
     Runnable faultPoint = () -> {};
 
+    /** Runs when a poll has taken a frame. */
+    Runnable afterPoll = () -> {};
+
     private int slotsInUse;
     private boolean armed;
     private FallbackCause failure;
@@ -176,7 +179,12 @@ final class SimulatedLink implements Link, FrameQueue, RendezvousWriter, Notifie
         if (arrivesMeanwhile.getAsBoolean() && !peer.inFlight.isEmpty()) {
             peer.deliver();
         }
-        return arrived.isEmpty() ? NO_FRAME : arrived.removeFirst();
+        if (arrived.isEmpty()) {
+            return NO_FRAME;
+        }
+        int frameBytes = arrived.removeFirst();
+        afterPoll.run();
+        return frameBytes;
     }
 
     @Override

@@ -88,6 +88,26 @@ class UntrustedSharedLinkTest {
         assertThat(link.listener.multiplexer.failure().reason()).isEqualTo(Reason.PROTOCOL_ERROR);
     }
 
+    /** A closed sublink keeps its memory until its CLOSE is sent, and counts towards no limit. */
+    @Test
+    void joinsWaitWhileThePeerHoldsBackTheCreditsForManyCloses() {
+        SimulatedSharedLink link = peers.current();
+        Multiplexer listener = link.listener.multiplexer;
+        List<Sublink> accepted = new ArrayList<>();
+        for (int i = 0; i < 200; i++) {
+            link.join(new SimulatedSharedLink.Joiner(() -> true, sublink -> {}, accepted::add));
+            peers.quiesce();
+        }
+        link.join(new SimulatedSharedLink.Joiner(() -> true, sublink -> {}, accepted::add));
+        accepted.forEach(Sublink::close);
+        while (link.connector.link.deliver() || link.listener.serve()) {}
+        assertThat(accepted).hasSize(200);
+
+        peers.quiesce();
+        assertThat(accepted).hasSize(201);
+        assertThat(listener.failure()).isNull();
+    }
+
     /** Payload has no checksum, so the streams of the false peer may read anything. Nothing else may go wrong. */
     @Test
     void framesThatAreChangedAtRandomThrowNothingAndLeakNothing() {

@@ -6,6 +6,8 @@ import io.rdmasock.core.protocol.Scenario.Fault;
 import io.rdmasock.core.wire.Features;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The simulated device reads the application's buffer only when a request travels, so an early return shows. */
 class ZeroCopyTest {
@@ -74,6 +76,20 @@ class ZeroCopyTest {
             world.quiesce();
         }
         assertThat(reader.read).isEqualTo(writer.written);
+    }
+
+    /** Some of these sizes fill the link exactly, which leaves the stream with no room for a further write. */
+    @ParameterizedTest
+    @ValueSource(ints = {1024, 1536, 1792, 1984, 2048})
+    void aWriteThatIsCompleteIsWokenEvenIfThereIsNoRoomLeft(int bytes) {
+        start();
+        world.environment.maxQueuedBytes = 0;
+        long goal = writer.written + bytes;
+        writer.write(bytes);
+        world.quiesce();
+        world.pass(150);
+        writer.write(bytes);
+        assertThat(writer.isInWrite()).isEqualTo(writer.written < goal);
     }
 
     @Test

@@ -187,7 +187,7 @@ public final class SharedLink implements Multiplexer.Holder {
         multiplexer.review(Math.max(MIN_STALL_REVIEWS, stallNanos / REVIEW_NANOS));
         reviewWakeUps();
         long now = Clock.now();
-        if (multiplexer.sublinks() > 0) {
+        if (multiplexer.hasOpenSublinks()) {
             usedAt = now;
         } else if (now - usedAt >= idleNanos) {
             multiplexer.fail(FallbackCause.of(Reason.IDLE));

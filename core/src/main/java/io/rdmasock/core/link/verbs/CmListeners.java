@@ -45,6 +45,7 @@ final class CmListeners {
     private final LocalNetworks networks;
     private final List<TcpListener> tcpListeners = new ArrayList<>();
     private final Map<InetSocketAddress, CmId> ids = new HashMap<>();
+    private final Map<InetSocketAddress, Integer> tosOfIds = new HashMap<>();
     private final Timer reviewTimer = new Timer(this::review);
     private final Backoff backoff = new Backoff();
 
@@ -80,8 +81,11 @@ final class CmListeners {
             addWanted(listener, wanted);
         }
         for (InetSocketAddress address : List.copyOf(ids.keySet())) {
-            if (!wanted.containsKey(address)) {
+            Wanted how = wanted.get(address);
+            if (how == null || how.tos() != tosOfIds.getOrDefault(address, NO_TOS)) {
                 close(address);
+                // The id is destroyed on another thread, so its port is free only at a later review.
+                reviewsAgain |= wanted.remove(address) != null;
             }
         }
         wanted.forEach((address, how) -> {
@@ -159,6 +163,7 @@ final class CmListeners {
             if (id.isOnIwarp() == how.isIwarp()) {
                 id.setTos(how.tos());
                 id.listen();
+                tosOfIds.put(address, how.tos());
                 ids.put(address, id);
                 isListening = true;
             }
@@ -179,6 +184,7 @@ final class CmListeners {
     }
 
     private void close(InetSocketAddress address) {
+        tosOfIds.remove(address);
         CmId id = ids.remove(address);
         if (id != null) {
             id.destroy();

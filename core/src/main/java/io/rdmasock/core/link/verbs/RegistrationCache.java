@@ -152,8 +152,11 @@ final class RegistrationCache implements ZeroCopyWriter {
 
     /** Drops the buffers that were collected or have not been used lately. To be called four times a second. */
     void review() {
-        for (int i = entries.size() - 1; i >= 0 && selected == null; i--) {
+        for (int i = entries.size() - 1; i >= 0; i--) {
             Entry entry = entries.get(i);
+            if (selected != null && selected.equals(entry.registered)) {
+                continue;
+            }
             if (++entry.idleReviews > MAX_IDLE_REVIEWS || entry.owner.refersTo(null)) {
                 evict(i);
             }

@@ -139,13 +139,13 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
 
     @Override
     public void review() {
-        rendezvous.zeroCopy().review();
+        rendezvous.registrations.review();
     }
 
     /** The queue pair lingers, but the application may change its buffers as soon as this returns. */
     @Override
     public void close() {
-        rendezvous.zeroCopy().close();
+        rendezvous.registrations.close();
         path.ended(null);
         id.verbs.closingLinks().add(this);
     }

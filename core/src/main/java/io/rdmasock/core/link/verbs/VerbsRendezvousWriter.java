@@ -12,6 +12,7 @@ import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Grant;
 import io.rdmasock.core.link.Payload;
 import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.link.ZeroCopyWriter;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +21,15 @@ import org.jspecify.annotations.Nullable;
  * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the connection's lock.
  */
 final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache.Target {
+    final RegistrationCache registrations;
+
     private final BufferPool pool;
     private final ClosingLinks closingLinks;
     private final FrameQueue frames;
     private final WorkRequests requests;
-    private final RegistrationCache registrations;
+
+    /** Software iWARP completes a request once TCP holds its pages, and TCP may read them again after that. */
+    private final boolean allowsZeroCopy;
 
     /** Relaxed ordering is safe, since bytes are read only after a later SEND has completed. */
     private final int ordering;
@@ -41,6 +46,7 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
         pool = queues.pool;
         closingLinks = queues.verbs.closingLinks();
         ordering = queues.verbs.settings().isOn(Setting.RELAXED_ORDERING) ? IBV_ACCESS_RELAXED_ORDERING : 0;
+        allowsZeroCopy = !(queues.device.isSoftware && RdmaDevice.isIwarp(queues.device.context));
         this.frames = frames;
         this.requests = requests;
         registrations = new RegistrationCache(pool, queues.verbs.pinned(), requests, this);
@@ -99,8 +105,8 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
     }
 
     @Override
-    public RegistrationCache zeroCopy() {
-        return registrations;
+    public @Nullable ZeroCopyWriter zeroCopy() {
+        return allowsZeroCopy ? registrations : null;
     }
 
     /** Returns null if pinned memory or the heap has no room. Large writes then go in frames. */

@@ -58,6 +58,21 @@ class CmListenersTest extends OnFakeFabric {
     }
 
     @Test
+    void anIwarpListenerTakesANewTypeOfService() throws Exception {
+        Runnable stop = listen("10.9.0.1", 9092, "iwarp-port=7471 tos=32");
+        awaitListeners("10.9.0.1:7471");
+        FakeDevice.onReactor(() -> {
+            stop.run();
+            return transport.listen(
+                    new InetSocketAddress("10.9.0.1", 9092),
+                    List.of(options("iwarp-port=7471 tos=104")),
+                    request -> {});
+        });
+        await(() -> calls("option").contains("option 0=104"));
+        awaitListeners("10.9.0.1:7471");
+    }
+
+    @Test
     void listenersShareARailsAddressAndFindOneThatComesLater() throws Exception {
         addAddresses("10.0.0.1", "10.0.0.2", "10.1.0.1", "10.3.0.1");
         Runnable stopFirst = listen("10.0.0.1", 9092, "rail=10.1.0.0/16,10.2.0.0/16");

@@ -1,0 +1,164 @@
+package io.rdmasock.core.setup;
+
+import static io.rdmasock.core.engine.Await.HANG_MILLIS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Quota;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Config;
+import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.config.Rules;
+import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.PlainSocket;
+import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.Engine;
+import io.rdmasock.core.engine.EngineFixture;
+import io.rdmasock.core.engine.TestEnd;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.metrics.ConnectionSnapshot;
+import io.rdmasock.core.stress.StressConnection;
+import io.rdmasock.core.stress.StressLink;
+import io.rdmasock.core.stress.StressReactors;
+import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.Features;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
+import java.nio.channels.SocketChannel;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Offers that meet a full limit, another connection's refusal, or new rules. */
+class SetupTest {
+    private static final String SHARING = "set shared-links true\nconnect * * mode=require\nbind * *";
+
+    private final Rules noLinks = Config.of("bind * *").rules();
+
+    SetupTest() throws ConfigException {}
+
+    private static LinkManager linksOf(Engine engine) throws ReflectiveOperationException {
+        Field links = Engine.class.getDeclaredField("links");
+        links.setAccessible(true);
+        return (LinkManager) links.get(engine);
+    }
+
+    private static ConnectionSnapshot afterConnect(TestEnd client) throws IOException {
+        Await.until("the connect has ended", () -> !client.connection.linkControl.isConnectPending());
+        assertThat(client.connection.operations.mayFinishConnect()).isTrue();
+        return client.connection.linkControl.snapshot();
+    }
+
+    /** Runs the action once, in the target's first call of this method. */
+    private static <T> T interrupted(Class<T> type, T target, String method, Runnable action) {
+        AtomicBoolean isFirst = new AtomicBoolean(true);
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (self, called, with) -> {
+            if (called.getName().equals(method) && isFirst.getAndSet(false)) {
+                action.run();
+            }
+            return called.invoke(target, with);
+        }));
+    }
+
+    private static Quota sharedLinksOf(Engine engine) throws Exception {
+        LinkManager links = linksOf(engine);
+        engine.reactor().needSoon();
+        return CompletableFuture.supplyAsync(() -> links.transports.limits().sharedLinks(), engine.reactor()::execute)
+                .get(HANG_MILLIS, MILLISECONDS);
+    }
+
+    private static void assertGetsLink(EngineFixture.Pair pair) throws IOException {
+        afterConnect(pair.client());
+        Await.until("a link carries the bytes", () -> {
+            pair.exchange();
+            return pair.client().connection.linkControl.snapshot().onLinks().sent() > 0;
+        });
+    }
+
+    @Test
+    void whatOneApplicationDidToItsConnectionBarsNoOther() throws Exception {
+        try (EngineFixture fixture = new EngineFixture(SHARING)) {
+            sharedLinksOf(fixture.engine);
+            Semaphore goesOn = new Semaphore(0);
+            fixture.engine.reactor().execute(goesOn::acquireUninterruptibly);
+            Await.until("the reactor is held", goesOn::hasQueuedThreads);
+            EngineFixture.Pair first = fixture.connect();
+            EngineFixture.Pair second = fixture.connect();
+            first.server().connection.linkControl.stayOnTcp(Reason.SPLICE);
+            goesOn.release();
+            assertThat(afterConnect(first.client()).whyOnTcp().reason()).isEqualTo(Reason.SPLICE);
+            assertGetsLink(second);
+        }
+    }
+
+    /** One engine holds both ends. With one place left, the connector takes it and the listener has none. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void withoutRoomForASharedLinkAConnectionGetsItsOwn(int placesLeft) throws Exception {
+        try (EngineFixture fixture = new EngineFixture(SHARING)) {
+            Quota shared = sharedLinksOf(fixture.engine);
+            assertThat(shared.tryTake(shared.limit() - placesLeft)).isTrue();
+            assertGetsLink(fixture.connect());
+            assertThat(linksOf(fixture.engine).sharedLinks.list()).isEmpty();
+        }
+    }
+
+    @Test
+    void aConnectionThatBeginsDuringAReloadFollowsTheNewRules() throws Exception {
+        try (EngineFixture fixture = new EngineFixture("connect * * mode=require\nbind * *")) {
+            TestEnd client = new TestEnd(SocketChannel.open(fixture.address));
+            PlainSocket socket =
+                    interrupted(PlainSocket.class, client.socket, "fd", () -> fixture.engine.useRules(noLinks));
+            client.connection = fixture.engine.connecting(socket, fixture.address);
+            client.connection.start();
+            assertThat(afterConnect(client).whyOnTcp().reason()).isEqualTo(Reason.REFUSED_BY_RULE);
+            client.close();
+        }
+    }
+
+    /** A connector whose reactor does not run, and which has made its offer. */
+    private static final class Offering {
+        final LinkConnector connector;
+        final Connection connection;
+
+        Offering(EngineFixture fixture) throws ReflectiveOperationException {
+            LinkManager links = linksOf(fixture.engine);
+            connector =
+                    new LinkConnector(links, null, fixture.engine.rules().forConnect(fixture.address), fixture.address);
+            connection = new StressConnection(StressReactors.newIdleReactor(), connector).connection;
+            connection.start();
+        }
+    }
+
+    @Test
+    void aLinkThatIsHandedOverDuringAReloadIsGivenUp() throws Exception {
+        try (EngineFixture fixture = new EngineFixture()) {
+            sharedLinksOf(fixture.engine);
+            Offering end = new Offering(fixture);
+            StressLink link = new StressLink();
+            // As a reload does that has found no link yet, and stores the new rules a moment later.
+            Link late = interrupted(Link.class, link, "notifier", () -> end.connector.applyRules(noLinks, () -> null));
+            end.connector.linked(late, new Answer(true, Features.SUPPORTED));
+            assertThat(end.connection.linkControl.snapshot().moves()).isZero();
+            assertThat(link.closes()).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void linksThatTheServerNeverClaimsAreOfferedLessAndLess() throws Exception {
+        try (EngineFixture fixture = new EngineFixture()) {
+            Offering end = new Offering(fixture);
+            for (long pauseMillis : List.of(2100L, 1500L)) {
+                end.connector.linkEnded(new StressLink(), FallbackCause.of(Reason.UNKNOWN_CONNECTION));
+                Thread.sleep(pauseMillis);
+            }
+            assertThat(end.connector.offerIfIdle()).isFalse();
+        }
+    }
+}
