@@ -30,7 +30,7 @@ public interface SharedNotifier {
     void onWake();
 
     /**
-     * Whether many of the recent wake-ups of sublinks needed a wake-up of the link first. On a busy link few do, since the
+     * Whether many of the recent frames needed a wake-up of the link first. On a busy link few do, since the
      * threads that run anyway take the frames. For the reactor.
      */
     boolean relaysWakeUps();

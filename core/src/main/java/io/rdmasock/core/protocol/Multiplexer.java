@@ -193,9 +193,9 @@ public final class Multiplexer {
         return linkWakeUps;
     }
 
-    /** How often frames have woken a sublink's waiters. */
-    public synchronized long sublinkWakeUps() {
-        return receiver.wakeUps();
+    /** How many frames the sublinks have been given. */
+    public synchronized long deliveredFrames() {
+        return receiver.deliveredFrames();
     }
 
     /** How many frames have arrived. The count wraps. */

@@ -19,7 +19,7 @@ final class RecordReceiver {
     private final SublinkQueue woken = new SublinkQueue();
 
     private boolean needsAck;
-    private long wakeUps;
+    private long deliveredFrames;
 
     RecordReceiver(FrameChannel frames, SublinkTable table, boolean isConnector) {
         this.frames = frames;
@@ -83,6 +83,7 @@ final class RecordReceiver {
     private void onFrame(Sublink sublink, int body, int length, @Nullable Sublink poller) throws ProtocolViolation {
         if (!sublink.isClosed) {
             sublink.deliver(frames.incoming, body, length);
+            deliveredFrames++;
             if (sublink != poller || !sublink.hasOneFrameToTake()) {
                 wakeIfArmed(sublink);
             }
@@ -113,12 +114,11 @@ final class RecordReceiver {
         if (sublink.isArmed) {
             sublink.isArmed = false;
             woken.add(sublink.number);
-            wakeUps++;
         }
     }
 
-    long wakeUps() {
-        return wakeUps;
+    long deliveredFrames() {
+        return deliveredFrames;
     }
 
     /** Whether records have come since the last call. */

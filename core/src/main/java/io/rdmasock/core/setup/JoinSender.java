@@ -2,7 +2,6 @@ package io.rdmasock.core.setup;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class JoinSender implements SharedLink.Owner {
     private static final class Sent {
         final Join join;
-        final long at = Clock.now();
+        int reviews;
 
         @Nullable
         Sublink sublink;
@@ -100,7 +99,8 @@ final class JoinSender implements SharedLink.Owner {
 
     @Override
     public void review() {
-        if (!unanswered.isEmpty() && Clock.now() - unanswered.get(0).at >= Transport.TIMEOUT_NANOS) {
+        // Reviews are counted and not time, so that a pause of this process does not end the link of all its streams.
+        if (!unanswered.isEmpty() && ++unanswered.get(0).reviews * SharedLink.REVIEW_NANOS >= Transport.TIMEOUT_NANOS) {
             multiplexer().fail(FallbackCause.of(Reason.STALLED));
         }
     }

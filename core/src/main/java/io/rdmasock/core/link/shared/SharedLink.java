@@ -30,13 +30,13 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class SharedLink implements Multiplexer.Holder {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-    private static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    public static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     /** The peer may acknowledge only at its own next review. */
     private static final int MIN_STALL_REVIEWS = 2;
 
-    /** A wake-up of the link costs little if it serves more sublinks than this. */
-    private static final int FEW_SUBLINKS = 4;
+    /** A wake-up of the link costs little if there is only one for this many frames. */
+    private static final int FRAMES_PER_CHEAP_WAKE_UP = 4;
 
     private static final AtomicLong NUMBERS = new AtomicLong();
 
@@ -80,7 +80,7 @@ public final class SharedLink implements Multiplexer.Holder {
     // Owned by the reactor.
     private int arrivedAtLastLook;
     private long linkWakeUpsAtReview;
-    private long sublinkWakeUpsAtReview;
+    private long deliveredAtReview;
     private boolean relaysWakeUps;
     private long usedAt = Clock.now();
 
@@ -198,11 +198,11 @@ public final class SharedLink implements Multiplexer.Holder {
     }
 
     private void reviewWakeUps() {
-        long ofLink = multiplexer.linkWakeUps();
-        long ofSublinks = multiplexer.sublinkWakeUps();
-        relaysWakeUps = ofSublinks - sublinkWakeUpsAtReview <= FEW_SUBLINKS * (ofLink - linkWakeUpsAtReview);
-        linkWakeUpsAtReview = ofLink;
-        sublinkWakeUpsAtReview = ofSublinks;
+        long wakeUps = multiplexer.linkWakeUps();
+        long delivered = multiplexer.deliveredFrames();
+        relaysWakeUps = delivered - deliveredAtReview < FRAMES_PER_CHEAP_WAKE_UP * (wakeUps - linkWakeUpsAtReview);
+        linkWakeUpsAtReview = wakeUps;
+        deliveredAtReview = delivered;
     }
 
     @Override
