@@ -20,6 +20,7 @@ final class ScaleComparisons {
     /** The JIT compiler shares two cores with the programs, and needs most of this. */
     private static final long WARM_MILLIS = 20_000;
 
+    private static final String VIRTUAL = "-Dvirtual=true";
     private static final int RESTING = 10_000;
 
     private final Contenders contenders;
@@ -56,20 +57,40 @@ final class ScaleComparisons {
     }
 
     private void addThreads() {
-        addThreads("scale-platform", "5,000 blocking connections, a thread each", 5000, 1.5, Contenders.PLAIN);
+        String platform = "5,000 blocking connections, a thread each";
+        // While one thread warms them up, readers may sleep so often that their connections rightly go back to TCP.
+        Programs byDefault = Programs.onTcp(contenders.host, contenders.agent, contenders.agent);
+        addThreads("scale-platform", platform, 5000, 1.5, byDefault, Contenders.PLAIN);
+        addThreads(
+                "scale-platform-shared",
+                platform + ", shared-links true",
+                5000,
+                1.5,
+                linked(sharing()),
+                Contenders.PLAIN);
         if (Jdk.newest().hasVirtualThreads()) {
-            Jvm virtual = Jvm.plain(Jdk.newest()).flags("-Dvirtual=true");
-            addThreads("scale-virtual", "2,000 busy virtual threads", 2000, 2, virtual);
+            Jvm agent = Jvm.withAgent(Jdk.newest(), Jvm.EVERYTHING).usingAgentJar(contenders.agent.agentJar());
+            addThreads(
+                    "scale-virtual",
+                    "2,000 busy virtual threads",
+                    2000,
+                    2,
+                    linked(agent.flags(VIRTUAL)),
+                    Jvm.plain(Jdk.newest()).flags(VIRTUAL));
         } else {
             System.err.println("virtual threads are left out: TEST_JDKS names no JDK that has them");
         }
     }
 
-    private void addThreads(String id, String text, int connections, double target, Jvm plain) {
-        Jvm agent = Jvm.withAgent(plain.jdk(), Jvm.EVERYTHING)
-                .usingAgentJar(contenders.agent.agentJar())
-                .flags(plain.flags().toArray(String[]::new));
-        Programs ours = Programs.linked(contenders.host, contenders.host, agent, "shm");
+    private Jvm sharing() {
+        return contenders.agent.flags("-Drdmasock.shared-links=true");
+    }
+
+    private Programs linked(Jvm agent) {
+        return Programs.linked(contenders.host, contenders.host, agent, "shm");
+    }
+
+    private void addThreads(String id, String text, int connections, double target, Programs ours, Jvm plain) {
         Turns.Work work = new Turns.Work(ConcurrentPingPong.class, Programs.ROUND_TRIP_BYTES);
         UnaryOperator<Programs> how = programs ->
                 programs.with("connections=" + connections, "soloMillis=10000").paced(WARM_MILLIS / 2, 500);
@@ -84,14 +105,12 @@ final class ScaleComparisons {
 
     /** Shows what a sleeping thread's wake-up costs on a shared link. */
     private void addPaced(Api api) {
-        Jvm sharing = contenders.agent.flags("-Drdmasock.shared-links=true");
         UnaryOperator<Programs> how = programs -> programs.with("api=" + api).paced(9000, 250);
         all.add(new Comparison(
                 "scale-open-" + api.name().toLowerCase(Locale.ROOT),
                 "20,000 requests a second at random moments on a shared link, " + api,
                 Unit.MICROSECONDS,
-                how.apply(Programs.linked(contenders.host, contenders.host, sharing, "shm"))
-                        .latency(OURS, OpenLoop.class),
+                how.apply(linked(sharing())).latency(OURS, OpenLoop.class),
                 new Rival(how.apply(contenders.tcp).latency(TCP, OpenLoop.class), 1).cpuAtMost(1.25)));
     }
 
