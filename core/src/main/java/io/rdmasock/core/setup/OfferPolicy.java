@@ -20,6 +20,9 @@ final class OfferPolicy {
     /** A link repays a connection that does this many times its cost in work. */
     private static final int COSTS_TO_REPAY = 2;
 
+    /** A sublink takes no scarce memory or descriptor, so a smaller margin will do. */
+    private static final long SUBLINK_REPAID = LinkCost.SUBLINK * 5 / 4;
+
     private static final int COSTS_UNTIL_SURE = 12;
 
     /** Each link that served the stream worse than TCP multiplies the work before the next one by this. */
@@ -91,7 +94,7 @@ final class OfferPolicy {
     void closed() {
         if (!isClosed && work > 0) {
             isClosed = true;
-            history.closed(work >= COSTS_TO_REPAY * linkCost, work >= COSTS_TO_REPAY * LinkCost.SUBLINK);
+            history.closed(work >= COSTS_TO_REPAY * linkCost, work >= SUBLINK_REPAID);
         }
     }
 }

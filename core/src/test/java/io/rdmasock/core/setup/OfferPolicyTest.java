@@ -55,9 +55,9 @@ class OfferPolicyTest {
     @Test
     void connectionsThatAreTooShortForALinkMayRepayASublink() {
         sharing = SharingPolicy.Mode.AUTO;
-        runConnections(8, 8, 230);
+        runConnections(8, 8, 135);
         assertThat(callsUntilOffer()).isEqualTo(8);
-        runConnections(3, 8, 0);
+        runConnections(3, 8, 125);
         assertThat(callsUntilOffer()).isEqualTo(12 * LinkCost.SUBLINK / LinkCost.CALL);
     }
 
