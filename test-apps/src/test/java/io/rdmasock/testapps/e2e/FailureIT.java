@@ -31,19 +31,25 @@ class FailureIT extends OnHost {
         assertThat(survivor.succeed().value("received")).contains("Connection reset");
     }
 
-    @Test
-    void aServerOutlivesAClientThatDiesWith200BusyConnections() throws IOException {
+    @ParameterizedTest
+    @CsvSource({"set shared-links false,200,200", "set shared-links true,1,1", "'',65,201"})
+    void aServerOutlivesAClientThatDiesWith200BusyConnections(String setting, int fewestLinks, int mostLinks)
+            throws IOException {
         Gates gates = new Gates(host);
         Pair steady = Pair.start(host, REQUIRED, Many.class, gates.argument());
         steady.client().value("resting");
         Footprint before = Footprint.of(steady.server());
-        Child busyClient = REQUIRED.start(
-                host,
-                ConcurrentPingPong.class,
-                "port=" + steady.server().value("port"),
-                "connections=200",
-                "millis=600000");
-        busyClient.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() == before.mappings() + 200);
+        Child busyClient = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED + setting)
+                .start(
+                        host,
+                        ConcurrentPingPong.class,
+                        "port=" + steady.server().value("port"),
+                        "connections=200",
+                        "millis=600000");
+        busyClient.awaitThat("linked", () -> {
+            long links = Footprint.of(steady.server()).mappings() - before.mappings();
+            return links >= fewestLinks && links <= mostLinks;
+        });
         Commands jar = new Commands(host, Jdk.CURRENT);
         String pid = "" + steady.server().pid();
         busyClient.awaitThat(
