@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Many;
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Gates;
 import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
@@ -46,6 +47,32 @@ class VerbsIwarpIT extends InLab {
                 .succeed();
         assertThat(client.report().count("connections.rdma")).isEqualTo(2);
         assertThat(client.report().share("rdma")).isGreaterThan(0.9);
+    }
+
+    /** siw's library refuses a queue that starts at this offset, so one that is made earlier has to cover it. */
+    @Test
+    void noLinksQueueCanStartAtTheOffsetThatSiwRefuses() throws IOException {
+        long refused = 0x90000;
+        Jvm jvm = jvm(Jdk.CURRENT, "connect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471");
+        Gates gates = new Gates(lab.second);
+        String host = "host=" + lab.first.address(1);
+        Child server = jvm.start(lab.first, Many.class, host);
+        Child client = jvm.start(lab.second, Many.class, "port=" + server.value("port"), host, gates.argument());
+        client.value("resting");
+        // Each line starts with a mapping's addresses, its rights and its offset.
+        List<String> queues = lab.second
+                .shell("grep /dev/infiniband/uverbs /proc/" + client.pid() + "/maps")
+                .lines()
+                .toList();
+        assertThat(queues).hasSizeGreaterThan(1).anySatisfy(line -> {
+            String[] words = line.split(" ", -1);
+            String[] range = words[0].split("-", -1);
+            assertThat(Long.parseLong(words[2], 16)).isZero();
+            assertThat(Long.parseLong(range[1], 16) - Long.parseLong(range[0], 16))
+                    .isGreaterThan(refused);
+        });
+        gates.open("resting");
+        assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(2);
     }
 
     /** A quarter of the ephemeral ports are taken, so all but one in 10,000 runs meet one of them. */

@@ -29,7 +29,6 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /**
  * One {@code ibv_context}: the device's name, transport, limits and data-path functions, and its asynchronous events.
@@ -49,8 +48,14 @@ final class RdmaDevice {
         void fail(FallbackCause why);
     }
 
-    /** Soft-RoCE and siw. */
-    private static final Set<Integer> SOFTWARE_VENDORS = Set.of(0xFFFFFF, 0x626D74);
+    private static final int SOFT_ROCE_VENDOR = 0xFFFFFF;
+    private static final int SIW_VENDOR = 0x626D74;
+
+    /**
+     * siw maps each queue at its context's first free pages. Its library refuses a queue that starts at page 144, since
+     * that offset equals SIW_INVAL_UOBJ_KEY. So an unused completion queue of this size comes first, and covers that page.
+     */
+    private static final int SIW_PLACEHOLDER_ENTRIES = 1 << 15;
 
     private static final FallbackCause FAILED = FallbackCause.of(Reason.LINK_FAILED);
 
@@ -70,6 +75,9 @@ final class RdmaDevice {
     private final NativeBuffer event;
     private int users;
 
+    /** 0 if there is none. */
+    private long placeholderCq;
+
     RdmaDevice(LibIbverbs ibv, Reactor reactor, long context) throws NativeException {
         this.ibv = ibv;
         this.reactor = reactor;
@@ -79,12 +87,14 @@ final class RdmaDevice {
         name = ibv.ibv_get_device_name(device);
         completionVectors = Math.max(1, fields.getInt(IbvContext.NUM_COMP_VECTORS));
         ops = new VerbsOps(context);
+        int vendor;
         try (NativeBuffer attributes = new NativeBuffer(IbvDeviceAttr.SIZE)) {
             int errno = ibv.ibv_query_device(context, attributes.address());
             if (errno != 0) {
                 throw new NativeException("ibv_query_device", Math.abs(errno));
             }
-            isSoftware = SOFTWARE_VENDORS.contains(attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID));
+            vendor = attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID);
+            isSoftware = vendor == SOFT_ROCE_VENDOR || vendor == SIW_VENDOR;
             maxWorkRequests = attributes.bytes().getInt(IbvDeviceAttr.MAX_QP_WR);
             maxCompletions = attributes.bytes().getInt(IbvDeviceAttr.MAX_CQE);
         }
@@ -92,6 +102,10 @@ final class RdmaDevice {
         Verbs.makeNonBlocking(eventFd);
         event = new NativeBuffer(IbvAsyncEvent.SIZE);
         try {
+            if (vendor == SIW_VENDOR) {
+                placeholderCq = Errno.checkPointer(
+                        "ibv_create_cq", ibv.ibv_create_cq(context, SIW_PLACEHOLDER_ENTRIES, 0, 0, 0));
+            }
             // The context outlives its links, and an old event must not end a new one.
             while (ibv.ibv_get_async_event(context, event.address()) == 0) {
                 ibv.ibv_ack_async_event(event.address());
@@ -138,6 +152,11 @@ final class RdmaDevice {
     private void close() {
         reactor.unwatch(eventFd);
         event.close();
+        long cq = placeholderCq;
+        placeholderCq = 0;
+        if (cq != 0) {
+            ibv.ibv_destroy_cq(cq);
+        }
     }
 
     void add(QueueOwner owner) {

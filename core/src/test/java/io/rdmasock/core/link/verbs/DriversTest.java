@@ -87,6 +87,16 @@ class DriversTest extends OnFakeFabric {
         await(() -> pinned.used() == 0);
     }
 
+    @ParameterizedTest
+    @CsvSource({"0x2C9, 2", "0xFFFFFF, 2", "0x626D74, 3"})
+    void onlySiwGetsAPlaceholderQueueWhichEndsWithItsLastLink(int vendor, int queues) throws Exception {
+        fabric.vendor = vendor;
+        List<Link> links = List.of(dial(""), dial(""));
+        assertThat(fabric.completionQueues).hasValue(queues);
+        links.forEach(Link::close);
+        await(() -> fabric.completionQueues.get() == 0);
+    }
+
     @Test
     void aChannelIsClosedAlthoughItsDeviceHasGone() throws Exception {
         Link link = dial("");

@@ -91,6 +91,7 @@ final class FakeFabric {
     final Queue<Integer> connectErrors = new ConcurrentLinkedQueue<>();
 
     final AtomicInteger waitsForIbacm = new AtomicInteger();
+    final AtomicInteger completionQueues = new AtomicInteger();
 
     private final EventFd eventsPending = new EventFd();
     private final Queue<NativeBuffer> events = new ConcurrentLinkedQueue<>();
@@ -273,9 +274,13 @@ final class FakeFabric {
             }
             case "ibv_create_cq" -> {
                 calls.add("vector " + arguments[4]);
+                completionQueues.incrementAndGet();
                 yield 2L;
             }
-            case "ibv_destroy_cq" -> destroyErrno;
+            case "ibv_destroy_cq" -> {
+                completionQueues.decrementAndGet();
+                yield destroyErrno;
+            }
             case "ibv_destroy_comp_channel" -> destroyErrno == 0 ? 0 : EBUSY;
             default -> 0;
         };
