@@ -25,7 +25,7 @@ import java.util.Set;
  * One end of a link in this process's heap, with an eventfd for wake-ups. A test can hold its frames back, fail it, or
  * make its methods throw. Safe for any thread. The methods that a connection calls allocate nothing.
  */
-final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notifier {
+public final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notifier {
     private static final LinkLayout LAYOUT = new LinkLayout(64, 128, 256 << 10, 32 << 10, 4096);
 
     /** The methods that can be made to throw. */
@@ -66,7 +66,7 @@ final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notifier {
     }
 
     /** Returns one of two connected ends. */
-    static FakeLink pair() throws IOException {
+    public static FakeLink pair() throws IOException {
         FakeLink one = new FakeLink(new Object());
         one.peer = new FakeLink(one.lock);
         one.peer.peer = one;

@@ -43,7 +43,7 @@ class SetupTest {
 
     SetupTest() throws ConfigException {}
 
-    private static LinkManager linksOf(Engine engine) throws ReflectiveOperationException {
+    static LinkManager linksOf(Engine engine) throws ReflectiveOperationException {
         Field links = Engine.class.getDeclaredField("links");
         links.setAccessible(true);
         return (LinkManager) links.get(engine);
