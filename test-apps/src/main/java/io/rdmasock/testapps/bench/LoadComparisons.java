@@ -49,12 +49,15 @@ final class LoadComparisons {
     private void addShortConnections() {
         for (int requests : new int[] {1, 10, 30, 100, 300}) {
             String length = "requests=" + requests;
-            Turns.Work work = roundTrips(ShortConnections.class);
+            // Each connection's handshake and first requests take TCP.
+            Turns.Work work = new Turns.Work(ShortConnections.class, requests * Programs.ROUND_TRIP_BYTES, 0, 1);
+            // The shorter ones rightly stay on TCP.
+            Programs ours = requests >= 100 ? shm : contenders.selected;
             all.add(new Comparison(
                     requests == 1 ? "one-request" : "short-" + requests,
                     requests == 1 ? "connections of one request" : "connections of " + requests + " requests",
                     Unit.THOUSANDS_A_SECOND,
-                    contenders.selected.with(length).paced(WARM_MILLIS, 100).rate(OURS, work),
+                    ours.with(length).paced(WARM_MILLIS, 100).rate(OURS, work),
                     new Rival(tcp.with(length).rate(TCP, work), shortTarget(requests))));
         }
     }

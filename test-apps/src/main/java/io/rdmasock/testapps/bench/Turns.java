@@ -57,10 +57,16 @@ final class Turns implements Candidate.Meter {
      * A program, and the payload bytes of each operation that it counts.
      *
      * @param busyProcesses how many other processes compute all through each turn
+     * @param maxTcpShare the most that loopback may carry in a linked turn, with headers, as a multiple of the payload
+     *     of the measured windows. Round trips on plain TCP come to about 4.
      */
-    record Work(Class<?> main, int bytesPerCount, int busyProcesses) {
+    record Work(Class<?> main, int bytesPerCount, int busyProcesses, double maxTcpShare) {
         Work(Class<?> main, int bytesPerCount) {
             this(main, bytesPerCount, 0);
+        }
+
+        Work(Class<?> main, int bytesPerCount, int busyProcesses) {
+            this(main, bytesPerCount, busyProcesses, MAX_TCP_SHARE);
         }
     }
 
@@ -122,7 +128,7 @@ final class Turns implements Candidate.Meter {
         long count = measured.stream().mapToLong(window -> field(window, 1)).sum();
         long nanos = measured.stream().mapToLong(window -> field(window, 2)).sum();
         long onTcp = tcpBytes() - tcpBefore;
-        if (programs.link() != null && onTcp > MAX_TCP_SHARE * count * work.bytesPerCount()) {
+        if (programs.link() != null && onTcp > work.maxTcpShare() * count * work.bytesPerCount()) {
             throw new IOException("TCP carried " + onTcp + " bytes in a turn of "
                     + pair.client().folder());
         }
