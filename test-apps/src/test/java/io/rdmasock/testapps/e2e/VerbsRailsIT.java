@@ -12,6 +12,7 @@ import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -75,15 +76,38 @@ class VerbsRailsIT extends InLab {
         }
     }
 
-    @Test
-    void streamsSpreadOverTwoRailsAndOutliveTheCutOfEach() throws IOException {
+    private static Flow startOnBothRails(int streams, boolean shared) throws IOException {
         Jvm jvm = jvm(
-                Jdk.CURRENT, "connect * * mode=require rail=%s,%s\nbind * * rail=%1$s,%2$s".formatted(FIRST, SECOND));
-        Flow flow = Flow.start(
+                        Jdk.CURRENT,
+                        "connect * * mode=require rail=%s,%s\nbind * * rail=%1$s,%2$s".formatted(FIRST, SECOND))
+                .flags("-Drdmasock.shared-links=" + shared);
+        return Flow.start(
                 new Pair.Side(lab.first, jvm),
                 new Pair.Side(lab.second, jvm),
-                "streams=" + STREAMS,
+                "streams=" + streams,
                 "pauseMillis=1000");
+    }
+
+    /** The link may start on either rail, so each is cut in turn. */
+    @Test
+    void aSharedLinkChangesRailWithAllItsStreams() throws IOException {
+        Flow flow = startOnBothRails(3, true);
+        flow.goesOn(100_000);
+        for (int cut = 0; cut < 2; cut++) {
+            lab.first.cutRoce(cut);
+            try {
+                awaitLinks(flow, Guest.Wire::sends, cut == 0 ? 0 : 1, cut == 1 ? 0 : 1);
+            } finally {
+                lab.first.mendRoce(cut);
+            }
+        }
+        flow.endsIntact();
+    }
+
+    /** No link is shared, so that each queue pair stands for one stream. */
+    @Test
+    void streamsSpreadOverTwoRailsAndOutliveTheCutOfEach() throws IOException {
+        Flow flow = startOnBothRails(STREAMS, false);
         Child client = flow.pair().client();
         awaitLinks(flow, STREAMS / 2, STREAMS / 2);
         Child stat = new Commands(lab.second, Jdk.CURRENT).start("stat", "--json", "" + client.pid());
@@ -118,8 +142,12 @@ class VerbsRailsIT extends InLab {
                 .isGreaterThanOrEqualTo(STREAMS);
     }
 
-    /** Waits until the client has this many links on each cable, and until every stream has gone on over them. */
     private static void awaitLinks(Flow flow, int... byCable) throws IOException {
+        awaitLinks(flow, Guest.Wire::writes, byCable);
+    }
+
+    /** Waits until the client has this many links on each cable, and until every stream has gone on over them. */
+    private static void awaitLinks(Flow flow, ToLongFunction<Guest.Wire> payload, int... byCable) throws IOException {
         Child client = flow.pair().client();
         String count = "for n in 0 1; do rdma resource show qp link rxe$n/1 | awk '/type RC state RTS/' | wc -l; done";
         client.awaitThat(
@@ -131,7 +159,7 @@ class VerbsRailsIT extends InLab {
             if (byCable[cable] > 0) {
                 client.awaitThat(
                         "used cable " + cable,
-                        () -> lab.second.wire(cable).since(before).writes() > 200_000);
+                        () -> payload.applyAsLong(lab.second.wire(cable).since(before)) > 200_000);
             }
         }
         flow.goesOn(100_000);
