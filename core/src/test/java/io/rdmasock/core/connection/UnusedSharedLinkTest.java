@@ -47,12 +47,9 @@ class UnusedSharedLinkTest {
     @Test
     void aPeerThatWithholdsItsCloseDoesNotKeepTheLinkOpen() throws Exception {
         FakeLink link = FakeLink.pair();
-        End connector = CompletableFuture.supplyAsync(() -> new End(link, true, HOURS.toNanos(1)), REACTOR::execute)
-                .get();
+        End connector = Await.on(REACTOR, () -> new End(link, true, HOURS.toNanos(1)));
         connector.shared.multiplexer.join(new byte[1]);
-        End listener = CompletableFuture.supplyAsync(
-                        () -> new End(link.peer(), false, MILLISECONDS.toNanos(300)), REACTOR::execute)
-                .get();
+        End listener = Await.on(REACTOR, () -> new End(link.peer(), false, MILLISECONDS.toNanos(300)));
         assertThat(listener.ended.get(Await.HANG_MILLIS, MILLISECONDS)).isEqualTo(Reason.IDLE);
         assertThat(listener.shared.multiplexer.sublinks()).isEqualTo(1);
         connector.shared.multiplexer.fail(FallbackCause.of(Reason.CLOSED));

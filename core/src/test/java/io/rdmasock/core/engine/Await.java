@@ -1,6 +1,9 @@
 package io.rdmasock.core.engine;
 
+import io.rdmasock.core.loop.Reactor;
 import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
@@ -22,6 +25,14 @@ public final class Await {
             failIfHung(start, state);
             LockSupport.parkNanos(PAUSE_NANOS);
         }
+    }
+
+    /** Runs the action on the reactor's thread, after whatever that was doing, and returns its result. */
+    public static <T> T on(Reactor reactor, Callable<T> action) throws Exception {
+        FutureTask<T> task = new FutureTask<>(action);
+        reactor.needSoon();
+        reactor.execute(task);
+        return task.get(HANG_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     static void failIfHung(long startNanos, String state) {

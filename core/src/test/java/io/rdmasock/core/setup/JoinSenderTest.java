@@ -9,6 +9,7 @@ import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.connection.FakeLink;
+import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.EngineFixture;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkCallback;
@@ -58,10 +59,7 @@ class JoinSenderTest implements LinkCallback {
         try (EngineFixture fixture = new EngineFixture()) {
             LinkManager links = SetupTest.linksOf(fixture.engine);
             Link silent = FakeLink.pair();
-            links.reactor.needSoon();
-            int reviews = CompletableFuture.supplyAsync(
-                            () -> reviewUntilLinkEnds(links, silent, fixture.address), links.reactor::execute)
-                    .get(HANG_MILLIS, MILLISECONDS);
+            int reviews = Await.on(links.reactor, () -> reviewUntilLinkEnds(links, silent, fixture.address));
             assertThat(reviews * SharedLink.REVIEW_NANOS).isEqualTo(Transport.TIMEOUT_NANOS);
             assertThat(refusal.get(HANG_MILLIS, MILLISECONDS)).isEqualTo(Reason.STALLED);
         }

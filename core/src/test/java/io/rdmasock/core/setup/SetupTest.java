@@ -1,7 +1,5 @@
 package io.rdmasock.core.setup;
 
-import static io.rdmasock.core.engine.Await.HANG_MILLIS;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
@@ -28,7 +26,6 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.nio.channels.SocketChannel;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -68,9 +65,7 @@ class SetupTest {
 
     private static Quota sharedLinksOf(Engine engine) throws Exception {
         LinkManager links = linksOf(engine);
-        engine.reactor().needSoon();
-        return CompletableFuture.supplyAsync(() -> links.transports.limits().sharedLinks(), engine.reactor()::execute)
-                .get(HANG_MILLIS, MILLISECONDS);
+        return Await.on(engine.reactor(), () -> links.transports.limits().sharedLinks());
     }
 
     private static void assertGetsLink(EngineFixture.Pair pair) throws IOException {

@@ -65,6 +65,7 @@ final class RdmaDevice {
     final int completionVectors;
 
     final boolean isSoftware;
+    final boolean isSiw;
 
     private final LibIbverbs ibv;
     private final Reactor reactor;
@@ -87,14 +88,14 @@ final class RdmaDevice {
         name = ibv.ibv_get_device_name(device);
         completionVectors = Math.max(1, fields.getInt(IbvContext.NUM_COMP_VECTORS));
         ops = new VerbsOps(context);
-        int vendor;
         try (NativeBuffer attributes = new NativeBuffer(IbvDeviceAttr.SIZE)) {
             int errno = ibv.ibv_query_device(context, attributes.address());
             if (errno != 0) {
                 throw new NativeException("ibv_query_device", Math.abs(errno));
             }
-            vendor = attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID);
-            isSoftware = vendor == SOFT_ROCE_VENDOR || vendor == SIW_VENDOR;
+            int vendor = attributes.bytes().getInt(IbvDeviceAttr.VENDOR_ID);
+            isSiw = vendor == SIW_VENDOR;
+            isSoftware = isSiw || vendor == SOFT_ROCE_VENDOR;
             maxWorkRequests = attributes.bytes().getInt(IbvDeviceAttr.MAX_QP_WR);
             maxCompletions = attributes.bytes().getInt(IbvDeviceAttr.MAX_CQE);
         }
@@ -102,7 +103,7 @@ final class RdmaDevice {
         Verbs.makeNonBlocking(eventFd);
         event = new NativeBuffer(IbvAsyncEvent.SIZE);
         try {
-            if (vendor == SIW_VENDOR) {
+            if (isSiw) {
                 placeholderCq = Errno.checkPointer(
                         "ibv_create_cq", ibv.ibv_create_cq(context, SIW_PLACEHOLDER_ENTRIES, 0, 0, 0));
             }

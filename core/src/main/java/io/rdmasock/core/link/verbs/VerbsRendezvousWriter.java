@@ -46,7 +46,7 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
         pool = queues.pool;
         closingLinks = queues.verbs.closingLinks();
         ordering = queues.verbs.settings().isOn(Setting.RELAXED_ORDERING) ? IBV_ACCESS_RELAXED_ORDERING : 0;
-        allowsZeroCopy = !(queues.device.isSoftware && RdmaDevice.isIwarp(queues.device.context));
+        allowsZeroCopy = !queues.device.isSiw;
         this.frames = frames;
         this.requests = requests;
         registrations = new RegistrationCache(pool, queues.verbs.pinned(), requests, this);

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.config.RdmaOptions;
+import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
@@ -85,11 +85,8 @@ final class ShmPair implements AutoCloseable {
         });
     }
 
-    /** Also waits for whatever the reactor was doing. */
     static <T> T onReactor(Callable<T> action) throws Exception {
-        FutureTask<T> task = new FutureTask<>(action);
-        REACTOR.execute(task);
-        return task.get(1, MINUTES);
+        return Await.on(REACTOR, action);
     }
 
     @Override

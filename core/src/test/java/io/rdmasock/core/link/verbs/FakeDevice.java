@@ -12,12 +12,12 @@ import io.rdmasock.bindings.verbs.VerbsStructs.IbvContext;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvDevice;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvDeviceAttr;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvMr;
+import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.loop.Reactor;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -54,9 +54,7 @@ final class FakeDevice implements AutoCloseable {
     }
 
     static <T> T onReactor(Callable<T> action) throws Exception {
-        FutureTask<T> task = new FutureTask<>(action);
-        REACTOR.execute(task);
-        return task.get(1, MINUTES);
+        return Await.on(REACTOR, action);
     }
 
     /** Returns once the reactor has acknowledged the event and acted on it. */
