@@ -17,6 +17,9 @@ abstract class OnHost {
     static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
     static final Jvm AGENT = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING);
 
+    /** A shutdown may replay 4 MiB over TCP. That leaves the link over nine tenths of an exchange of this size. */
+    static final String LONG_EXCHANGE = "bytes=100000000";
+
     /** Without namespaces the tests share one loopback, and have to run one at a time. */
     private static final Semaphore LOOPBACK = new Semaphore(1);
 

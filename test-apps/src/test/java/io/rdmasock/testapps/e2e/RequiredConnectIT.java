@@ -30,7 +30,6 @@ class RequiredConnectIT extends OnHost {
 
     @Test
     void aServerWhoseAgentIsStillLoadingIsWaitedFor() throws IOException {
-
         // The server listens on TCP while its reactor is held up. The client's slow start makes it patient in turn.
         Pair pair = start(
                         delayedBy("4s", AGENT),
@@ -38,7 +37,7 @@ class RequiredConnectIT extends OnHost {
                         Exchange.class,
                         "warmMillis=0",
                         "rounds=1",
-                        "bytes=20000000")
+                        LONG_EXCHANGE)
                 .succeed();
 
         assertThat(pair.client().report().share("shm")).isGreaterThan(0.9);

@@ -209,7 +209,7 @@ class StartupIT extends OnHost {
     @EnumSource(Api.class)
     void aRequiredConnectionMovesFromItsFirstByte(Api api) throws IOException {
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
-        Child client = Pair.start(host, jvm, Exchange.class, "api=" + api, "warmMillis=0", "rounds=1", "bytes=50000000")
+        Child client = Pair.start(host, jvm, Exchange.class, "api=" + api, "warmMillis=0", "rounds=1", LONG_EXCHANGE)
                 .succeed()
                 .client();
 
