@@ -52,12 +52,12 @@ final class LoadComparisons {
             // Each connection's handshake and first requests take TCP.
             Turns.Work work = new Turns.Work(ShortConnections.class, requests * Programs.ROUND_TRIP_BYTES, 0, 1);
             // The shorter ones rightly stay on TCP.
-            Programs ours = requests >= 100 ? shm : contenders.selected;
+            Programs ours = requests >= 100 ? shm : contenders.selected.paced(WARM_MILLIS, 100);
             all.add(new Comparison(
                     requests == 1 ? "one-request" : "short-" + requests,
                     requests == 1 ? "connections of one request" : "connections of " + requests + " requests",
                     Unit.THOUSANDS_A_SECOND,
-                    ours.with(length).paced(WARM_MILLIS, 100).rate(OURS, work),
+                    ours.with(length).rate(OURS, work),
                     new Rival(tcp.with(length).rate(TCP, work), shortTarget(requests))));
         }
     }

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 /** Hosts with Soft-RoCE on the first cable, and software iWARP on the second. */
 class VerbsIwarpIT extends InLab {
     private static final int ROUNDS = 200;
+    private static final String RULES = "connect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471";
     private static final String PORT_RANGE = "/proc/sys/net/ipv4/ip_local_port_range";
 
     @BeforeEach
@@ -36,7 +37,7 @@ class VerbsIwarpIT extends InLab {
 
     @Test
     void aDualStackListenerTakesLinksOnBothKindsOfDevice() throws IOException {
-        Jvm jvm = jvm(Jdk.CURRENT, "connect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471");
+        Jvm jvm = jvm(Jdk.CURRENT, RULES);
         Child server = jvm.start(lab.first, Many.class, "host=0.0.0.0");
         Child client = jvm.start(
                         lab.second,
@@ -53,7 +54,7 @@ class VerbsIwarpIT extends InLab {
     @Test
     void noLinksQueueCanStartAtTheOffsetThatSiwRefuses() throws IOException {
         long refused = 0x90000;
-        Jvm jvm = jvm(Jdk.CURRENT, "connect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471");
+        Jvm jvm = jvm(Jdk.CURRENT, RULES);
         Gates gates = new Gates(lab.second);
         String host = "host=" + lab.first.address(1);
         Child server = jvm.start(lab.first, Many.class, host);
@@ -79,9 +80,7 @@ class VerbsIwarpIT extends InLab {
     @Test
     void linksFindSourcePortsThatTcpDoesNotUse() throws IOException {
         int links = 32;
-        Jvm jvm = jvm(
-                Jdk.CURRENT,
-                "set shared-links false\nconnect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471");
+        Jvm jvm = jvm(Jdk.CURRENT, "set shared-links false\n" + RULES);
         Child server = jvm.start(lab.first, Many.class, "host=" + lab.first.address(1));
         String usualRange = lab.second.shell("cat " + PORT_RANGE).strip();
         lab.second
