@@ -8,7 +8,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
-/** Sends requests at random moments, whether or not earlier ones were answered. {@code api} is the server's. */
+/**
+ * Sends requests at random moments, whether or not earlier ones were answered. {@code api} is the server's, and
+ * {@code clientApi} the client's.
+ */
 public final class OpenLoop {
     private static final int BYTES = 64;
     private static final int SENT_AT = 8;
@@ -25,7 +28,8 @@ public final class OpenLoop {
             Latency.main(arguments);
             return;
         }
-        try (Duplex duplex = Api.SOCKET.connect(options.address())) {
+        Api api = Api.valueOf(options.text("clientApi", "SOCKET"));
+        try (Duplex duplex = api.connect(options.address())) {
             AtomicBoolean over = new AtomicBoolean();
             Future<Boolean> sending = Tasks.run(() -> send(duplex, over));
             ByteBuffer answer = ByteBuffer.allocate(BYTES);

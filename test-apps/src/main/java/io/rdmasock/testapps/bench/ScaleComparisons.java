@@ -35,8 +35,9 @@ final class ScaleComparisons {
         comparisons.addSelector(5000);
         comparisons.addSelector(10_000);
         comparisons.addThreads();
-        comparisons.addPaced(Api.SOCKET);
-        comparisons.addPaced(Api.SELECTOR);
+        comparisons.addPaced("socket", Api.SOCKET, Api.SOCKET);
+        comparisons.addPaced("selector", Api.SOCKET, Api.SELECTOR);
+        comparisons.addPaced("selectors", Api.SELECTOR, Api.SELECTOR);
         comparisons.addResting("memory", Unit.MEBIBYTES, Footprints.Use::mebibytes, RESTING * 16 / 1024.0);
         comparisons.addResting("shared memory", Unit.MEBIBYTES, Footprints.Use::sharedMebibytes, 64);
         comparisons.addResting("idle CPU use", Unit.PERCENT, Footprints.Use::idlePercent, 2);
@@ -104,11 +105,12 @@ final class ScaleComparisons {
     }
 
     /** Shows what a sleeping thread's wake-up costs on a shared link. */
-    private void addPaced(Api api) {
-        UnaryOperator<Programs> how = programs -> programs.with("api=" + api).paced(9000, 250);
+    private void addPaced(String id, Api client, Api server) {
+        UnaryOperator<Programs> how = programs ->
+                programs.with("clientApi=" + client, "api=" + server).paced(9000, 250);
         all.add(new Comparison(
-                "scale-open-" + api.name().toLowerCase(Locale.ROOT),
-                "20,000 requests a second at random moments on a shared link, " + api,
+                "scale-open-" + id,
+                "20,000 requests a second at random moments on a shared link, " + client + " to " + server,
                 Unit.MICROSECONDS,
                 how.apply(linked(sharing())).latency(OURS, OpenLoop.class),
                 new Rival(how.apply(contenders.tcp).latency(TCP, OpenLoop.class), 1).cpuAtMost(1.25)));
