@@ -9,11 +9,13 @@ import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.LocalHost;
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What a program sees with the agent is compared with what it sees on plain TCP, on the same JDK. */
+@Order(2)
 class ConformanceIT extends OnHost {
     private static final String SEQUENCES = "sequences=" + Integer.getInteger("sequences", 60);
 

@@ -9,11 +9,13 @@ import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Throws at the Nth allocation, copy or method entry in the agent, and checks that each stream is right or reset. */
+@Order(1)
 class FaultInjectionIT extends WithFaults {
     private static final int EVERY_N = Integer.MAX_VALUE;
 

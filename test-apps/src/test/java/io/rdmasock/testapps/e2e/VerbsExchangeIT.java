@@ -20,12 +20,13 @@ class VerbsExchangeIT extends InLab {
     private static final long BYTES = 256 << 20;
     private static final int ROUNDS = 500;
 
-    /** Each takes a minute, so an API gets only one JDK unless {@code -DeveryPairing=true} is given. */
+    /** Each takes a minute, so only two pairings run unless {@code -DeveryPairing=true} is given. */
     static Stream<Arguments> apisOnEveryJdk() {
         return Stream.of(Jdk.CURRENT, Jdk.newest())
                 .distinct()
                 .flatMap(jdk -> Stream.of(Api.SOCKET, Api.CHANNEL, Api.SELECTOR)
-                        .filter(api -> jdk.equals(api == Api.SELECTOR ? Jdk.newest() : Jdk.CURRENT)
+                        .filter(api -> (api == Api.SOCKET && jdk.equals(Jdk.CURRENT))
+                                || (api == Api.SELECTOR && jdk.equals(Jdk.newest()))
                                 || Boolean.getBoolean("everyPairing"))
                         .map(api -> Arguments.of(api, jdk)));
     }

@@ -51,15 +51,8 @@ class VerbsIwarpIT extends InLab {
     }
 
     /** siw's library refuses a queue that starts at this offset, so one that is made earlier has to cover it. */
-    @Test
-    void noLinksQueueCanStartAtTheOffsetThatSiwRefuses() throws IOException {
+    private static void assertRefusedOffsetIsCovered(Child client) throws IOException {
         long refused = 0x90000;
-        Jvm jvm = jvm(Jdk.CURRENT, RULES);
-        Gates gates = new Gates(lab.second);
-        String host = "host=" + lab.first.address(1);
-        Child server = jvm.start(lab.first, Many.class, host);
-        Child client = jvm.start(lab.second, Many.class, "port=" + server.value("port"), host, gates.argument());
-        client.value("resting");
         // Each line starts with a mapping's addresses, its rights and its offset.
         List<String> queues = lab.second
                 .shell("grep /dev/infiniband/uverbs /proc/" + client.pid() + "/maps")
@@ -72,14 +65,13 @@ class VerbsIwarpIT extends InLab {
             assertThat(Long.parseLong(range[1], 16) - Long.parseLong(range[0], 16))
                     .isGreaterThan(refused);
         });
-        gates.open("resting");
-        assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(2);
     }
 
     /** A quarter of the ephemeral ports are taken, so all but one in 10,000 runs meet one of them. */
     @Test
-    void linksFindSourcePortsThatTcpDoesNotUse() throws IOException {
+    void linksAvoidSourcePortsThatTcpUsesAndTheOffsetThatSiwRefuses() throws IOException {
         int links = 32;
+        Gates gates = new Gates(lab.second);
         Jvm jvm = jvm(Jdk.CURRENT, "set shared-links false\n" + RULES);
         Child server = jvm.start(lab.first, Many.class, "host=" + lab.first.address(1));
         String usualRange = lab.second.shell("cat " + PORT_RANGE).strip();
@@ -94,13 +86,16 @@ class VerbsIwarpIT extends InLab {
         lab.second.shell("echo 20000 20799 >" + PORT_RANGE);
         try {
             Child client = jvm.start(
-                            lab.second,
-                            Many.class,
-                            "port=" + server.value("port"),
-                            "host=" + lab.first.address(1),
-                            "open=" + (links - 1))
-                    .succeed();
-            assertThat(client.report().count("connections.rdma")).isEqualTo(links);
+                    lab.second,
+                    Many.class,
+                    "port=" + server.value("port"),
+                    "host=" + lab.first.address(1),
+                    "open=" + (links - 1),
+                    gates.argument());
+            client.value("resting");
+            assertRefusedOffsetIsCovered(client);
+            gates.open("resting");
+            assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(links);
         } finally {
             lab.second.shell("echo " + usualRange + " >" + PORT_RANGE);
         }
