@@ -24,6 +24,8 @@
     <maven.compiler.target>17</maven.compiler.target>
     <asm.version>9.11.1</asm.version>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.rdmasock,sun.nio.ch</nullaway>
+    <!-- The JUnit tags of the tests to run. This, "-Plab" and "-Pfull" together select each test once. -->
+    <tags>!lab &amp; !full</tags>
   </properties>
 
   <dependencyManagement>
@@ -91,10 +93,16 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
+          <configuration>
+            <groups>${tags}</groups>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.6</version>
+          <configuration>
+            <groups>${tags}</groups>
+          </configuration>
         </plugin>
       </plugins>
     </pluginManagement>
@@ -167,19 +175,17 @@
   </build>
 
   <profiles>
-    <!-- The lab's tests and no others. -->
     <profile>
       <id>lab</id>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-surefire-plugin</artifactId>
-            <configuration>
-              <skipTests>true</skipTests>
-            </configuration>
-          </plugin>
-        </plugins>
-      </build>
+      <properties>
+        <tags>lab &amp; !full</tags>
+      </properties>
+    </profile>
+    <profile>
+      <id>full</id>
+      <properties>
+        <tags>full</tags>
+      </properties>
     </profile>
   </profiles>
 </project>

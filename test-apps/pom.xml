@@ -74,8 +74,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- The lab needs QEMU; "-Plab" runs its tests and no others. -->
-          <excludedGroups>${excluded.groups} | ${unbuilt.groups}</excludedGroups>
+          <excludedGroups>${unbuilt.groups}</excludedGroups>
           <!-- The programs under test are started with this JVM's class path. -->
           <useManifestOnlyJar>false</useManifestOnlyJar>
         </configuration>
@@ -92,7 +91,6 @@
   </build>
 
   <properties>
-    <excluded.groups>lab</excluded.groups>
     <unbuilt.groups>products</unbuilt.groups>
   </properties>
 
@@ -346,12 +344,6 @@
           </plugin>
         </plugins>
       </build>
-    </profile>
-    <profile>
-      <id>lab</id>
-      <properties>
-        <excluded.groups>!lab</excluded.groups>
-      </properties>
     </profile>
   </profiles>
 </project>
