@@ -44,6 +44,12 @@ public final class LocalHost extends TestHost {
         if (namespace != null) {
             Collections.addAll(command, "nsenter", "-t", "" + namespace.pid(), "-U", "-n", "--preserve-credentials");
         }
+        startScript(command, script);
+    }
+
+    /** Runs a bash script on this machine, through a command that enters its namespaces. */
+    static void startScript(List<String> entrance, Path script) throws IOException {
+        List<String> command = new ArrayList<>(entrance);
         Collections.addAll(command, "bash", script.toString());
         new ProcessBuilder(command)
                 .redirectErrorStream(true)

@@ -1,0 +1,61 @@
+package io.rdmasock.testapps.harness;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.LongPredicate;
+
+/** The software RDMA device's counts, by the names that {@code softnic stat} prints. */
+public record DeviceCounts(Map<String, Long> byName) {
+    private static final List<String> MISTAKES =
+            List.of("access_errors", "rnr", "queue_full", "cq_overruns", "buffer_changed");
+
+    /** Adds up the lines of {@code softnic stat} for some processes. */
+    static DeviceCounts sum(String lines, LongPredicate pids) {
+        Map<String, Long> sums = new TreeMap<>();
+        for (String line : lines.lines().toList()) {
+            JsonObject process = JsonParser.parseString(line).getAsJsonObject();
+            if (pids.test(process.remove("pid").getAsLong())) {
+                process.asMap().forEach((name, count) -> sums.merge(name, count.getAsLong(), Long::sum));
+            }
+        }
+        return new DeviceCounts(sums);
+    }
+
+    /** Throws for a name that the device does not count, unless no program has used the device. */
+    public long count(String name) {
+        Long count = byName.get(name);
+        if (count == null && !byName.isEmpty()) {
+            throw new IllegalArgumentException(name + " is not one of " + byName.keySet());
+        }
+        return count == null ? 0 : count;
+    }
+
+    public long sendBytes() {
+        return count("send_bytes");
+    }
+
+    public long writeBytes() {
+        return count("write_bytes");
+    }
+
+    /** The bytes of SENDs and RDMA_WRITEs together. */
+    public long bytes() {
+        return sendBytes() + writeBytes();
+    }
+
+    public DeviceCounts since(DeviceCounts before) {
+        Map<String, Long> changes = new TreeMap<>(byName);
+        changes.replaceAll((name, count) -> count - before.count(name));
+        return new DeviceCounts(changes);
+    }
+
+    /** The checks that have fired, and how often. */
+    Map<String, Long> mistakes() {
+        Map<String, Long> fired = new TreeMap<>();
+        MISTAKES.stream().filter(name -> count(name) > 0).forEach(name -> fired.put(name, count(name)));
+        return fired;
+    }
+}
