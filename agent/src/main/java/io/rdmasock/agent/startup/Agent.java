@@ -26,6 +26,12 @@ public final class Agent {
     private static final int BAD_CONFIGURATION = 2;
     private static final String SDP_PROPERTY = "com.sun.sdp.conf";
 
+    private enum Outcome {
+        STARTED,
+        SWITCHED_OFF,
+        MISTAKE
+    }
+
     private Agent() {}
 
     /**
@@ -43,6 +49,26 @@ public final class Agent {
         if (!isAttached) {
             disableJdkSdp();
         }
+        Log.startWriter();
+        Outcome outcome;
+        try {
+            outcome = configureAndStart(argument, instrumentation, version, isAttached);
+        } finally {
+            // The start-up lines come before the application's, and a JVM whose agent is off has no hook at exit.
+            Log.flush();
+        }
+        if (outcome != Outcome.STARTED) {
+            Log.stopWriter();
+        }
+        if (outcome == Outcome.MISTAKE && !isAttached) {
+            System.exit(BAD_CONFIGURATION);
+        }
+        return outcome == Outcome.STARTED || !isAttached;
+    }
+
+    private static Outcome configureAndStart(
+            @Nullable String argument, Instrumentation instrumentation, String version, boolean isAttached)
+            throws IOException, ReflectiveOperationException {
         Config config;
         try {
             config = Config.isSwitchedOff(System.getProperties())
@@ -50,20 +76,17 @@ public final class Agent {
                     : Config.load(argument, System.getProperties(), OwnProcess.environment());
         } catch (ConfigException e) {
             Log.bare(String.valueOf(e.getMessage()));
-            if (!isAttached) {
-                System.exit(BAD_CONFIGURATION);
-            }
-            return false;
+            return Outcome.MISTAKE;
         }
         if (config != null) {
             config.settings().configureLog();
         }
         if (config == null || !config.settings().isOn(Setting.ENABLED)) {
             Log.notice(Log.Level.INFO, "version " + version + ", switched off by the setting \"enabled\"");
-            return !isAttached;
+            return Outcome.SWITCHED_OFF;
         }
         start(config, instrumentation, version, isAttached);
-        return true;
+        return Outcome.STARTED;
     }
 
     private static void start(Config config, Instrumentation instrumentation, String version, boolean isAttached)

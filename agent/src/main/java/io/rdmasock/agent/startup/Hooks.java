@@ -67,6 +67,7 @@ final class Hooks extends RdmaSockHooks {
     static InstalledAgent install(Config config, String version, JdkRewriter rewriter) {
         // Initialises the class now, since the first error may come when no class can be loaded.
         InternalErrors.retryLogging();
+        Log.startWriter();
         Hooks hooks = new Hooks(config, rewriter);
         Engine engine = hooks.engine;
         AgentStatus status = new AgentStatus(engine, version, Config.program(System.getProperties()));
@@ -80,7 +81,6 @@ final class Hooks extends RdmaSockHooks {
                 ControlServer.open(status, new RuleReloader(config, hooks));
             }
         });
-        engine.reactor().writeWarnings();
         hooks.activate();
         return new InstalledAgent(status, hooks, rewriter);
     }

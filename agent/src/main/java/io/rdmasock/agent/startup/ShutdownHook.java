@@ -39,7 +39,6 @@ record ShutdownHook(
             if (report != null) {
                 Report.write(report, version, engine.totals());
             }
-            Log.flush();
             return true;
         });
     }

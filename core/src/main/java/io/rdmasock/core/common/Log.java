@@ -8,7 +8,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The agent's only output: lines on standard error or in the log file, past any logging that the application sets up. */
+/**
+ * The agent's only output: lines on standard error or in the log file, past any logging that the application sets up.
+ * Safe for any thread. In a JVM with an agent, no call but {@link #flush} waits for the output.
+ */
 public final class Log {
     /** From the most severe. */
     public enum Level {
@@ -18,20 +21,13 @@ public final class Log {
         DEBUG
     }
 
-    private record Message(Level level, long epochMillis, String text) {
-        Message(Level level, String text) {
-            this(level, System.currentTimeMillis(), text);
-        }
-    }
-
     private static final Map<String, Warning> BY_TOPIC = new ConcurrentHashMap<>();
-    private static final Queue<Message> UNWRITTEN = new ConcurrentLinkedQueue<>();
-    private static final Queue<Message> NOTICES = new ConcurrentLinkedQueue<>();
+    private static final Queue<LogWriter.Line> NOTICES = new ConcurrentLinkedQueue<>();
     private static volatile LogOutput output = new LogOutput(null, Level.INFO);
     private static volatile boolean holdsNotices;
 
-    /** Asks another thread to call {@link #flush}. */
-    private static volatile @Nullable Runnable flushSoon;
+    /** Null in a JVM without an agent, such as a command's. There each caller writes its own line. */
+    private static volatile @Nullable LogWriter writer;
 
     private record Warning(String text, AtomicLong count) {}
 
@@ -47,7 +43,7 @@ public final class Log {
         return output.takes(level);
     }
 
-    /** A warning that is written at once. */
+    /** A warning. */
     public static void line(String text) {
         line(Level.WARNING, text);
     }
@@ -57,25 +53,36 @@ public final class Log {
     }
 
     public static void line(Level level, String text) {
-        output.write(level, System.currentTimeMillis(), text);
+        if (takes(level)) {
+            write(new LogWriter.Line(output, level, text));
+        }
     }
 
-    /** A line that is of no interest in a JVM without selected sockets. It is written at once, unless such lines are held. */
-    public static void notice(Level level, String text) {
-        NOTICES.add(new Message(level, text));
-        flush();
+    /** A line that is of no interest in a JVM without selected sockets. It waits while such lines are held. */
+    public static synchronized void notice(Level level, String text) {
+        if (!holdsNotices) {
+            line(level, text);
+        } else if (takes(level)) {
+            NOTICES.add(new LogWriter.Line(output, level, text));
+        }
     }
 
     public static void holdNotices() {
         holdsNotices = true;
     }
 
-    /** Allocates nothing once warnings are deferred. */
     public static void releaseNotices() {
         if (holdsNotices) {
-            holdsNotices = false;
-            requestFlush();
+            writeNotices();
         }
+    }
+
+    private static synchronized void writeNotices() {
+        for (LogWriter.Line next = NOTICES.peek(); next != null; next = NOTICES.peek()) {
+            write(next);
+            NOTICES.remove();
+        }
+        holdsNotices = false;
     }
 
     /** Says only the first thing on each topic; the report has the counts. */
@@ -86,39 +93,49 @@ public final class Log {
     static void once(Level level, String topic, String text) {
         Warning earlier = BY_TOPIC.putIfAbsent(topic, new Warning(text, new AtomicLong(1)));
         if (earlier == null) {
-            UNWRITTEN.add(new Message(level, text));
-            requestFlush();
+            line(level, text);
         } else {
             earlier.count().incrementAndGet();
         }
     }
 
-    private static void requestFlush() {
-        Runnable deferral = flushSoon;
-        if (deferral == null) {
-            flush();
+    private static void write(LogWriter.Line line) {
+        LogWriter current = writer;
+        if (current == null) {
+            line.write();
         } else {
-            deferral.run();
+            current.add(line);
         }
     }
 
-    /** From now on warnings wait for {@link #flush}. Standard error can block, and a non-blocking call must not. */
-    public static void deferWarnings(Runnable requestFlush) {
-        flushSoon = requestFlush;
+    /** From now on a thread of the log's own writes the lines. It keeps the caller's permissions. */
+    public static synchronized void startWriter() {
+        if (writer == null) {
+            writer = LogWriter.start();
+        }
     }
 
-    public static synchronized void flush() {
-        if (!holdsNotices) {
-            write(NOTICES);
+    /** Leaves no thread behind in a JVM whose agent has not started. */
+    public static synchronized void stopWriter() {
+        LogWriter current = writer;
+        if (current != null) {
+            current.stop();
+            writer = null;
         }
-        write(UNWRITTEN);
     }
 
-    private static void write(Queue<Message> messages) {
-        for (Message next = messages.peek(); next != null; next = messages.peek()) {
-            output.write(next.level(), next.epochMillis(), next.text());
-            messages.remove();
+    /** Gives the lines so far up to a second to be written. Only for start-up and exit. */
+    public static void flush() {
+        LogWriter current = writer;
+        if (current != null) {
+            current.flush();
         }
+    }
+
+    /** How many lines the output was too slow for, or has refused. */
+    public static long lostLines() {
+        LogWriter current = writer;
+        return current == null ? 0 : current.lost();
     }
 
     /** Each warning that was said, and how often its topic came up. */
@@ -132,7 +149,7 @@ public final class Log {
 
     /** A line on standard error, without the agent's name in front. */
     public static void bare(String text) {
-        LogOutput.writeToStderr(text);
+        write(new LogWriter.Line(LogOutput.BARE, Level.ERROR, text));
     }
 
     /** Text from a peer or a file must not start lines or steer the terminal. */

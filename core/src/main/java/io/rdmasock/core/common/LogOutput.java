@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param file the pattern of the file's name, or null for standard error
  */
-record LogOutput(@Nullable String file, Log.Level level) {
+record LogOutput(@Nullable String file, Log.Level level) implements LogWriter.Destination {
+    /** Standard error, with no name in front of a line. */
+    static final LogWriter.Destination BARE = new Bare();
+
     private static final FileOutputStream STDERR = new FileOutputStream(FileDescriptor.err);
     private static final String NAME = "rdma-sock: ";
     private static final int MILLIS_PER_SECOND = 1000;
@@ -26,19 +29,17 @@ record LogOutput(@Nullable String file, Log.Level level) {
     }
 
     /** The file is opened for each line, so it can be rotated at any time. */
-    void write(Log.Level ofMessage, long epochMillis, String text) {
-        if (!takes(ofMessage)) {
-            return;
-        }
+    @Override
+    public boolean write(Log.Level ofMessage, long epochMillis, String text) {
         if (file == null) {
-            writeToStderr(NAME + text);
-            return;
+            return writeToStderr(NAME + text);
         }
         String line = timeStamp(epochMillis) + " " + ofMessage.name() + " " + NAME + Log.printable(text) + "\n";
         try (OutputStream out = new FileOutputStream(OwnProcess.fileToWrite(file), true)) {
             out.write(line.getBytes(UTF_8));
+            return true;
         } catch (IOException | SecurityException e) {
-            writeToStderr(NAME + text + " (not in the log: " + e.getMessage() + ")");
+            return writeToStderr(NAME + text + " (not in the log: " + e.getMessage() + ")");
         }
     }
 
@@ -52,11 +53,20 @@ record LogOutput(@Nullable String file, Log.Level level) {
         return text.substring(0, "2000-01-01T00:00:00.000".length()) + "Z";
     }
 
-    static void writeToStderr(String text) {
+    private static boolean writeToStderr(String text) {
         try {
             STDERR.write((Log.printable(text) + "\n").getBytes(UTF_8));
-        } catch (IOException closed) {
-            // There is nowhere else to say it.
+            return true;
+        } catch (IOException closedOrFull) {
+            return false;
+        }
+    }
+
+    /** Not a lambda, which would be slow to link during start-up. */
+    private static final class Bare implements LogWriter.Destination {
+        @Override
+        public boolean write(Log.Level level, long epochMillis, String text) {
+            return writeToStderr(text);
         }
     }
 }

@@ -75,11 +75,6 @@ public final class Reactor {
         thread.start();
     }
 
-    /** Has this thread write the process's warnings. */
-    public void writeWarnings() {
-        Log.deferWarnings(new WarningWriter());
-    }
-
     /** Sets what runs if the loop's own code keeps failing. */
     public void onBroken(Runnable action) {
         onBroken = action;
@@ -171,23 +166,6 @@ public final class Reactor {
         }
     }
 
-    /** Schedules itself, and flushes once it runs on the reactor. */
-    private final class WarningWriter implements Runnable {
-        private final Timer timer = new Timer(this);
-
-        @Override
-        @SuppressWarnings("ReferenceEquality")
-        public void run() {
-            if (Thread.currentThread() == thread) {
-                Log.flush();
-            } else {
-                // Unlike other timers, this one is no reason to load native code.
-                timers.schedule(timer, 0);
-                LockSupport.unpark(thread);
-            }
-        }
-    }
-
     private final class Loop implements Runnable {
         private int errorsInARow;
         private long logRetryAt;
@@ -207,7 +185,6 @@ public final class Reactor {
         private void runOnce() {
             if (kernel == null && withoutNatives == null) {
                 while (!needed && Clock.now() < LATEST_LOAD_NANOS && !Thread.interrupted()) {
-                    Log.flush();
                     LockSupport.parkNanos(LATEST_LOAD_NANOS - Clock.now());
                 }
                 loadNatives();

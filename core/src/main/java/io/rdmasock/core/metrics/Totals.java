@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -138,6 +139,7 @@ public final class Totals {
         fields.put("stayedOnTcp", fields(stayed));
         fields.put("movedBack", fields(movedBack));
         fields.put("internalErrors", InternalErrors.count());
+        fields.put("lostLogLines", Log.lostLines());
         return fields;
     }
 
@@ -158,6 +160,7 @@ public final class Totals {
         fields.put("sharedReceived", onSharedLinks.received());
         fields.put("movedBack", sum(movedBack));
         fields.put("internalErrors", InternalErrors.count());
+        fields.put("lostLogLines", Log.lostLines());
     }
 
     private static long sum(Map<Reason, Tally> tallies) {
