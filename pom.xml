@@ -24,8 +24,9 @@
     <maven.compiler.target>17</maven.compiler.target>
     <asm.version>9.11.1</asm.version>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.rdmasock,sun.nio.ch</nullaway>
-    <!-- The JUnit tags of the tests to run. This, "-Plab" and "-Pfull" together select each test once. -->
+    <!-- The JUnit tags of the tests to run. test-apps/test sets both for its stages. -->
     <tags>!lab &amp; !full</tags>
+    <unit.tags>${tags}</unit.tags>
   </properties>
 
   <dependencyManagement>
@@ -94,7 +95,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <groups>${tags}</groups>
+            <groups>${unit.tags}</groups>
           </configuration>
         </plugin>
         <plugin>
@@ -175,12 +176,6 @@
   </build>
 
   <profiles>
-    <profile>
-      <id>lab</id>
-      <properties>
-        <tags>lab &amp; !full</tags>
-      </properties>
-    </profile>
     <profile>
       <id>full</id>
       <properties>

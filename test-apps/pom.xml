@@ -77,6 +77,11 @@
           <excludedGroups>${unbuilt.groups}</excludedGroups>
           <!-- The programs under test are started with this JVM's class path. -->
           <useManifestOnlyJar>false</useManifestOnlyJar>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <systemPropertyVariables>
+            <!-- Most programs end before C2's work pays off. "-Dprograms.jit=4" gives it to all of them. -->
+            <programs.jit>1</programs.jit>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <execution>
@@ -341,6 +346,21 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>full</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <environmentVariables>
+                <LAB_SIW>1</LAB_SIW>
+              </environmentVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

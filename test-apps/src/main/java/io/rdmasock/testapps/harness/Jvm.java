@@ -28,6 +28,9 @@ public record Jvm(
 
     public static final String REPORT = "report.json";
 
+    /** The highest tier of compilation. The tests set it, and the benchmark leaves it to the JVM. */
+    private static final @Nullable String JIT_TIER = System.getProperty("programs.jit");
+
     public Jvm(Jdk jdk, @Nullable String rules, List<String> flags, List<String> prefix) {
         this(jdk, rules, flags, prefix, Project.AGENT, false);
     }
@@ -44,6 +47,11 @@ public record Jvm(
         List<String> all = new ArrayList<>(flags);
         Collections.addAll(all, more);
         return new Jvm(jdk, rules, all, prefix, agentJar, expectsInternalErrors);
+    }
+
+    /** Compiles with C2 in a test too. That is for long streams, for races, and for counts of allocations. */
+    public Jvm optimizing() {
+        return flags("-XX:TieredStopAtLevel=4");
     }
 
     public Jvm under(String... command) {
@@ -69,6 +77,9 @@ public record Jvm(
             Collections.addAll(command, "-javaagent:" + agentJar + "=" + file, "-Drdmasock.report=" + REPORT);
         }
         Collections.addAll(command, "-cp", System.getProperty("java.class.path"));
+        if (JIT_TIER != null) {
+            command.add("-XX:TieredStopAtLevel=" + JIT_TIER);
+        }
         command.addAll(flags);
         command.add(main.getName());
         Collections.addAll(command, arguments);

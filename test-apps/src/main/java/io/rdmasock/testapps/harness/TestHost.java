@@ -51,7 +51,7 @@ public abstract class TestHost implements Closeable {
         String script = """
                 cd %s
                 timeout -s KILL %d bash -c 'echo $$ >pid; exec "$@"' - %s </dev/null >out 2>err
-                echo $? >status.new && mv status.new status
+                echo $? >status.new; times >cpu-time; mv status.new status
                 """.formatted(quote(childFolder.toString()), LIFETIME_SECONDS, words);
         submit(Files.writeString(childFolder.resolve("script"), script));
         Child child = new Child(this, childFolder, expectsInternalErrors);

@@ -59,7 +59,8 @@ class ExchangeIT extends OnHost {
     private void assertCarriedByShm(Jvm jvm, String argument) throws IOException {
         Gates gates = new Gates(host);
         gates.open("warm");
-        Pair pair = Pair.start(host, jvm, Exchange.class, argument, gates.argument(), "bytes=" + BYTES, "linked");
+        Pair pair = Pair.start(
+                host, jvm.optimizing(), Exchange.class, argument, gates.argument(), "bytes=" + BYTES, "linked");
         pair.client().value("played");
         long before = host.loopbackBytes();
         gates.open("played");

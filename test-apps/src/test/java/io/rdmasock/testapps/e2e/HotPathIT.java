@@ -28,7 +28,7 @@ class HotPathIT extends OnHost {
     @EnumSource(names = {"SOCKET", "CHANNEL", "SELECTOR"})
     void aBusyConnectionNeitherAllocatesNorCallsTheKernel(Api api) throws IOException {
         // Under strace a sleep costs ten times as much, and this setting is how the agent knows what one costs.
-        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.spin=1ms");
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).optimizing().flags("-Drdmasock.spin=1ms");
         Child client = start(
                         jvm,
                         traced(jvm),

@@ -37,9 +37,8 @@ abstract class InLab {
         }
     }
 
-    /** Uses only the C1 compiler, because under emulation C2 takes longer than the tests. */
     static Jvm jvm(Jdk jdk, String rules) {
-        return Jvm.withAgent(jdk, rules).flags("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+        return Jvm.withAgent(jdk, rules).flags("-XX:+UseSerialGC");
     }
 
     @AfterEach
