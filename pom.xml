@@ -4,7 +4,7 @@
 
   <groupId>io.rdmasock</groupId>
   <artifactId>rdma-sock-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>rdma-sock</name>
   <description>A Java agent that puts unmodified applications' sockets on RDMA and shared memory.</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.rdmasock</groupId>
     <artifactId>rdma-sock-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>rdma-sock-native-bindings</artifactId>
 

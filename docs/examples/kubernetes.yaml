@@ -16,7 +16,7 @@ spec:
   initContainers:
     # An image of your own that holds the jar, so that the application's image needs no change.
     - name: rdma-sock
-      image: rdma-sock:0.2.0
+      image: rdma-sock:0.3.0
       command: [cp, /opt/rdma-sock.jar, /agent/]
       volumeMounts:
         - {name: agent, mountPath: /agent}

@@ -87,7 +87,7 @@ record ZeroCopyComparison(Way copied, Way direct, boolean wasUsed) {
                 + (wasUsed
                         ? direct.text() + " without"
                         : "were copied with zero-copy too, for lack of locked memory, on software iWARP, "
-                                + "or because the server is slow or of release 0.1.0")
+                                + "or because the server is slow")
                 + "; better here: " + betterSetting();
     }
 

@@ -6,12 +6,11 @@ import org.jspecify.annotations.Nullable;
 /** Writes large payload straight into a buffer that the peer has granted, and grants this end's buffer to the peer. */
 public interface RendezvousWriter {
     /**
-     * Opens a rendezvous buffer to the peer, which must not have one. Returns null if the memory can't be had.
-     *
-     * @param mayBeSmall whether the peer takes a buffer of {@link LinkLayout#smallRendezvousBytes}
+     * Opens a rendezvous buffer to the peer, which must not have one. It has {@link LinkLayout#smallRendezvousBytes} if
+     * memory is scarce. Returns null if none can be had.
      */
     @Nullable
-    Grant grant(boolean mayBeSmall);
+    Grant grant();
 
     /** Frees the buffer that was granted. */
     void revokeGrant();

@@ -39,7 +39,6 @@ final class GrantLease {
     private final FrameChannel frames;
     private final @Nullable RendezvousWriter writer;
     private final Traffic traffic;
-    private final boolean isFlexible;
 
     private State state = State.NONE;
     private long address;
@@ -54,11 +53,10 @@ final class GrantLease {
     private boolean wasWanted;
     private long wantedAt;
 
-    GrantLease(FrameChannel frames, @Nullable RendezvousWriter writer, Traffic traffic, boolean isFlexible) {
+    GrantLease(FrameChannel frames, @Nullable RendezvousWriter writer, Traffic traffic) {
         this.frames = frames;
         this.writer = writer;
         this.traffic = traffic;
-        this.isFlexible = isFlexible;
         ring = new RendezvousRing(frames.layout);
     }
 
@@ -92,8 +90,7 @@ final class GrantLease {
 
     void granted(ControlFrame grant) throws ProtocolViolation {
         long bytes = grant.third();
-        boolean fits = bytes == frames.layout.rendezvousBytes()
-                || (isFlexible && bytes == frames.layout.smallRendezvousBytes());
+        boolean fits = bytes == frames.layout.rendezvousBytes() || bytes == frames.layout.smallRendezvousBytes();
         if (state != State.ASKED || !fits) {
             throw new ProtocolViolation("it sent a grant that does not fit");
         }
@@ -115,7 +112,7 @@ final class GrantLease {
                 buffer = requireNonNull(writer).useGrant(address, key, ring.size());
             }
         }
-        if (isFlexible && state == State.HELD && (now - wantedAt >= REST_NANOS || isWorthTrading())) {
+        if (state == State.HELD && (now - wantedAt >= REST_NANOS || isWorthTrading())) {
             state = State.RETURNING;
         }
         releaseIfDrained();

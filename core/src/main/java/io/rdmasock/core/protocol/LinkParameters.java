@@ -1,21 +1,10 @@
 package io.rdmasock.core.protocol;
 
-import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
-
 /**
  * What the two ends agreed on when they opened a link.
  *
  * @param connector whether this end made the offer
- * @param answer the listener's answer, which names the link's features
+ * @param accepted whether the listener's application had accepted the connection by then
  * @param required whether the connector's rule has {@code mode=require}
  */
-public record LinkParameters(boolean connector, Answer answer, boolean required) {
-    boolean hasAckWhenRead() {
-        return answer.features().containsAll(Features.ACK_WHEN_READ);
-    }
-
-    boolean hasFlexibleBuffers() {
-        return answer.features().containsAll(Features.FLEXIBLE_BUFFERS);
-    }
-}
+public record LinkParameters(boolean connector, boolean accepted, boolean required) {}

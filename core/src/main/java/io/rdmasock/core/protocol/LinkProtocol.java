@@ -74,8 +74,8 @@ public final class LinkProtocol {
         this.link = link;
         notifier = link.notifier();
         frames = new FrameChannel(link);
-        sender = new LinkSender(frames, link.rendezvous(), traffic, config.eagerLimit(), parameters);
-        receiver = new LinkReceiver(frames, link.rendezvous(), traffic, parameters.hasFlexibleBuffers());
+        sender = new LinkSender(frames, link.rendezvous(), traffic, config.eagerLimit());
+        receiver = new LinkReceiver(frames, link.rendezvous(), traffic);
         roundTrip = new RoundTripTimer(frames);
         fastPath = new FastPath(this);
         move = new MoveSender(parameters.required(), !parameters.connector(), link.sharedLink() != null);
@@ -86,7 +86,7 @@ public final class LinkProtocol {
         move.start(tcp.bytesWritten);
         if (!parameters.connector()) {
             frames.sendControl(FrameType.READY);
-        } else if (parameters.answer().ready()) {
+        } else if (parameters.accepted()) {
             move.allow();
         }
     }
@@ -267,6 +267,8 @@ public final class LinkProtocol {
                 freeSlots();
                 frames.requestAck();
             }
+            case PING -> roundTrip.onPing(control.first());
+            case PONG -> roundTrip.onPong(control.first(), environment.now());
             case ACK_WHEN_READ -> frames.requestAckOnceFreed();
             case LEFT -> peerLeft = true;
             case BYE -> {

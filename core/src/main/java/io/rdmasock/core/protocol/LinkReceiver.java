@@ -16,7 +16,6 @@ final class LinkReceiver {
     private final FrameChannel frames;
     private final @Nullable RendezvousWriter writer;
     private final Traffic traffic;
-    private final boolean isFlexible;
 
     // By slot: what is unread of its frame's payload, and where that starts.
     private final int[] lengths;
@@ -33,8 +32,7 @@ final class LinkReceiver {
     private long receivedBytes;
     private long heldBytes;
 
-    LinkReceiver(FrameChannel frames, @Nullable RendezvousWriter writer, Traffic traffic, boolean isFlexible) {
-        this.isFlexible = isFlexible;
+    LinkReceiver(FrameChannel frames, @Nullable RendezvousWriter writer, Traffic traffic) {
         this.frames = frames;
         this.writer = writer;
         this.traffic = traffic;
@@ -94,7 +92,7 @@ final class LinkReceiver {
     }
 
     private void tryToGrant() {
-        Grant grant = writer == null ? null : writer.grant(isFlexible);
+        Grant grant = writer == null ? null : writer.grant();
         if (grant != null) {
             rendezvous = grant.memory();
             frames.sendControl(FrameType.GRANT, grant.address(), grant.key(), rendezvous.capacity());
@@ -111,7 +109,7 @@ final class LinkReceiver {
     }
 
     void onRelease() throws ProtocolViolation {
-        if (!isFlexible || rendezvous == null || holdsRendezvousBytes()) {
+        if (rendezvous == null || holdsRendezvousBytes()) {
             throw new ProtocolViolation("it released a buffer that it may not");
         }
         asked = false;
@@ -129,10 +127,7 @@ final class LinkReceiver {
         return false;
     }
 
-    void onWindow(long bytes) throws ProtocolViolation {
-        if (!isFlexible) {
-            throw new ProtocolViolation("it sent a frame of a feature that was not agreed");
-        }
+    void onWindow(long bytes) {
         announcedWindow = bytes;
         updateAckInterval();
     }

@@ -18,7 +18,7 @@ final class LinkSender {
     final GrantLease lease;
     final long oneFrameLimit;
 
-    /** Null if the link or the peer can't do without a copy. */
+    /** Null if the link can't do without a copy. */
     final @Nullable ZeroCopySender zeroCopy;
 
     private final FrameChannel frames;
@@ -26,7 +26,6 @@ final class LinkSender {
     private final Traffic traffic;
     private final RendezvousRing ring;
     private final long eagerLimit;
-    private final boolean isFlexible;
     private final RetransmitQueue unacknowledged;
 
     /** The most bytes on the link that the peer's application is not known to have read. */
@@ -34,22 +33,16 @@ final class LinkSender {
 
     private long bulkInFrames;
 
-    LinkSender(
-            FrameChannel frames,
-            @Nullable RendezvousWriter writer,
-            Traffic traffic,
-            long eagerLimit,
-            LinkParameters parameters) {
+    LinkSender(FrameChannel frames, @Nullable RendezvousWriter writer, Traffic traffic, long eagerLimit) {
         this.frames = frames;
         this.writer = writer;
         this.traffic = traffic;
         this.eagerLimit = eagerLimit == StreamConfig.ONE_FRAME ? frames.maxBodyBytes() : eagerLimit;
-        isFlexible = parameters.hasFlexibleBuffers();
         oneFrameLimit = Math.min(this.eagerLimit, frames.maxBodyBytes());
         window = frames.windowBytes;
-        lease = new GrantLease(frames, writer, traffic, isFlexible);
+        lease = new GrantLease(frames, writer, traffic);
         ring = lease.ring;
-        ZeroCopyWriter direct = writer != null && parameters.hasAckWhenRead() ? writer.zeroCopy() : null;
+        ZeroCopyWriter direct = writer == null ? null : writer.zeroCopy();
         unacknowledged = new RetransmitQueue(frames, ring, traffic, direct != null);
         zeroCopy = direct == null ? null : new ZeroCopySender(frames, direct, unacknowledged, lease, traffic);
     }
@@ -101,9 +94,8 @@ final class LinkSender {
 
     /** Sets the window, as near to this size as the peer's acknowledgements allow. */
     void limitWindow(long bytes) {
-        long least = isFlexible ? frames.minWindowBytes() : frames.windowBytes / 4;
-        long next = Math.max(least, Math.min(bytes, frames.windowBytes));
-        if (next != window && isFlexible) {
+        long next = Math.max(frames.minWindowBytes(), Math.min(bytes, frames.windowBytes));
+        if (next != window) {
             frames.sendControl(FrameType.WINDOW, next);
         }
         window = next;

@@ -3,13 +3,16 @@ package io.rdmasock.core.protocol;
 import io.rdmasock.core.wire.FrameType;
 import java.util.concurrent.TimeUnit;
 
-/** Times a PROBE and its acknowledgement. It does so only for an operator, so a link that nobody asks about pays nothing. */
+/**
+ * Times a PING and its PONG. It does so only for an operator, so a link that nobody asks about pays nothing. Neither
+ * frame takes the credits that are reserved for the protocol's own needs.
+ */
 final class RoundTripTimer {
     private static final long LONGEST_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final FrameChannel frames;
     private boolean isRunning;
-    private int sentWithProbe;
+    private long ping;
     private long startedAt;
     private long nanos;
 
@@ -27,17 +30,33 @@ final class RoundTripTimer {
     }
 
     void start(long now) {
-        if (!isRunning && !frames.hasWaitingControls()) {
-            frames.sendControl(FrameType.PROBE);
-            sentWithProbe = frames.sent() + (frames.hasWaitingControls() ? 1 : 0);
+        if (!isRunning && hasCreditToSpare()) {
+            frames.sendControl(FrameType.PING, ++ping);
             startedAt = now;
             isRunning = true;
         }
     }
 
+    void onPing(long number) {
+        if (hasCreditToSpare()) {
+            frames.sendControl(FrameType.PONG, number);
+        }
+    }
+
+    void onPong(long number, long now) {
+        if (isRunning && number == ping) {
+            nanos = now - startedAt;
+            isRunning = false;
+        }
+    }
+
     /** Only while it is running. */
-    void stopIfAnswered(long now) {
+    void stopIfOverdue(long now) {
         nanos = now - startedAt;
-        isRunning = frames.credited() - sentWithProbe < 0 && nanos < LONGEST_NANOS;
+        isRunning = nanos < LONGEST_NANOS;
+    }
+
+    private boolean hasCreditToSpare() {
+        return frames.maySendPayload() && !frames.hasWaitingControls();
     }
 }

@@ -332,7 +332,7 @@ public final class StreamProtocol {
             leave(FallbackCause.of(Reason.CLOSED));
         } else {
             if (current.roundTrip.isRunning()) {
-                current.roundTrip.stopIfAnswered(environment.now());
+                current.roundTrip.stopIfOverdue(environment.now());
             }
             current.announceIfDue();
             current.commitIfDue();

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * for any thread; a race only loses one connection's entry.
  */
 final class EndpointHistory {
-    /** A server that does not share links is asked again after this long, since it may have been upgraded. */
+    /** A server that does not share links is asked again after this long, since it may have room by then. */
     private static final long DECLINE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     /** One of the links that have ended stops counting in this time. */

@@ -10,7 +10,6 @@ import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -117,10 +116,7 @@ final class JoinDialer implements Runnable {
     /** The offer is that of the first waiting connection, so the listener checks it as it does any other. */
     private void openLink() {
         Join first = waiting.getFirst();
-        Offer offer = new Offer(
-                first.offer.addresses(),
-                first.offer.required(),
-                first.offer.features().and(Features.SHARED_LINK));
+        Offer offer = new Offer(first.offer.addresses(), first.offer.required(), true);
         Opening opening = new Opening(first);
         waiting.removeFirst();
         isOpening = true;
@@ -139,7 +135,7 @@ final class JoinDialer implements Runnable {
         public void linked(Link link, Answer answer) {
             isOpening = false;
             advanceSoon();
-            if (!answer.features().containsAll(Features.SHARED_LINK)) {
+            if (!answer.shared()) {
                 // The listener has taken the offer as one for a link of the connection's own.
                 links.historyOf(route.server()).sharingWasDeclined();
                 first.outcome.linked(link, answer);

@@ -13,7 +13,6 @@ import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
@@ -205,11 +204,9 @@ public final class LinkAcceptor {
             }
             boolean mayShare =
                     links.sharing != SharingPolicy.Mode.NEVER && !request.isJoin() && links.hasRoomForSharedLink();
-            Features features = mayShare ? Features.SUPPORTED.and(Features.SHARED_LINK) : Features.SUPPORTED;
-            Answer answer = Answer.to(offer, isAccepted(listener, addresses), features);
-            JoinReceiver joins = answer.features().containsAll(Features.SHARED_LINK)
-                    ? new JoinReceiver(links, this, listener, addresses, policy.rdma())
-                    : null;
+            Answer answer = new Answer(isAccepted(listener, addresses), offer.shared() && mayShare);
+            JoinReceiver joins =
+                    answer.shared() ? new JoinReceiver(links, this, listener, addresses, policy.rdma()) : null;
             links.accept(kind, request, answer, policy.rdma(), new LinkCallback() {
                 @Override
                 public void linked(Link link, Answer sent) {

@@ -31,7 +31,6 @@ import io.rdmasock.core.protocol.StreamProtocol;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -246,9 +245,7 @@ public final class LinkManager {
 
     /** Accepts or refuses the request, and calls {@code outcome} exactly once. If this throws, it has done neither. */
     void accept(LinkKind kind, LinkRequest request, Answer answer, RdmaOptions options, LinkCallback outcome) {
-        LinkUse use = answer.features().containsAll(Features.SHARED_LINK)
-                ? LinkUse.SHARED
-                : request.isJoin() ? LinkUse.SUBLINK : LinkUse.OWN;
+        LinkUse use = answer.shared() ? LinkUse.SHARED : request.isJoin() ? LinkUse.SUBLINK : LinkUse.OWN;
         LinkOpening opening = new LinkOpening(this, request.offer(), kind, use, false, outcome);
         try {
             transports.check();
@@ -279,7 +276,7 @@ public final class LinkManager {
         if (obstacle == null) {
             LinkHandover handover = null;
             try {
-                handover = new LinkHandover(link, new LinkParameters(isConnector, answer, isRequired));
+                handover = new LinkHandover(link, new LinkParameters(isConnector, answer.ready(), isRequired));
                 connection.linkControl.handOver(handover);
                 // The agent may have been switched off meanwhile, too early to see this link.
                 Reason suspended = whySuspended();

@@ -7,7 +7,6 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import org.jspecify.annotations.Nullable;
@@ -72,16 +71,11 @@ final class LinkOpening implements LinkCallback {
     @Override
     public void linked(Link link, Answer answer) {
         isOver = true;
-        if (!offer.features().containsAll(answer.features())) {
-            links.reject(link, use, Reason.PROTOCOL_ERROR);
-            outcome.failed(FallbackCause.of(Reason.PROTOCOL_ERROR));
-            return;
-        }
         if (isConnector) {
             links.refusals.forget(offer.addresses().server());
         }
         // A listener that does not share makes a link of the connection's own instead.
-        if (use == LinkUse.SHARED && !answer.features().containsAll(Features.SHARED_LINK)) {
+        if (use == LinkUse.SHARED && !answer.shared()) {
             giveBackQuota();
         } else if (use == LinkUse.SUBLINK && link.sharedLink() == null && !tryCountAsOwn()) {
             links.reject(link, use, Reason.MAX_LINKS);

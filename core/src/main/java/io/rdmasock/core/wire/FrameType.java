@@ -24,18 +24,22 @@ public enum FrameType {
     ASK(10),
     /** Address, key, length. */
     GRANT(11),
-    /** Asks for an ACK. */
+    /** Asks for an ACK of all earlier frames, for which the receiver copies its unread payload off the link. */
     PROBE(12),
     /** The sender has shut down its output. Only a hint: TCP has the facts. */
     LEFT(13),
     /** Reason, and 1 if the application has closed. The link's last frame, and only a hint. */
     BYE(14),
-    /** The sender gives the rendezvous buffer back. Needs {@link Features#FLEXIBLE_BUFFERS}. */
+    /** The sender gives the rendezvous buffer back. */
     RELEASE(15),
-    /** The most unread bytes that the sender keeps on the link. Needs {@link Features#FLEXIBLE_BUFFERS}. */
+    /** The most unread bytes that the sender keeps on the link. */
     WINDOW(16),
-    /** Asks for an ACK as soon as all earlier frames are free. Needs {@link Features#ACK_WHEN_READ}. */
-    ACK_WHEN_READ(17);
+    /** Asks for an ACK as soon as all earlier frames are free. */
+    ACK_WHEN_READ(17),
+    /** A number. Asks for a PONG, and for nothing else. */
+    PING(18),
+    /** The number in the PING. */
+    PONG(19);
 
     private static final FrameType[] IN_ORDER = values();
 

@@ -10,42 +10,42 @@ import java.nio.ByteBuffer;
  * The connector's claim on a TCP connection. It has to fit the 56 bytes of an RDMA connect request.
  *
  * <pre>
- * big-endian:  | "RSOK" | version u8 | flags u8 | features u16 | client port u16 | server port u16 |
+ * big-endian:  | "RSOK" | version u8 | flags u8 | window u16 | client port u16 | server port u16 |
  *              | client address, 16 bytes | server address, 16 bytes |
  * </pre>
  *
- * IPv4 addresses go in their mapped form. The first five bytes keep their meaning in every version.
+ * IPv4 addresses go in their mapped form. Only RDMA has a {@link Window}. The first five bytes keep their meaning in every version.
  *
  * @param required whether the connector's rule has {@code mode=require}
- * @param features what the connector supports
+ * @param shared whether the connector asks for a shared link
  */
-public record Offer(AddressPair addresses, boolean required, Features features) {
+public record Offer(AddressPair addresses, boolean required, boolean shared) {
     public static final int BYTES = 44;
-    public static final int WIRE_VERSION = 1;
+    public static final int WIRE_VERSION = 2;
 
     static final int MAGIC = 0x52534F4B;
     static final int VERSION = 4;
+    static final int WINDOW = 6;
 
     private static final int FLAGS = 5;
-    private static final int FEATURES = 6;
     private static final int CLIENT_PORT = 8;
     private static final int SERVER_PORT = 10;
     private static final int CLIENT_ADDRESS = 12;
     private static final int SERVER_ADDRESS = 28;
     private static final int ADDRESS_BYTES = 16;
     private static final int REQUIRED = 1;
+    private static final int SHARED = 2;
 
-    /** Offers all that this release supports. */
+    /** Offers a link of the connection's own. */
     public Offer(AddressPair addresses, boolean required) {
-        this(addresses, required, Features.SUPPORTED);
+        this(addresses, required, false);
     }
 
     public byte[] encode() {
         ByteBuffer bytes = ByteBuffer.allocate(BYTES)
                 .putInt(0, MAGIC)
                 .put(VERSION, (byte) WIRE_VERSION)
-                .put(FLAGS, (byte) (required ? REQUIRED : 0));
-        features.write(bytes, FEATURES);
+                .put(FLAGS, (byte) ((required ? REQUIRED : 0) | (shared ? SHARED : 0)));
         put(bytes, CLIENT_ADDRESS, CLIENT_PORT, addresses.client());
         put(bytes, SERVER_ADDRESS, SERVER_PORT, addresses.server());
         return bytes.array();
@@ -61,7 +61,7 @@ public record Offer(AddressPair addresses, boolean required, Features features) 
         ByteBuffer bytes = checked(encoded, BYTES);
         AddressPair addresses =
                 new AddressPair(get(bytes, CLIENT_ADDRESS, CLIENT_PORT), get(bytes, SERVER_ADDRESS, SERVER_PORT));
-        return new Offer(addresses, (bytes.get(FLAGS) & REQUIRED) != 0, Features.read(bytes, FEATURES));
+        return new Offer(addresses, (bytes.get(FLAGS) & REQUIRED) != 0, (bytes.get(FLAGS) & SHARED) != 0);
     }
 
     static ByteBuffer checked(byte[] encoded, int length) throws LinkRefusedException {

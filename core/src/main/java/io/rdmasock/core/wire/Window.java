@@ -1,16 +1,14 @@
 package io.rdmasock.core.wire;
 
-import java.util.Arrays;
+import io.rdmasock.core.common.Reason;
 
 /**
- * The sizes of each direction of an RDMA link. The connector proposes them behind its offer, and the listener names the
- * same or smaller ones behind its answer.
+ * The sizes of each direction of an RDMA link. The connector proposes them in its offer, and the listener names the
+ * same or smaller ones in its answer.
  *
  * <pre>
  * | log2 of the slots u8 | rendezvous buffer in units of 128 KiB u8 |
  * </pre>
- *
- * Release 0.1.0 ignores these bytes and sends none, or zeros as padding. Both mean {@link #SMALLEST}.
  */
 public record Window(int slots, int rendezvousBytes) {
     public static final int UNIT_BYTES = 128 << 10;
@@ -19,15 +17,14 @@ public record Window(int slots, int rendezvousBytes) {
     /** All that such a link holds still fits one replay; see {@link Resume#MAX_REPLAY_BYTES}. */
     public static final Window LARGEST = new Window(256, 26 * UNIT_BYTES);
 
-    private static final int BYTES = 2;
-
-    /** Reads the sizes that follow a message of this length. Those beyond this release's range are brought into it. */
-    public static Window after(byte[] message, int length) {
-        if (message.length < length + BYTES) {
-            return SMALLEST;
+    /** Reads the field of an offer or an answer that has been decoded. */
+    public static Window of(byte[] message) throws LinkRefusedException {
+        int shift = Math.min(Byte.toUnsignedInt(message[Offer.WINDOW]), Short.SIZE);
+        Window window = new Window(1 << shift, Byte.toUnsignedInt(message[Offer.WINDOW + 1]) * UNIT_BYTES);
+        if (!SMALLEST.fitsInto(window) || !window.fitsInto(LARGEST)) {
+            throw new LinkRefusedException(Reason.PROTOCOL_ERROR, "it named a window that no link has");
         }
-        int shift = Math.min(Byte.toUnsignedInt(message[length]), Short.SIZE);
-        return within(1L << shift, (long) Byte.toUnsignedInt(message[length + 1]) * UNIT_BYTES);
+        return window;
     }
 
     /** The smallest window that has at least these sizes, or as near to them as the range allows. */
@@ -38,11 +35,12 @@ public record Window(int slots, int rendezvousBytes) {
                 Integer.highestOneBit(2 * fitting - 1), (int) (bytes + UNIT_BYTES - 1) / UNIT_BYTES * UNIT_BYTES);
     }
 
-    public byte[] appendTo(byte[] message) {
-        byte[] longer = Arrays.copyOf(message, message.length + BYTES);
-        longer[message.length] = (byte) Integer.numberOfTrailingZeros(slots);
-        longer[message.length + 1] = (byte) (rendezvousBytes / UNIT_BYTES);
-        return longer;
+    /** Returns a copy of an offer or an answer, with this window in its field. */
+    public byte[] in(byte[] message) {
+        byte[] copy = message.clone();
+        copy[Offer.WINDOW] = (byte) Integer.numberOfTrailingZeros(slots);
+        copy[Offer.WINDOW + 1] = (byte) (rendezvousBytes / UNIT_BYTES);
+        return copy;
     }
 
     public boolean fitsInto(Window other) {

@@ -11,8 +11,6 @@ import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.engine.TestEnd;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.protocol.LinkParameters;
-import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -99,8 +97,7 @@ final class ConnectionPair implements AutoCloseable {
     }
 
     LinkHandover handOver(TestEnd end, FakeLink link) {
-        LinkHandover handover =
-                new LinkHandover(link, new LinkParameters(end.equals(peer), new Answer(true, Features.NONE), false));
+        LinkHandover handover = new LinkHandover(link, new LinkParameters(end.equals(peer), true, false));
         end.connection.linkControl.handOver(handover);
         if (handover.refusal() == null) {
             takenLinks.add(link);

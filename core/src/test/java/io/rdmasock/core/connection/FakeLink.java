@@ -259,7 +259,7 @@ public final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notif
     public void release(int slot) {}
 
     @Override
-    public Grant grant(boolean mayBeSmall) {
+    public Grant grant() {
         return grant;
     }
 

@@ -5,9 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.metrics.Traffic;
-import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.ControlFrame;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
 import java.nio.ByteBuffer;
@@ -22,12 +20,7 @@ import org.junit.jupiter.api.Test;
 class FrameBytesTest {
     private final SimulatedLink link = SimulatedLink.pair();
     private final FrameChannel frames = new FrameChannel(link);
-    private final LinkSender sender = new LinkSender(
-            frames,
-            link,
-            new Traffic(),
-            StreamConfig.ONE_FRAME,
-            new LinkParameters(true, new Answer(true, Features.SUPPORTED), false));
+    private final LinkSender sender = new LinkSender(frames, link, new Traffic(), StreamConfig.ONE_FRAME);
 
     private List<String> sent() {
         List<String> seen = new ArrayList<>();
@@ -60,7 +53,7 @@ class FrameBytesTest {
         sender.send((Source) new SimulatedPeer.Cursor(ByteBuffer.allocate(100)));
         ByteBuffer grant = ByteBuffer.allocate(FrameLayout.CONTROL_BODY_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         grant.putLong(0x1000).putLong(7).putLong(SimulatedLink.TINY.rendezvousBytes());
-        link.peer.grant(false);
+        link.peer.grant();
         sender.lease.granted(new ControlFrame().readFrom(FrameType.GRANT, grant, 0));
         sender.send((Source) new SimulatedPeer.Cursor(ByteBuffer.allocate(300)));
         assertThat(sent())
@@ -83,9 +76,9 @@ class FrameBytesTest {
 
     @Test
     void typeCodes() {
-        assertThat(IntStream.rangeClosed(0, 18).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
+        assertThat(IntStream.rangeClosed(0, 20).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
                 .containsExactly(
-                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT PROBE LEFT BYE RELEASE WINDOW ACK_WHEN_READ null"
+                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT PROBE LEFT BYE RELEASE WINDOW ACK_WHEN_READ PING PONG null"
                                 .split(" ", -1));
     }
 }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.metrics.Traffic;
-import io.rdmasock.core.wire.Features;
 import org.junit.jupiter.api.Test;
 
 /** Rendezvous buffers go to the links that use them. */
@@ -41,18 +40,7 @@ class GrantLeaseTest {
     }
 
     @Test
-    void aPeerWithoutTheFeatureKeepsItsWholeBuffer() {
-        world.features = Features.NONE;
-        world.prefersSmallGrants = true;
-        world.moved();
-        send(20);
-        world.pass(5000);
-        assertThat(readersEnd().grantedBytes).isEqualTo(2 << 20);
-    }
-
-    @Test
     void aRefusedLinkGetsABufferOnceOneIsFree() {
-        world.features = Features.NONE;
         world.moved();
         readersEnd().hasRendezvousMemory = false;
         assertThat(send(20)).isZero();

@@ -195,14 +195,14 @@ final class SimulatedLink implements Link, FrameQueue, RendezvousWriter, Notifie
     }
 
     @Override
-    public Grant grant(boolean mayBeSmall) {
+    public Grant grant() {
         faultPoint.run();
         Simulation.forbid(grantedBytes > 0, "a second grant");
         registrations++;
         if (!hasRendezvousMemory) {
             return null;
         }
-        grantedBytes = mayBeSmall && prefersSmallGrants ? layout.smallRendezvousBytes() : layout.rendezvousBytes();
+        grantedBytes = prefersSmallGrants ? layout.smallRendezvousBytes() : layout.rendezvousBytes();
         return new Grant(granted.slice(0, grantedBytes), 0x1000, 7);
     }
 

@@ -2,9 +2,7 @@ package io.rdmasock.core.protocol;
 
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkLayout;
-import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.Commit;
-import io.rdmasock.core.wire.Features;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -32,9 +30,6 @@ final class Simulation {
     private final SimulatedPeers peers;
 
     private boolean isJoining;
-
-    /** What new links have agreed on. */
-    Features features = Features.SUPPORTED;
 
     boolean prefersSmallGrants;
     boolean requiresLinks;
@@ -72,9 +67,8 @@ final class Simulation {
         server.tcp.peer = client.tcp;
     }
 
-    /** Draws the features and the limits, which otherwise are those of a new release with memory to spare. */
+    /** Draws the limits, which otherwise are those of a process with memory to spare. */
     void varyLimits() {
-        features = random.nextInt(4) == 0 ? Features.NONE : Features.SUPPORTED;
         prefersSmallGrants = random.nextInt(3) == 0;
         environment.maxQueuedBytes = random.nextInt(3) == 0 ? random.nextInt(3000) : Long.MAX_VALUE;
         for (SimulatedPeer end : List.of(client, server)) {
@@ -123,15 +117,15 @@ final class Simulation {
         link.prefersSmallGrants = prefersSmallGrants;
         link.peer.prefersSmallGrants = prefersSmallGrants;
         links.add(link);
-        Answer answer = new Answer(random.nextBoolean(), features);
+        boolean accepted = random.nextBoolean();
         boolean required = random.nextInt(4) == 0 || requiresLinks;
-        pendingAttachments.add(() -> attach(client, link, new LinkParameters(true, answer, required)));
-        pendingAttachments.add(() -> attach(server, link.peer, new LinkParameters(false, answer, required)));
+        pendingAttachments.add(() -> attach(client, link, new LinkParameters(true, accepted, required)));
+        pendingAttachments.add(() -> attach(server, link.peer, new LinkParameters(false, accepted, required)));
         Collections.shuffle(pendingAttachments, random);
     }
 
     private boolean join() {
-        Answer answer = new Answer(random.nextBoolean(), features);
+        boolean accepted = random.nextBoolean();
         boolean required = random.nextInt(4) == 0;
         return peers.current()
                 .join(new SimulatedSharedLink.Joiner(
@@ -139,10 +133,10 @@ final class Simulation {
                         sublink -> {
                             isJoining = false;
                             if (sublink != null) {
-                                attachLater(client, sublink, new LinkParameters(true, answer, required));
+                                attachLater(client, sublink, new LinkParameters(true, accepted, required));
                             }
                         },
-                        sublink -> attachLater(server, sublink, new LinkParameters(false, answer, required))));
+                        sublink -> attachLater(server, sublink, new LinkParameters(false, accepted, required))));
     }
 
     /** Nobody would take the step for a connection that is over. */

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Nonce;
@@ -32,8 +30,7 @@ class UntrustedPeerTest {
     /** The stranger has claimed the connection, and holds neither end of it. */
     private void claim(SimulatedPeer victim) {
         world.links.add(link);
-        victim.attach(
-                link.peer, new LinkParameters(victim.equals(world.client), new Answer(true, Features.NONE), false));
+        victim.attach(link.peer, new LinkParameters(victim.equals(world.client), true, false));
         world.quiesce();
     }
 
@@ -87,7 +84,7 @@ class UntrustedPeerTest {
         for (int attempt = 0; attempt < 4; attempt++) {
             SimulatedLink claimed = SimulatedLink.pair();
             world.links.add(claimed);
-            world.server.attach(claimed.peer, new LinkParameters(false, new Answer(true, Features.NONE), false));
+            world.server.attach(claimed.peer, new LinkParameters(false, true, false));
             new FrameChannel(claimed).sendControl(FrameType.MARK, 1, offset - 1000L * attempt, 0);
             world.quiesce();
             claimed.close();
@@ -122,7 +119,7 @@ class UntrustedPeerTest {
         assertThat(roomy.client.stream.tcpBytesWritten()).isGreaterThan(roomy.client.written);
 
         roomy.links.add(link);
-        roomy.server.attach(link.peer, new LinkParameters(false, new Answer(true, Features.NONE), false));
+        roomy.server.attach(link.peer, new LinkParameters(false, true, false));
         stranger.sendControl(FrameType.MARK, 1, 0, 0);
         link.deliver();
         roomy.server.stream.poll();

@@ -3,7 +3,6 @@ package io.rdmasock.core.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.protocol.Scenario.Fault;
-import io.rdmasock.core.wire.Features;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,15 +47,6 @@ class ZeroCopyTest {
         }
         assertThat(writer.stream.traffic().zeroCopySent).isEqualTo(10 * BYTES);
         assertThat(writer.copiedOfDirectWrites).isZero();
-    }
-
-    @Test
-    void aPeerOfTheFirstReleaseIsSentCopies() {
-        world.features = Features.NONE;
-        start();
-        writeWhileReading();
-        assertThat(writer.stream.traffic().zeroCopySent).isZero();
-        assertThat(writer.copiedOfDirectWrites).isEqualTo(BYTES);
     }
 
     @Test

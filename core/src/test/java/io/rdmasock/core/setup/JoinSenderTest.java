@@ -18,7 +18,6 @@ import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.link.shared.SharedLink;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +42,7 @@ class JoinSenderTest implements LinkCallback {
         JoinSender sender = new JoinSender(new JoinDialer(links, route, TcpPath.UNKNOWN));
         assertThat(links.transports.limits().sharedLinks().tryTake(1)).isTrue();
         assertThat(sender.start(silent)).isTrue();
-        Join join = new Join(new Offer(new AddressPair(server, server), false, Features.SUPPORTED), this);
+        Join join = new Join(new Offer(new AddressPair(server, server), false), this);
         join.isRepeated = true;
         sender.send(join);
         int reviews = 0;

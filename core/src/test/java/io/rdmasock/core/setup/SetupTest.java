@@ -20,7 +20,6 @@ import io.rdmasock.core.stress.StressConnection;
 import io.rdmasock.core.stress.StressLink;
 import io.rdmasock.core.stress.StressReactors;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
@@ -139,7 +138,7 @@ class SetupTest {
             StressLink link = new StressLink();
             // As a reload does that has found no link yet, and stores the new rules a moment later.
             Link late = interrupted(Link.class, link, "notifier", () -> end.connector.applyRules(noLinks, () -> null));
-            end.connector.linked(late, new Answer(true, Features.SUPPORTED));
+            end.connector.linked(late, new Answer(true, false));
             assertThat(end.connection.linkControl.snapshot().moves()).isZero();
             assertThat(link.closes()).isEqualTo(1);
         }

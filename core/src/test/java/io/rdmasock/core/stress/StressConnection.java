@@ -18,8 +18,6 @@ import io.rdmasock.core.protocol.StreamProtocol;
 import io.rdmasock.core.wait.Waitable;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
-import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -33,7 +31,6 @@ public final class StressConnection {
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 1));
 
     private static final StreamConfig CONFIG = new StreamConfig(StreamConfig.ONE_FRAME, Clock.NEVER, Clock.NEVER);
-    private static final Answer READY = new Answer(true, Features.SUPPORTED);
     private static final Totals TOTALS = new Totals();
     private static final int MAX_HANDSHAKE_ROUNDS = 10;
     private static final byte[] PAYLOAD = {42};
@@ -77,7 +74,7 @@ public final class StressConnection {
     public static StressConnection onLink() {
         StressConnection end = onTcp();
         end.handOverLink();
-        end.peer.attach(end.peer.prepare(end.link.peer(), new LinkParameters(false, READY, false)));
+        end.peer.attach(end.peer.prepare(end.link.peer(), new LinkParameters(false, true, false)));
         for (int round = 0; round < MAX_HANDSHAKE_ROUNDS; round++) {
             end.peer.serve();
             end.connection.update(TAKE_LINK_WAKE, Step.None.NONE, 0);
@@ -91,7 +88,7 @@ public final class StressConnection {
 
     /** Gives the connection its link as a connector, which then sends MARK as soon as it has attached it. */
     public void handOverLink() {
-        LinkHandover handover = new LinkHandover(link, new LinkParameters(true, READY, false));
+        LinkHandover handover = new LinkHandover(link, new LinkParameters(true, true, false));
         connection.linkControl.handOver(handover);
         if (handover.refusal() != null) {
             throw new IllegalStateException("the link was refused: " + handover.refusal());

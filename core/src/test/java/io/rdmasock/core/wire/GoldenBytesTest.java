@@ -10,14 +10,14 @@ import java.nio.ByteOrder;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 
-/** Pins the layouts of docs/protocol.md. Agents of every release rely on them. */
+/** Pins the layouts of docs/protocol.md. */
 class GoldenBytesTest {
     private static final HexFormat HEX = HexFormat.of();
     private static final Offer OFFER = new Offer(
             new AddressPair(new InetSocketAddress("192.0.2.2", 0x9c40), new InetSocketAddress("2001:db8::1", 9092)),
             true,
-            Features.NONE);
-    private static final String OFFER_BYTES = "52534f4b" + "01" + "01" + "0000" + "9c40" + "2384"
+            false);
+    private static final String OFFER_BYTES = "52534f4b" + "02" + "01" + "0000" + "9c40" + "2384"
             + "00000000000000000000ffffc0000202" + "20010db8000000000000000000000001";
 
     @Test
@@ -27,41 +27,35 @@ class GoldenBytesTest {
     }
 
     @Test
-    void thisReleaseOffersFlexibleBuffersAndAckWhenRead() {
-        assertThat(HEX.formatHex(new Offer(OFFER.addresses(), true).encode())).startsWith("52534f4b01010005");
-    }
-
-    @Test
     void answers() throws LinkRefusedException {
-        assertThat(HEX.formatHex(new Answer(true, Features.NONE).encode())).isEqualTo("52534f4b01010000");
-        assertThat(Answer.decode(HEX.parseHex("52534f4b01020000"))).isEqualTo(new Answer(false, Features.NONE));
-        assertThat(HEX.formatHex(Answer.refuse(Reason.MAX_LINKS))).isEqualTo("52534f4b01000e00");
-        assertThatThrownBy(() -> Answer.decode(HEX.parseHex("52534f4b01000e00")))
+        assertThat(HEX.formatHex(new Answer(true, false).encode())).isEqualTo("52534f4b02010000");
+        assertThat(Answer.decode(HEX.parseHex("52534f4b02020000"))).isEqualTo(new Answer(false, false));
+        assertThat(HEX.formatHex(Answer.refuse(Reason.MAX_LINKS))).isEqualTo("52534f4b02000e00");
+        assertThatThrownBy(() -> Answer.decode(HEX.parseHex("52534f4b02000e00")))
                 .hasMessageContaining("max-links");
     }
 
     @Test
-    void featuresLieInTheBytesThatWerePadding() throws LinkRefusedException {
-        Offer offer = new Offer(OFFER.addresses(), true, new Features(0x8106));
-        String offerBytes = OFFER_BYTES.replaceFirst("0000", "8106");
-        assertThat(HEX.formatHex(offer.encode())).isEqualTo(offerBytes).startsWith("52534f4b01018106");
-        assertThat(Offer.decode(HEX.parseHex(offerBytes))).isEqualTo(offer);
-        Answer answer = Answer.to(offer, true, new Features(0x8003));
-        assertThat(HEX.formatHex(answer.encode())).isEqualTo("52534f4b01018002");
-        assertThat(Answer.decode(answer.encode())).isEqualTo(answer);
+    void sharedLinks() throws LinkRefusedException {
+        Offer offer = new Offer(OFFER.addresses(), false, true);
+        assertThat(HEX.formatHex(offer.encode())).startsWith("52534f4b02020000");
+        assertThat(Offer.decode(offer.encode())).isEqualTo(offer);
+        assertThat(HEX.formatHex(new Answer(false, true).encode())).isEqualTo("52534f4b02060000");
+        assertThat(Answer.decode(HEX.parseHex("52534f4b02050000"))).isEqualTo(new Answer(true, true));
     }
 
     @Test
-    void anOfferWithoutFeaturesGetsAnAnswerWithoutAny() {
-        Offer old = new Offer(OFFER.addresses(), true, Features.NONE);
-        assertThat(HEX.formatHex(Answer.to(old, true, new Features(0xFFFF)).encode()))
-                .isEqualTo("52534f4b01010000");
+    void window() throws LinkRefusedException {
+        Window window = new Window(128, 15 << 17);
+        assertThat(HEX.formatHex(window.in(OFFER.encode()))).startsWith("52534f4b0201070f9c40");
+        assertThat(HEX.formatHex(window.in(new Answer(true, false).encode()))).isEqualTo("52534f4b0201070f");
+        assertThat(Window.of(HEX.parseHex("52534f4b0201070f"))).isEqualTo(window);
     }
 
     @Test
     void anotherVersionIsRefusedByName() {
         assertThatThrownBy(() -> Offer.decode(HEX.parseHex("52534f4b07")))
-                .hasMessage(Reason.OTHER_VERSION.text() + " (it has 7 and this one 1)");
+                .hasMessage(Reason.OTHER_VERSION.text() + " (it has 7 and this one 2)");
     }
 
     @Test

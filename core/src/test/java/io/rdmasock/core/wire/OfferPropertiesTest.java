@@ -31,7 +31,7 @@ class OfferPropertiesTest {
         try {
             offer = Offer.decode(bytes);
         } catch (LinkRefusedException refusal) {
-            assertThat(bytes.length < Offer.BYTES || !new String(bytes, ISO_8859_1).startsWith("RSOK\1"))
+            assertThat(bytes.length < Offer.BYTES || !new String(bytes, ISO_8859_1).startsWith("RSOK\2"))
                     .isTrue();
             return;
         }
@@ -42,7 +42,7 @@ class OfferPropertiesTest {
 
     @Property(seed = SEED)
     void anAnswerIsAYesOnlyIfItSaysSo(@ForAll Random random) {
-        byte[] bytes = damaged(new Answer(false, Features.NONE).encode(), random);
+        byte[] bytes = damaged(new Answer(false, false).encode(), random);
         try {
             assertThat(bytes).startsWith(Arrays.copyOf(Answer.decode(bytes).encode(), 6));
         } catch (LinkRefusedException refusal) {

@@ -6,7 +6,6 @@ import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Lab;
 import io.rdmasock.testapps.harness.LocalHost;
 import io.rdmasock.testapps.harness.Project;
-import io.rdmasock.testapps.harness.Release;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code lab} runs the verbs comparisons in place of those on this host. With {@code LAB_SMC=1} in the
  *       environment, the rival is the kernel's SMC-R.
  *   <li>{@code against=JAR} compares with another build of the agent in place of the usual rivals.
- *       {@code against=0.1.0} builds that release from the repository's history.
  *   <li>{@code containers} runs the comparisons between two containers, and needs root.
  *   <li>{@code only=REGEX} selects comparisons by their ids.
  *   <li>{@code rounds=N} is how often new JVMs are started, and {@code turns=N} how many samples each round takes.
@@ -78,13 +76,9 @@ public final class Benchmark {
     }
 
     private static Path otherJar(String name) throws IOException {
-        if (name.equals(Release.V0_1_0.version())) {
-            return Release.V0_1_0.jar();
-        }
         Path jar = Path.of(name).toAbsolutePath();
         if (!Files.isRegularFile(jar)) {
-            System.err.println(
-                    "against= takes an agent's jar or " + Release.V0_1_0.version() + ", and there is no file " + jar);
+            System.err.println("against= takes an agent's jar, and there is no file " + jar);
             System.exit(2);
         }
         return jar;

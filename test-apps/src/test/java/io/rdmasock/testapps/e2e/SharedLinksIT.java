@@ -14,9 +14,7 @@ import io.rdmasock.testapps.harness.Gates;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
-import io.rdmasock.testapps.harness.Release;
 import java.io.IOException;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -116,17 +114,15 @@ class SharedLinksIT extends OnHost {
     }
 
     @Test
-    void aServerThatDoesNotShareGivesLinksOfTheOldKind() throws IOException {
+    void aServerThatDoesNotShareGivesEachConnectionALinkOfItsOwn() throws IOException {
         Jvm client = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags(ALWAYS);
-        for (Jvm server :
-                List.of(AGENT.usingAgentJar(Release.V0_1_0.jar()), AGENT.flags("-Drdmasock.shared-links=false"))) {
-            AgentReport report = start(server, client, Many.class, "open=3", "rounds=100")
-                    .succeed()
-                    .client()
-                    .report();
-            assertThat(report.count("connections.shm")).isEqualTo(4);
-            assertThat(report.count("sharedLinks.sent")).isZero();
-        }
+        AgentReport report = start(
+                        AGENT.flags("-Drdmasock.shared-links=false"), client, Many.class, "open=3", "rounds=100")
+                .succeed()
+                .client()
+                .report();
+        assertThat(report.count("connections.shm")).isEqualTo(4);
+        assertThat(report.count("sharedLinks.sent")).isZero();
     }
 
     @Test

@@ -73,7 +73,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
         int file = Segment.createFile();
         ShmLink link = null;
         try {
-            link = ShmLink.open(file, check, answer.features(), socket, rendezvousQuota);
+            link = ShmLink.open(file, check, answer.shared(), socket, rendezvousQuota);
             socket.send(answer.encode(), file);
             return link;
         } catch (Throwable error) {

@@ -24,7 +24,7 @@ record ShmDialHandler(
             if (message.passedFd() == UnixConnection.NO_FD) {
                 throw new LinkRefusedException(Reason.SETUP_FAILED, "no shared memory arrived; check \"ulimit -n\"");
             }
-            link = ShmLink.open(message.passedFd(), check, answer.features(), socket, rendezvousQuota);
+            link = ShmLink.open(message.passedFd(), check, answer.shared(), socket, rendezvousQuota);
         } catch (Throwable error) {
             throw errors.refusalFor(error);
         }

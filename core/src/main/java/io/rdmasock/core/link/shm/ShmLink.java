@@ -10,7 +10,6 @@ import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.wire.AddressPair;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.IOException;
 
@@ -26,18 +25,18 @@ final class ShmLink implements Link {
     private final ShmRendezvousWriter rendezvous;
 
     /** Maps the segment in {@code file}. If this throws, the socket is still the caller's. */
-    static ShmLink open(int file, PeerCheck check, Features features, UnixConnection socket, Quota rendezvousQuota)
+    static ShmLink open(int file, PeerCheck check, boolean isShared, UnixConnection socket, Quota rendezvousQuota)
             throws IOException, LinkRefusedException {
         Segment segment = Segment.map(file);
         try {
-            return new ShmLink(segment, check, features, socket, rendezvousQuota);
+            return new ShmLink(segment, check, isShared, socket, rendezvousQuota);
         } catch (Throwable error) {
             segment.close();
             throw error;
         }
     }
 
-    private ShmLink(Segment segment, PeerCheck check, Features features, UnixConnection socket, Quota rendezvousQuota) {
+    private ShmLink(Segment segment, PeerCheck check, boolean isShared, UnixConnection socket, Quota rendezvousQuota) {
         this.segment = segment;
         this.socket = socket;
         this.check = check;
@@ -45,7 +44,7 @@ final class ShmLink implements Link {
         Segment.Half own = segment.half(isConnector);
         Segment.Half peer = segment.half(!isConnector);
         WakeupFlags wakeupFlags = new WakeupFlags(own.armed(), peer.armed(), socket::signal);
-        frames = features.containsAll(Features.SHARED_LINK)
+        frames = isShared
                 ? new ShmFrameQueue(LinkLayout.SHARED_SHM, own.rendezvous(), peer.rendezvous(), wakeupFlags)
                 : new ShmFrameQueue(LinkLayout.SHM, own.slots(), peer.slots(), wakeupFlags);
         notifier = new ShmNotifier(socket, wakeupFlags);

@@ -33,12 +33,12 @@ final class ShmRendezvousWriter implements RendezvousWriter {
     }
 
     @Override
-    public @Nullable Grant grant(boolean mayBeSmall) {
+    public @Nullable Grant grant() {
         boolean isPlentiful = quota.used() < quota.limit() / WHOLE_BUFFERS_PART;
-        if ((isPlentiful || !mayBeSmall) && tryCharge(whole)) {
+        if (isPlentiful && tryCharge(whole)) {
             return whole;
         }
-        return mayBeSmall && tryCharge(small) ? small : null;
+        return tryCharge(small) ? small : null;
     }
 
     private boolean tryCharge(Grant grant) {

@@ -123,7 +123,7 @@ final class CmConnector extends CmHandshake {
         Window proposed = openLink(wanted, request.path()).window();
         stage = CmStage.CONNECT;
         try {
-            id.connect(proposed.appendTo(request.message()));
+            id.connect(proposed.in(request.message()));
         } catch (NativeException e) {
             // Software iWARP makes its TCP connection within the call.
             if (e.errno() == ECONNREFUSED) {
@@ -156,7 +156,7 @@ final class CmConnector extends CmHandshake {
 
     private void established(byte[] message) throws LinkRefusedException {
         Answer answer = Answer.decode(message);
-        Window agreed = Window.after(message, Answer.BYTES);
+        Window agreed = Window.of(message);
         if (!agreed.fitsInto(link().window())) {
             throw new LinkRefusedException(Reason.PROTOCOL_ERROR, "its window is larger than the one proposed");
         }

@@ -30,7 +30,7 @@ final class CmRequest implements LinkRequest {
     CmRequest(CmId id, byte[] message) throws LinkRefusedException, UnknownHostException {
         this.id = id;
         offer = Offer.decode(message);
-        proposed = Window.after(message, Offer.BYTES);
+        proposed = Window.of(message);
         local = id.localAddress();
         peer = id.peerAddress();
     }
@@ -92,7 +92,7 @@ final class CmRequest implements LinkRequest {
                 link.useWindow(link.window());
                 awaitEvents(Transport.TIMEOUT_NANOS);
                 id.setAckTimeout();
-                id.accept(link.window().appendTo(answer.encode()));
+                id.accept(link.window().in(answer.encode()));
                 isAccepted = true;
             } catch (NativeException e) {
                 throw Verbs.refusal(e);

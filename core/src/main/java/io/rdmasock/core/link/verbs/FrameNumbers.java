@@ -5,9 +5,6 @@ package io.rdmasock.core.link.verbs;
  * twice when an acknowledgement comes late. Guarded by the connection's lock.
  */
 final class FrameNumbers {
-    /** Release 0.1.0 sends zero, so a number has this bit set. */
-    private static final int PRESENT = 0x80;
-
     // Counts of frames, which wrap.
     private int sent;
     private int taken;
@@ -15,7 +12,7 @@ final class FrameNumbers {
     private boolean isBroken;
 
     byte nextToSend() {
-        return (byte) (sent++ | PRESENT);
+        return (byte) sent++;
     }
 
     int taken() {
@@ -24,7 +21,7 @@ final class FrameNumbers {
 
     /** Returns whether the next frame may be used. After one that may not, none may. */
     boolean take(byte number) {
-        isBroken |= number != (byte) (taken++ | PRESENT) && number != 0;
+        isBroken |= number != (byte) taken++;
         return !isBroken;
     }
 }

@@ -53,10 +53,10 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
     }
 
     @Override
-    public @Nullable Grant grant(boolean mayBeSmall) {
+    public @Nullable Grant grant() {
         int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
         granted = tryLease(frames.layout().rendezvousBytes(), access);
-        if (granted == null && mayBeSmall) {
+        if (granted == null) {
             granted = tryLease(frames.layout().smallRendezvousBytes(), access);
         }
         try {

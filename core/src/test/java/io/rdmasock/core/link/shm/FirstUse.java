@@ -49,9 +49,8 @@ final class FirstUse implements Payload {
         boolean arrived = receiver.frames().poll() != FrameQueue.NO_FRAME;
         receiver.frames().release(0);
         takeReading();
-        ByteBuffer granted = requireNonNull(
-                        requireNonNull(receiver.rendezvous()).grant(false))
-                .memory();
+        ByteBuffer granted =
+                requireNonNull(requireNonNull(receiver.rendezvous()).grant()).memory();
         RendezvousWriter writer = requireNonNull(sender.rendezvous());
         writer.useGrant(0, 0, LinkLayout.SHM.rendezvousBytes());
         writer.copy(0, WRITE_BYTES, this);

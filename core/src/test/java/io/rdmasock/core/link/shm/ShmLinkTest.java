@@ -33,7 +33,7 @@ class ShmLinkTest {
         try (ShmPair pair = new ShmPair(accepted::accept)) {
             closed = new Link[] {pair.dial().link(), accepted.link()};
             for (Link link : closed) {
-                assertThat(requireNonNull(link.rendezvous()).grant(false)).isNotNull();
+                assertThat(requireNonNull(link.rendezvous()).grant()).isNotNull();
                 link.close();
                 link.close();
             }

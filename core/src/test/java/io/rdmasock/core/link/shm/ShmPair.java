@@ -13,7 +13,6 @@ import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.io.IOException;
@@ -65,7 +64,7 @@ final class ShmPair implements AutoCloseable {
 
         void accept(LinkRequest request) {
             try {
-                request.accept(new Answer(true, Features.NONE), RdmaOptions.NONE, this);
+                request.accept(new Answer(true, false), RdmaOptions.NONE, this);
             } catch (LinkRefusedException refusal) {
                 failed(refusal.why());
             }

@@ -120,7 +120,7 @@ class DriversTest extends OnFakeFabric {
     @CsvSource({"'', ibv_reg_mr_iova2 0x100003", "set relaxed-ordering false, ibv_reg_mr 0x3"})
     void onlyLargeBuffersHaveRelaxedOrdering(String setting, String expected) throws Exception {
         start(setting, 1 << 30);
-        dial("").rendezvous().grant(false);
+        dial("").rendezvous().grant();
         assertThat(calls("ibv_reg_mr")).containsExactly("ibv_reg_mr 0x1", expected);
     }
 
@@ -128,7 +128,7 @@ class DriversTest extends OnFakeFabric {
     void aFastPortGetsALargeWindowIfThePeerAndTheBudgetAllow() throws Exception {
         fabric.laneSpeed = NDR;
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
-        fabric.peerKnowsWindows = false;
+        fabric.peerIsShortOfMemory = true;
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
         start("", 6 << 20);
         fabric.laneSpeed = NDR;

@@ -31,7 +31,7 @@ import io.rdmasock.bindings.verbs.VerbsStructs.RdmaConnParam;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaEventChannel;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.Features;
+import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import io.rdmasock.core.wire.Window;
 import java.lang.reflect.Proxy;
@@ -79,7 +79,7 @@ final class FakeFabric {
     volatile int maxInlineBytes = 1000;
     volatile int destroyErrno;
     volatile byte laneSpeed = 1;
-    volatile boolean peerKnowsWindows = true;
+    volatile boolean peerIsShortOfMemory;
 
     /** rdma_resolve_route waits for this, as it does for ibacm. */
     volatile CountDownLatch ibacm = new CountDownLatch(0);
@@ -239,9 +239,16 @@ final class FakeFabric {
             return;
         }
         calls.add("connect " + addressOf(id));
-        byte[] answer = new Answer(true, Features.NONE).encode();
-        byte[] withWindow = Window.after(message, Offer.BYTES).appendTo(answer);
-        raise(id, RDMA_CM_EVENT_ESTABLISHED, 0, peerKnowsWindows ? withWindow : Arrays.copyOf(answer, 196));
+        byte[] answer = new Answer(true, false).encode();
+        try {
+            raise(
+                    id,
+                    RDMA_CM_EVENT_ESTABLISHED,
+                    0,
+                    (peerIsShortOfMemory ? Window.SMALLEST : Window.of(message)).in(answer));
+        } catch (LinkRefusedException refusal) {
+            throw new AssertionError(refusal);
+        }
     }
 
     private Object callVerbs(String function, Object[] arguments) throws NativeException {

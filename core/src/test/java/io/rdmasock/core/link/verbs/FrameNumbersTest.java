@@ -21,9 +21,8 @@ class FrameNumbersTest {
     }
 
     @Test
-    void theFirstReleasesFramesHaveNoNumbers() {
-        for (int i = 0; i < 300; i++) {
-            assertThat(receiver.take((byte) 0)).isTrue();
-        }
+    void zeroIsANumberLikeAnyOther() {
+        assertThat(receiver.take((byte) 0)).isTrue();
+        assertThat(receiver.take((byte) 0)).isFalse();
     }
 }

@@ -23,25 +23,14 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The current jar links with release 0.1.0, reads its rule files, and keeps the fields of its report. */
-class CompatibilityIT extends OnHost {
-    private static final Path STORED = Project.ROOT.resolve("test-apps/src/test/resources/release-0.1.0");
+/** The jar reads the rule files of format 1, and keeps the fields of report 1. */
+class StoredFormatsIT extends OnHost {
+    private static final Path STORED = Project.ROOT.resolve("test-apps/src/test/resources/format-1");
 
     /** On a loaded machine a peer can pause for seconds, which must not end a link before the test does. */
     private static final Jvm REQUIRED = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.stall-timeout=1h");
-
-    @ParameterizedTest
-    @EnumSource(MixedReleases.OldEnd.class)
-    void aRequiredLinkCarriesBytesMovesBackAndReturns(MixedReleases.OldEnd oldEnd) throws IOException {
-        MixedReleases stream = new MixedReleases(host, host, REQUIRED, oldEnd, "shm", 16 << 20);
-        stream.awaitLink();
-        stream.moveBackToTcp();
-        stream.moveToLinkAgain();
-        stream.assertEndsIntact();
-    }
 
     static Set<String> explainArguments() throws IOException {
         return stored("explain.json").keySet();
@@ -97,7 +86,7 @@ class CompatibilityIT extends OnHost {
     private static Map<String, String> fieldTypes(JsonObject report) {
         Map<String, String> types = new TreeMap<>();
         // The keys under "warnings" are messages, which a release may reword.
-        flatten(report, CompatibilityIT::typeOf)
+        flatten(report, StoredFormatsIT::typeOf)
                 .forEach((path, type) -> types.put(path.replaceFirst("^/warnings/.*", "/warnings/*"), type));
         return types;
     }
