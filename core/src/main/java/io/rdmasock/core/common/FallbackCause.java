@@ -15,8 +15,9 @@ public record FallbackCause(Reason reason, String detail) {
         return WITHOUT_DETAIL[indexOf(reason)];
     }
 
+    @SuppressWarnings("EnumOrdinal")
     private static int indexOf(Reason reason) {
-        return reason.number() - 1;
+        return reason.ordinal();
     }
 
     public static FallbackCause of(Reason reason, Throwable failure) {

@@ -96,7 +96,7 @@ public final class OwnProcess {
                 && uidMap.strip().matches("0\\s+0\\s+4294967295");
     }
 
-    private static String[] strings(String file) throws IOException {
+    static String[] strings(String file) throws IOException {
         try (InputStream in = new FileInputStream(file)) {
             return new String(in.readAllBytes(), System.getProperty("sun.jnu.encoding", "UTF-8")).split("\0", -1);
         }

@@ -47,7 +47,9 @@ public enum Reason {
             "shm-dir has no socket of the server: it is on another host, behind NAT, or has no agent with that folder"),
     ATTACHED_LATE(40, "the thread that serves the connection has been waiting since before the agent was attached"),
     BLOCKING_READER(
-            41, "the connection's thread sleeps between its reads, and a shared link wakes it later than TCP does");
+            41, "the connection's thread sleeps between its reads, and a shared link wakes it later than TCP does"),
+    UNMAPPED_OWNER(43, "a user namespace hides which user holds the other end of the connection"),
+    TCP_MD5SIG(44, "the application set TCP_MD5SIG, whose signatures a link would bypass");
 
     private static final Reason[] ALL = values();
 

@@ -25,7 +25,8 @@ final class RefusalCache {
             Reason.IWARP,
             Reason.REFUSED_BY_RULE,
             Reason.OTHER_VERSION,
-            Reason.WRONG_OWNER);
+            Reason.WRONG_OWNER,
+            Reason.UNMAPPED_OWNER);
 
     private final Map<InetSocketAddress, Refusal> byServer = new LinkedHashMap<>() {
         @Override

@@ -4,6 +4,7 @@ import io.rdmasock.bindings.libc.TcpOwners;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.common.UserIds;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.IOException;
@@ -41,6 +42,9 @@ enum PeerCheck {
         }
         if (owner != uid) {
             throw new LinkRefusedException(Reason.WRONG_OWNER, "user " + uid + " speaks for a socket of user " + owner);
+        }
+        if (!UserIds.ofThisProcess().isOneUser(uid)) {
+            throw new LinkRefusedException(Reason.UNMAPPED_OWNER, "every such user shows as " + uid);
         }
     }
 }
