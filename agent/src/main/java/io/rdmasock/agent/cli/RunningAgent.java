@@ -1,5 +1,6 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.bindings.libc.Processes;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.control.ControlClient;
 import io.rdmasock.core.control.Request;
@@ -17,19 +18,25 @@ record RunningAgent(long pid, ControlClient.Address address) {
     }
 
     static RunningAgent in(long pid) throws IOException {
-        for (RunningAgent agent : all()) {
-            if (agent.pid == pid) {
-                return agent;
-            }
-        }
-        throw new IOException(
-                ProcessHandle.of(pid).isEmpty()
-                        ? "there is no process " + pid
-                        : "no agent answers in process " + pid
-                                + ": it has none, has only just started, or is in another network namespace, which only root may enter");
+        checkIsProcess(pid);
+        return new RunningAgent(
+                pid,
+                ControlClient.agentIn(pid)
+                        .orElseThrow(
+                                () -> new IOException(
+                                        "no agent answers in process " + pid
+                                                + ": it has none, has only just started, or is in another network namespace, which only root may enter")));
     }
 
-    /** The totals, with the process id in front, and then any connections. */
+    static void checkIsProcess(long pid) throws IOException {
+        String process = Processes.status(pid, "Tgid");
+        if (!process.equals(Long.toString(pid))) {
+            throw new IOException("there is no process " + pid
+                    + (process.isEmpty() ? "" : "; that is a thread of process " + process));
+        }
+    }
+
+    /** The totals, with the process id in front, and then any other rows. */
     List<Map<String, Object>> ask(Request request) throws IOException, ConfigException {
         try {
             List<Map<String, Object>> rows = ControlClient.ask(pid, address, request);

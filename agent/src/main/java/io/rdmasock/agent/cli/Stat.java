@@ -2,6 +2,7 @@ package io.rdmasock.agent.cli;
 
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.ConfigException;
+import io.rdmasock.core.control.AgentStatus;
 import io.rdmasock.core.control.Metrics;
 import io.rdmasock.core.control.Request;
 import java.io.IOException;
@@ -14,8 +15,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,7 +23,6 @@ import picocli.CommandLine.Parameters;
 @Command(name = "stat", description = "List the running agents, or the connections of one.")
 final class Stat extends Subcommand {
     private static final List<String> COUNTERS = List.of("eager", "rendezvous", "tcp");
-    private static final Pattern RAIL = Pattern.compile("([^ ,]+),(\\d{1,18}),(\\d{1,18}),(\\d{1,18})");
 
     @Parameters(arity = "0..1", paramLabel = "PID", description = "The JVM's process id.")
     private @Nullable Long pid;
@@ -74,7 +72,7 @@ final class Stat extends Subcommand {
     }
 
     private static List<Map<String, Object>> query(@Nullable RunningAgent one) throws IOException, ConfigException {
-        return ask(one, one == null ? Request.SUMMARY : Request.STAT).values().stream()
+        return ask(one, one == null ? Request.SUMMARY : Request.DETAILS).values().stream()
                 .flatMap(List::stream)
                 .toList();
     }
@@ -99,6 +97,9 @@ final class Stat extends Subcommand {
     private void addRates(List<Map<String, Object>> rows, double seconds) {
         Map<String, Long> now = new HashMap<>();
         for (Map<String, Object> row : rows) {
+            if (AgentStatus.RAILS.equals(row.get(AgentStatus.LIST))) {
+                continue;
+            }
             for (String counter : COUNTERS) {
                 String key = row.get("pid") + " " + row.get("local") + " " + row.get("remote") + " " + counter;
                 long bytes = bothWays(row, counter);
@@ -115,10 +116,10 @@ final class Stat extends Subcommand {
             showAgents(rows);
             return;
         }
-        List<Map<String, Object>> connections = new ArrayList<>(rows.subList(1, rows.size()));
+        List<Map<String, Object>> connections = listOf(rows, AgentStatus.CONNECTIONS);
         connections.sort(Comparator.comparing(row -> row.get("local") + " " + row.get("remote")));
         Map<String, Object> fields = new LinkedHashMap<>(rows.get(0));
-        List<Map<String, Object>> rails = railsOf(rows.get(0));
+        List<Map<String, Object>> rails = listOf(rows, AgentStatus.RAILS);
         fields.put("rails", rails);
         fields.put("connections", connections);
         printJson(fields);
@@ -134,16 +135,15 @@ final class Stat extends Subcommand {
                 "UNREAD=unreadBytes BLOCKED=blockedMicros RTT=roundTripMicros MOVES=moves REASON=why");
     }
 
-    private static List<Map<String, Object>> railsOf(Map<String, Object> summary) {
-        List<Map<String, Object>> rails = new ArrayList<>();
-        for (Matcher entry = RAIL.matcher(Objects.toString(summary.get("rails"), "")); entry.find(); ) {
-            Map<String, Object> rail = new LinkedHashMap<>(Map.of("rail", entry.group(1)));
-            rail.put("openLinks", Long.valueOf(entry.group(2)));
-            rail.put("sent", Long.valueOf(entry.group(3)));
-            rail.put("received", Long.valueOf(entry.group(4)));
-            rails.add(rail);
+    private static List<Map<String, Object>> listOf(List<Map<String, Object>> rows, String name) {
+        List<Map<String, Object>> list = new ArrayList<>();
+        for (Map<String, Object> row : rows) {
+            Map<String, Object> fields = new LinkedHashMap<>(row);
+            if (fields.remove(AgentStatus.LIST, name)) {
+                list.add(fields);
+            }
         }
-        return rails;
+        return list;
     }
 
     private void showRails(List<Map<String, Object>> rails) {

@@ -7,33 +7,38 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.concurrent.TimeUnit;
 
 /** What operators are shown of a running agent, by the commands and over JMX. */
 public record AgentStatus(Engine engine, String version, String program) {
-    /** The totals, and then each open connection. It waits for round trips, so it is not for the reactor. */
+    /** The field of a row that names the list to which it belongs. */
+    public static final String LIST = "list";
+
+    public static final String RAILS = "rails";
+    public static final String CONNECTIONS = "connections";
+
+    /** The totals, each rail and each open connection. It waits for round trips, so it is not for the reactor. */
     public List<Map<String, Object>> rows() {
         engine.timeRoundTrips();
         List<ConnectionSnapshot> snapshots = engine.snapshots();
-        List<Map<String, Object>> rows = new ArrayList<>();
-        Map<String, Object> summary = summary(snapshots);
-        // One field and not rows of their own, which the commands of release 0.1.0 would show as connections.
-        summary.put("rails", describeRails(snapshots));
-        rows.add(summary);
-        snapshots.forEach(snapshot -> rows.add(snapshot.fields()));
+        List<Map<String, Object>> rows = new ArrayList<>(List.of(summary(snapshots)));
+        engine.totals().rails().forEach((rail, bytes) -> {
+            Map<String, Object> fields = new LinkedHashMap<>(Map.of("rail", rail));
+            fields.put(
+                    "openLinks",
+                    snapshots.stream().filter(each -> each.rail().equals(rail)).count());
+            fields.put("sent", bytes.getOrDefault("sent", 0L));
+            fields.put("received", bytes.getOrDefault("received", 0L));
+            rows.add(row(RAILS, fields));
+        });
+        snapshots.forEach(snapshot -> rows.add(row(CONNECTIONS, snapshot.fields())));
         return rows;
     }
 
-    /** For each rail: its name, open links, bytes sent and bytes received, with commas between. */
-    private String describeRails(List<ConnectionSnapshot> snapshots) {
-        StringJoiner text = new StringJoiner(" ");
-        engine.totals().rails().forEach((rail, bytes) -> {
-            long links =
-                    snapshots.stream().filter(each -> each.rail().equals(rail)).count();
-            text.add(rail + "," + links + "," + bytes.get("sent") + "," + bytes.get("received"));
-        });
-        return text.toString();
+    private static Map<String, Object> row(String list, Map<String, Object> fields) {
+        Map<String, Object> row = new LinkedHashMap<>(fields);
+        row.put(LIST, list);
+        return row;
     }
 
     public Map<String, Object> summary() {

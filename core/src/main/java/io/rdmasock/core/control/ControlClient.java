@@ -7,17 +7,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.rdmasock.bindings.libc.MemoryFile;
 import io.rdmasock.bindings.libc.NetworkNamespaces;
 import io.rdmasock.bindings.libc.PollSet;
+import io.rdmasock.bindings.libc.Processes;
 import io.rdmasock.bindings.libc.UnixClient;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.core.config.ConfigException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 
 /** Finds the agents of the network namespaces that this process may enter, and sends them commands. */
@@ -30,7 +34,9 @@ public final class ControlClient {
 
     private static final int PATIENCE_MILLIS = 10_000;
     private static final int MAX_ANSWER_BYTES = 256 << 20;
-    private static final Pattern NAME = Pattern.compile("(?m)@(" + Request.SOCKET_PREFIX + "[\\w-]+)$");
+
+    /** A line of /proc/net/unix, which ends in the socket's inode and name. */
+    private static final Pattern SOCKET = Pattern.compile("(?m) (\\d+) @(" + Request.SOCKET_PREFIX + "[\\w-]+)$");
 
     /** Where an agent takes commands. */
     public record Address(String namespace, String socket) {
@@ -46,7 +52,7 @@ public final class ControlClient {
         SortedMap<Long, Address> agents = new TreeMap<>();
         for (String namespace : NetworkNamespaces.visible()) {
             try {
-                addAgents(namespace, agents);
+                addAgents(namespace, (inode, name) -> true, agents);
             } catch (IOException forbiddenOrGone) {
                 if (namespace.equals(NetworkNamespaces.OWN)) {
                     throw forbiddenOrGone;
@@ -56,11 +62,26 @@ public final class ControlClient {
         return agents;
     }
 
-    private static void addAgents(String namespace, Map<Long, Address> agents) throws IOException {
+    /** The address of one process's agent. No other process is connected to. */
+    public static Optional<Address> agentIn(long pid) throws IOException {
+        Set<String> descriptors = Processes.descriptors(Long.toString(pid));
+        // The kernel hides them from other users, and from all but root if the program has file capabilities.
+        String ownPrefix = Request.SOCKET_PREFIX + Processes.idInOwnNamespace(pid) + "-";
+        BiPredicate<String, String> isItsSocket = (inode, name) ->
+                descriptors.isEmpty() ? name.startsWith(ownPrefix) : descriptors.contains("socket:[" + inode + "]");
+        Map<Long, Address> found = new HashMap<>();
+        addAgents(NetworkNamespaces.of(pid), isItsSocket, found);
+        return Optional.ofNullable(found.get(pid));
+    }
+
+    /** @param isWanted takes a socket's inode and name */
+    private static void addAgents(String namespace, BiPredicate<String, String> isWanted, Map<Long, Address> agents)
+            throws IOException {
         String sockets = Files.readString(Path.of("/proc", namespace, "net/unix"), ISO_8859_1);
-        for (String name : NAME.matcher(sockets)
+        for (String name : SOCKET.matcher(sockets)
                 .results()
-                .map(found -> found.group(1))
+                .filter(found -> isWanted.test(found.group(1), found.group(2)))
+                .map(found -> found.group(2))
                 .distinct()
                 .toList()) {
             Address address = new Address(namespace, name);

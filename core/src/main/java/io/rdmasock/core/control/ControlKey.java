@@ -26,8 +26,12 @@ final class ControlKey {
 
     /** For a client. Returns null unless the kernel shows the process's key to this one. */
     static @Nullable String of(long pid) {
-        String target = Processes.findDescriptor(Long.toString(pid), "/memfd:" + PREFIX);
-        return target == null ? null : target.substring(target.indexOf(PREFIX)).split(" ", 2)[0];
+        for (String target : Processes.descriptors(Long.toString(pid))) {
+            if (target.startsWith("/memfd:" + PREFIX)) {
+                return target.substring(target.indexOf(PREFIX)).split(" ", 2)[0];
+            }
+        }
+        return null;
     }
 
     /** The descriptor stays open for the life of the process. */

@@ -10,6 +10,7 @@ import io.rdmasock.bindings.libc.UnixListener;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.UserIds;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.loop.PendingHandshake;
 import io.rdmasock.core.loop.Reactor;
@@ -25,9 +26,6 @@ import java.util.concurrent.Semaphore;
  */
 public final class ControlServer {
     private static final int ROOT = 0;
-
-    /** How a user namespace shows every user whom it does not map. */
-    private static final int UNMAPPED = 65534;
 
     private static final int MAX_RUNNING = 8;
 
@@ -70,13 +68,17 @@ public final class ControlServer {
     /** @param words the request, and perhaps the key */
     private void serve(UnixConnection client, String[] words) throws IOException {
         int uid = client.peerUid();
-        boolean isKnown = uid == ROOT || (uid == LibC.C.geteuid() && uid != UNMAPPED);
+        boolean isKnown = (uid == ROOT || uid == LibC.C.geteuid())
+                && UserIds.ofThisProcess().isOneUser(uid);
         Request request = Request.named(words[0]);
         if (!isKnown && !(words.length == 2 && key.matches(words[1]))) {
             key.publish();
             answer(client, refusal(ControlClient.STRANGER, "only the process's own user and root may ask it"));
         } else if (request == null) {
-            answer(client, refusal("its agent, version " + status.version() + ", does not know this command"));
+            answer(
+                    client,
+                    refusal("its agent, version " + status.version()
+                            + ", does not know this command; use that release's jar"));
         } else if (request == Request.OFF || request == Request.ON) {
             // These have to work even if no thread can be started.
             answer(client, execute(request));
@@ -115,7 +117,7 @@ public final class ControlServer {
             status.engine().switchOff(request == Request.OFF);
         }
         return switch (request) {
-            case STAT -> status.rows();
+            case DETAILS -> status.rows();
             case METRICS -> Metrics.of(status);
             case RELOAD -> reload();
             case SUMMARY, OFF, ON -> List.of(status.summary());

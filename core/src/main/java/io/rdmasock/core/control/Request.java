@@ -2,12 +2,15 @@ package io.rdmasock.core.control;
 
 import org.jspecify.annotations.Nullable;
 
-/** What an operator can ask of a running agent. Each is sent as its name, and answered with {@link Rows}. */
+/**
+ * What an operator can ask of a running agent. Each is sent as its name, and answered with {@link Rows}. A request whose
+ * rows change their meaning gets a new name, so that another release refuses it and does not misread the answer.
+ */
 public enum Request {
     /** One row of totals. */
     SUMMARY,
-    /** The row of totals, and a row for each connection. */
-    STAT,
+    /** The row of totals, and a row for each rail and each connection, with its {@link AgentStatus#LIST}. */
+    DETAILS,
     OFF,
     ON,
     /** A row for each of Prometheus's samples. */

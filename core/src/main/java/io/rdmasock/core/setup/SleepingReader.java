@@ -13,24 +13,29 @@ final class SleepingReader {
     /** A read comes with a write, so this is every second read. */
     private static final int CALLS_PER_WAKE_UP = 4;
 
-    // The link's counts when the current run of wake-ups began.
+    // The link's counts at the last review.
     private long wakeUpsBefore;
     private long callsBefore;
 
-    private boolean isSlowerThanTcp;
+    // Of the current run of wake-ups.
+    private long wakeUps;
+    private long calls;
 
     /** @param isRelayed whether each frame has lately needed a wake-up of the shared link */
     void review(Traffic onSublink, boolean isRelayed) {
-        long wakeUps = onSublink.sublinkWakeUps - wakeUpsBefore;
-        boolean runGoesOn = isRelayed && CALLS_PER_WAKE_UP * wakeUps >= onSublink.calls - callsBefore;
-        if (!runGoesOn) {
-            wakeUpsBefore = onSublink.sublinkWakeUps;
-            callsBefore = onSublink.calls;
+        long newCalls = onSublink.calls - callsBefore;
+        // A wake-up that no read follows has delayed nothing. An operator's probe causes one.
+        wakeUps += Math.min(onSublink.sublinkWakeUps - wakeUpsBefore, newCalls);
+        calls += newCalls;
+        wakeUpsBefore = onSublink.sublinkWakeUps;
+        callsBefore = onSublink.calls;
+        if (!isRelayed || CALLS_PER_WAKE_UP * wakeUps < calls) {
+            wakeUps = 0;
+            calls = 0;
         }
-        isSlowerThanTcp = runGoesOn && wakeUps >= MIN_WAKE_UPS;
     }
 
     boolean isSlowerThanTcp() {
-        return isSlowerThanTcp;
+        return wakeUps >= MIN_WAKE_UPS;
     }
 }

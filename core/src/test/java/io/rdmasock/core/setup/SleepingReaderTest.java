@@ -24,6 +24,13 @@ class SleepingReaderTest {
     }
 
     @Test
+    void probesOfAQuietConnectionDoNotCount() {
+        for (int i = 0; i < 100; i++) {
+            assertThat(isSlowAfter(0, 1, true)).isFalse();
+        }
+    }
+
+    @Test
     void wakeUpsOnABusyLinkDoNotCountThenOrLater() {
         assertThat(isSlowAfter(2000, 1000, false)).isFalse();
         assertThat(isSlowAfter(40, 20, true)).isFalse();

@@ -33,6 +33,12 @@ public final class NetworkNamespaces {
         return found;
     }
 
+    /** The process's id if it is seen to be in another namespace, or else {@link #OWN}. */
+    public static String of(long pid) {
+        String namespace = Processes.targetOf(fileOf(Long.toString(pid)));
+        return namespace.isEmpty() || namespace.equals(Processes.targetOf(fileOf(OWN))) ? OWN : Long.toString(pid);
+    }
+
     private static String fileOf(String pid) {
         return "/proc/" + pid + "/ns/net";
     }
@@ -59,11 +65,16 @@ public final class NetworkNamespaces {
         }
     }
 
-    private static void enter(String pid) throws NativeException {
+    private static void enter(String pid) throws IOException {
         try (NativeBuffer path = NativeBuffer.of((fileOf(pid) + "\0").getBytes(UTF_8))) {
             int fd = Errno.check("open", LibC.C.open(path.address(), O_CLOEXEC));
             try {
                 Errno.check("setns", LibC.C.setns(fd, CLONE_NEWNET));
+            } catch (NativeException e) {
+                throw new IOException(
+                        "process " + pid + " is in another network namespace, which only root may enter ("
+                                + e.getMessage() + ")",
+                        e);
             } finally {
                 LibC.C.close(fd);
             }

@@ -7,8 +7,11 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** What /proc shows of processes. It shows descriptors only to a process's own user and to root. */
 public final class Processes {
@@ -44,16 +47,32 @@ public final class Processes {
         return holders;
     }
 
-    /** Returns the start of the first target of a process's descriptors that has this prefix, or null. */
-    public static @Nullable String findDescriptor(String pid, String prefix) {
+    /** The start of the target of each of a process's descriptors. Empty if the kernel hides them. */
+    public static Set<String> descriptors(String pid) {
         String folder = "/proc/" + pid + "/fd/";
+        Set<String> targets = new HashSet<>();
         for (String fd : list(folder)) {
-            String target = targetOf(folder + fd);
-            if (target.startsWith(prefix)) {
-                return target;
-            }
+            targets.add(targetOf(folder + fd));
         }
-        return null;
+        targets.remove("");
+        return targets;
+    }
+
+    /** A field of a process's {@code status} file, or an empty string. */
+    public static String status(long pid, String field) {
+        try (InputStream in = new FileInputStream("/proc/" + pid + "/status")) {
+            Matcher line =
+                    Pattern.compile("(?md)^" + field + ":\t(.*)$").matcher(new String(in.readAllBytes(), ISO_8859_1));
+            return line.find() ? line.group(1) : "";
+        } catch (IOException gone) {
+            return "";
+        }
+    }
+
+    /** The id by which a process knows itself, which differs in a container. */
+    public static long idInOwnNamespace(long pid) {
+        String ids = status(pid, "NSpid");
+        return ids.isEmpty() ? pid : Long.parseLong(ids.substring(ids.lastIndexOf('\t') + 1));
     }
 
     /** Errs towards true, if the process's threads can't be listed or are too many. */

@@ -22,6 +22,7 @@ import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TypeInsnNode;
@@ -82,6 +83,19 @@ record PatchedAgent(Path jar) {
             code.add(new InsnNode(Opcodes.NOP));
             method.instructions.insert(code);
             return true;
+        });
+    }
+
+    /** Changes a string in a class's initialiser, such as the name of an enum's constant. */
+    PatchedAgent replaceText(String className, String text, String replacement) throws IOException {
+        return patch(className, "<clinit>", (owner, method) -> {
+            for (AbstractInsnNode step : method.instructions) {
+                if (step instanceof LdcInsnNode constant && text.equals(constant.cst)) {
+                    constant.cst = replacement;
+                    return true;
+                }
+            }
+            return false;
         });
     }
 
