@@ -9,7 +9,6 @@ import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.control.ControlClient;
 import io.rdmasock.core.control.Request;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,13 +36,12 @@ final class Attach extends Subcommand {
 
     @Override
     int run() throws IOException, ConfigException, InterruptedException {
-        checkTarget();
-        String jar = asSeenByTarget(Path.of(System.getProperty("java.class.path")));
-        String rules = "";
         if (file != null) {
             Config.inFile(file.toString(), "");
-            rules = asSeenByTarget(file);
         }
+        checkTarget();
+        String jar = asSeenByTarget(Path.of(System.getProperty("java.class.path")));
+        String rules = file == null ? "" : asSeenByTarget(file);
         if (ModuleLayer.boot().findModule("jdk.attach").isEmpty()) {
             throw new IOException("this Java has no module jdk.attach; run the command with a full JDK");
         }
@@ -53,22 +51,9 @@ final class Attach extends Subcommand {
         return 0;
     }
 
-    /** Attaching starts with SIGQUIT, which would end a process that is no JVM. */
     private void checkTarget() throws IOException {
-        if (ProcessHandle.of(pid).isEmpty()) {
-            throw new IOException("there is no process " + pid);
-        }
-        Path maps = Path.of("/proc/" + pid + "/maps");
-        String mapped;
-        try {
-            mapped = Files.readString(maps, StandardCharsets.ISO_8859_1);
-        } catch (IOException e) {
-            throw new IOException("only the own user of process " + pid + " and root may attach to it", e);
-        }
-        if (!mapped.contains("/libjvm.so")) {
-            throw new IOException("process " + pid + " is not a JVM");
-        }
-        if (ControlClient.agents().containsKey(pid)) {
+        new AttachTarget(pid).check();
+        if (ControlClient.agentIn(pid).isPresent()) {
             throw new IOException("process " + pid + " has an agent already; \"reload\" changes its rules");
         }
     }
@@ -84,7 +69,7 @@ final class Attach extends Subcommand {
 
     private RunningAgent awaitAgent() throws IOException, InterruptedException {
         Instant deadline = Instant.now().plus(START_TIME);
-        while (!ControlClient.agents().containsKey(pid)) {
+        while (ControlClient.agentIn(pid).isEmpty()) {
             if (Instant.now().isAfter(deadline)) {
                 throw new IOException("the agent did not start in process " + pid + "; its standard error says why");
             }

@@ -14,10 +14,12 @@ import io.rdmasock.testapps.harness.Pair;
 import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class AttachIT extends OnHost {
@@ -111,6 +113,42 @@ class AttachIT extends OnHost {
             assertFails(2, "rules.conf:1: ", "attach", "" + target.pid(), file("bind"));
             assertFails(1, flags[1], "attach", "" + target.pid());
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "-Xrs,                                         -Xrs",
+        "@options,                                     -Xrs",
+        "-XX:-UsePerfData -XX:+DisableAttachMechanism, -XX:-DisableAttachMechanism",
+        "-XX:-UsePerfData -XX:Flags=flags,             -XX:-DisableAttachMechanism"
+    })
+    void aJvmThatTheSignalWouldHarmIsRefused(String options, String cause) throws IOException {
+        String files = "echo -XX:+ReduceSignalUsage >options; echo +DisableAttachMechanism >flags; exec \"$@\"";
+        Child target = PLAIN.under(
+                        "env", "--default-signal=QUIT", "JDK_JAVA_OPTIONS=" + options, "sh", "-c", files, "-")
+                .start(host, Many.class);
+        String port = target.value("port");
+        Files.deleteIfExists(attachSocketOf(target));
+        assertFails(1, cause, "attach", "" + target.pid());
+        assertThat(target.hasEnded()).isFalse();
+        assertThat(target.out().lines()).containsExactly("port " + port);
+    }
+
+    private static Path attachSocketOf(Child target) throws IOException {
+        return Path.of("/tmp/.java_pid" + target.pid());
+    }
+
+    @Test
+    void aStoppedJvmOrAThreadIsRefusedAndAnOpenAttachSocketNeedsNoSignal() throws IOException {
+        Child target = PLAIN.flags("-Xrs").start(host, Many.class);
+        target.value("port");
+        String thread = host.shell("ls /proc/%d/task | grep -vx %<d | sed -n 1p".formatted(target.pid()));
+        assertFails(1, "a thread of process " + target.pid(), "attach", thread.strip());
+        target.signal("STOP");
+        assertFails(1, "is stopped", "attach", "" + target.pid());
+        target.signal("CONT");
+        jar().start("attach", "" + target.pid(), file(Jvm.EVERYTHING)).succeed();
+        Files.delete(attachSocketOf(target));
     }
 
     private void assertFails(int status, String cause, String... arguments) throws IOException {
