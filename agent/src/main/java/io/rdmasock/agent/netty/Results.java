@@ -1,14 +1,20 @@
 package io.rdmasock.agent.netty;
 
+import static io.rdmasock.bindings.libc.LibcConstants.EACCES;
 import static io.rdmasock.bindings.libc.LibcConstants.EAGAIN;
 import static io.rdmasock.bindings.libc.LibcConstants.ECONNABORTED;
 import static io.rdmasock.bindings.libc.LibcConstants.ECONNREFUSED;
 import static io.rdmasock.bindings.libc.LibcConstants.ECONNRESET;
 import static io.rdmasock.bindings.libc.LibcConstants.EFAULT;
+import static io.rdmasock.bindings.libc.LibcConstants.EHOSTDOWN;
 import static io.rdmasock.bindings.libc.LibcConstants.EHOSTUNREACH;
 import static io.rdmasock.bindings.libc.LibcConstants.ENETUNREACH;
+import static io.rdmasock.bindings.libc.LibcConstants.ENONET;
+import static io.rdmasock.bindings.libc.LibcConstants.ENOPROTOOPT;
 import static io.rdmasock.bindings.libc.LibcConstants.ENOTCONN;
+import static io.rdmasock.bindings.libc.LibcConstants.EOPNOTSUPP;
 import static io.rdmasock.bindings.libc.LibcConstants.EPIPE;
+import static io.rdmasock.bindings.libc.LibcConstants.EPROTO;
 import static io.rdmasock.bindings.libc.LibcConstants.ETIMEDOUT;
 
 import io.rdmasock.agent.socket.Status;
@@ -28,6 +34,12 @@ final class Results {
             Map.entry("Transport endpoint is not connected", ENOTCONN),
             Map.entry("No route to host", EHOSTUNREACH),
             Map.entry("Network is unreachable", ENETUNREACH),
+            Map.entry("Host is down", EHOSTDOWN),
+            Map.entry("Machine is not on the network", ENONET),
+            Map.entry("Permission denied", EACCES),
+            Map.entry("Protocol error", EPROTO),
+            Map.entry("Protocol not available", ENOPROTOOPT),
+            Map.entry("Operation not supported", EOPNOTSUPP),
             Map.entry("Bad address", EFAULT));
 
     private Results() {}

@@ -1,6 +1,7 @@
 package io.rdmasock.agent.socket;
 
 import static io.rdmasock.bindings.libc.LibcConstants.ECONNRESET;
+import static io.rdmasock.bindings.libc.LibcConstants.EPIPE;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.core.connection.Connection;
@@ -10,6 +11,7 @@ import java.io.FileDescriptor;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.TimeUnit;
@@ -161,6 +163,12 @@ public final class DivertedSocket extends RdmaSockSocket {
             IOException failure = takeLateFailure();
             if (failure != null && Errno.text(ECONNRESET).equals(failure.getMessage())) {
                 throw RdmaSockJdk.resetOnRead();
+            }
+            // The other failures are the write's own: its side is shut, or its thread was interrupted.
+            if (failure != null
+                    && !(failure instanceof ClosedChannelException)
+                    && !Errno.text(EPIPE).equals(failure.getMessage())) {
+                throw failure;
             }
         }
         return result;

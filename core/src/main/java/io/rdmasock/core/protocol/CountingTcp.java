@@ -12,6 +12,8 @@ final class CountingTcp {
     /** The kernel reports an error once. If that was to the agent, the application's next call has to get it. */
     private int unreported;
 
+    private boolean hasReportedAbort;
+
     CountingTcp(Tcp socket) {
         this.socket = socket;
     }
@@ -43,6 +45,15 @@ final class CountingTcp {
     int takeError() {
         int error = unreported;
         unreported = 0;
+        hasReportedAbort |= error != 0 && error != Tcp.RESET;
         return error;
+    }
+
+    /**
+     * Whether the application has been told of an error other than a reset, such as a time-out. Its reads then find the
+     * end of the stream, as on TCP. A reset in its place would blame the peer.
+     */
+    boolean hasReportedAbort() {
+        return hasReportedAbort;
     }
 }

@@ -172,7 +172,7 @@ public final class StreamProtocol {
         }
     }
 
-    /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
+    /** Returns a count of bytes, -1 for the end, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
     public long read(Sink sink) {
         // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
         if (inbound.unreadBytes() < sink.remaining() || (linkProtocol != null && linkProtocol.hasPendingControl())) {
@@ -186,8 +186,7 @@ public final class StreamProtocol {
             return count;
         }
         if (inbound.route() == Inbound.Route.FAILED) {
-            tcp.takeError();
-            return fail(inbound.failure());
+            return endOfBrokenStream(inbound.failure());
         }
         return inbound.isPlain() ? PLAIN : WOULD_BLOCK;
     }
@@ -196,9 +195,17 @@ public final class StreamProtocol {
     public long readPlain(long result) {
         tcp.bytesRead += Math.max(result, 0);
         if (result == -1 && (tcp.hasError() || inbound.isInReplay())) {
-            return fail(tcp.hasError() ? tcp.takeError() : Tcp.RESET);
+            return endOfBrokenStream(Tcp.RESET);
         }
         return result;
+    }
+
+    /** The kernel's own error comes first, even if it was a write of the agent's that took it. */
+    private int endOfBrokenStream(int otherwise) {
+        if (tcp.hasError()) {
+            return fail(tcp.takeError());
+        }
+        return tcp.hasReportedAbort() ? -1 : fail(otherwise);
     }
 
     private int fail(int negatedErrno) {

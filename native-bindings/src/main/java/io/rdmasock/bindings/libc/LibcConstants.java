@@ -7,6 +7,7 @@ public final class LibcConstants {
     public static final int EIO = 5;
     public static final int EAGAIN = 11;
     public static final int ENOMEM = 12;
+    public static final int EACCES = 13;
     public static final int EEXIST = 17;
     public static final int EPIPE = 32;
     public static final int EOPNOTSUPP = 95;
@@ -14,11 +15,15 @@ public final class LibcConstants {
     public static final int EADDRNOTAVAIL = 99;
     public static final int ECONNRESET = 104;
     public static final int EFAULT = 14;
+    public static final int ENONET = 64;
+    public static final int EPROTO = 71;
+    public static final int ENOPROTOOPT = 92;
     public static final int ENETUNREACH = 101;
     public static final int ECONNABORTED = 103;
     public static final int ENOTCONN = 107;
     public static final int ETIMEDOUT = 110;
     public static final int ECONNREFUSED = 111;
+    public static final int EHOSTDOWN = 112;
     public static final int EHOSTUNREACH = 113;
     public static final int EALREADY = 114;
     public static final int EINPROGRESS = 115;
