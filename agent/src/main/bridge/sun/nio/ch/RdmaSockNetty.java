@@ -51,6 +51,9 @@ public abstract class RdmaSockNetty {
 
     public abstract long afterAccept(int listener, long result);
 
+    /** A null key removes an earlier one. */
+    public abstract long afterSetTcpMd5Sig(int fd, byte @Nullable [] key, long result);
+
     public abstract long shutdown(int fd, boolean input, boolean output) throws IOException;
 
     public abstract long close(int fd);

@@ -8,6 +8,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.MSG_FASTOPEN;
 
 import io.rdmasock.agent.epoll.EpollSets;
 import io.rdmasock.agent.socket.DivertedSocket;
+import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.Reason;
 import java.io.IOException;
 import java.net.Inet6Address;
@@ -15,6 +16,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockHooks;
 import sun.nio.ch.RdmaSockNetty;
 
@@ -28,16 +30,16 @@ public final class NettyHooks extends RdmaSockNetty {
     private final Sockets sockets;
     private final Waits waits;
 
-    private NettyHooks(RdmaSockHooks hooks, EpollSets epollSets) {
+    private NettyHooks(RdmaSockHooks hooks, EpollSets epollSets, FdTable<Reason> tcpOnly) {
         this.hooks = hooks;
         this.epollSets = epollSets;
-        sockets = new Sockets(hooks);
+        sockets = new Sockets(hooks, tcpOnly);
         waits = new Waits(epollSets);
     }
 
     /** The bridge for Netty must have been defined. */
-    public static void activate(RdmaSockHooks hooks, EpollSets epollSets) {
-        active = new NettyHooks(hooks, epollSets);
+    public static void activate(RdmaSockHooks hooks, EpollSets epollSets, FdTable<Reason> tcpOnly) {
+        active = new NettyHooks(hooks, epollSets, tcpOnly);
     }
 
     @Override
@@ -164,6 +166,14 @@ public final class NettyHooks extends RdmaSockNetty {
     public long afterAccept(int listener, long result) {
         if (result >= 0) {
             sockets.accepted(listener, (int) result);
+        }
+        return result;
+    }
+
+    @Override
+    public long afterSetTcpMd5Sig(int fd, byte @Nullable [] key, long result) {
+        if (key != null) {
+            sockets.signed(fd);
         }
         return result;
     }

@@ -7,6 +7,7 @@ import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.agent.socket.Status;
 import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.Reason;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -24,7 +25,11 @@ final class Sockets {
     /** Of selected sockets and listeners. An entry is made first, so that no diverted socket can lack one. */
     private final FdTable<FileDescriptor> descriptors = new FdTable<>();
 
-    Sockets(RdmaSockHooks hooks) {
+    /** Tells the hooks which sockets must never have a link. An entry lasts until its socket is closed. */
+    private final FdTable<Reason> tcpOnly;
+
+    Sockets(RdmaSockHooks hooks, FdTable<Reason> tcpOnly) {
+        this.tcpOnly = tcpOnly;
         this.hooks = hooks;
     }
 
@@ -68,6 +73,10 @@ final class Sockets {
         }
         try {
             FileDescriptor descriptor = RdmaSockRaw.descriptor(fd);
+            Reason inherited = tcpOnly.get(listenerFd);
+            if (inherited != null) {
+                tcpOnly.put(fd, inherited);
+            }
             descriptors.put(fd, descriptor);
             hooks.accepted(listener, descriptor, RdmaSockRaw.remoteAddress(descriptor));
         } catch (IOException alreadyReset) {
@@ -78,6 +87,15 @@ final class Sockets {
         forgetUnlessSelected(fd);
     }
 
+    /** The socket has got a key for TCP_MD5SIG. It may be unconnected, connected, or a listener. */
+    void signed(int fd) {
+        tcpOnly.put(fd, Reason.TCP_MD5SIG);
+        DivertedSocket socket = get(fd);
+        if (socket != null) {
+            socket.connection.linkControl.stayOnTcp(Reason.TCP_MD5SIG);
+        }
+    }
+
     private void forgetUnlessSelected(int fd) {
         if (get(fd) == null) {
             descriptors.remove(fd);
@@ -86,6 +104,7 @@ final class Sockets {
 
     /** If this throws, the agent may still use the descriptor, which then has to stay open. */
     void closing(int fd) {
+        tcpOnly.remove(fd);
         FileDescriptor descriptor = descriptors.get(fd);
         if (descriptor == null) {
             return;

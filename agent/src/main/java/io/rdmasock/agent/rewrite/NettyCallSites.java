@@ -16,6 +16,7 @@ import static org.objectweb.asm.Opcodes.INVOKEVIRTUAL;
 import static org.objectweb.asm.Opcodes.IRETURN;
 import static org.objectweb.asm.Opcodes.L2I;
 import static org.objectweb.asm.Opcodes.LCMP;
+import static org.objectweb.asm.Opcodes.LCONST_0;
 import static org.objectweb.asm.Opcodes.LONG;
 import static org.objectweb.asm.Opcodes.POP2;
 
@@ -171,6 +172,8 @@ final class NettyCallSites extends ClassVisitor {
         code.visitMethodInsn(INVOKESTATIC, className, name, descriptor, false);
         if (returnsInt) {
             code.visitInsn(I2L);
+        } else if (result.equals(Type.VOID_TYPE)) {
+            code.visitInsn(LCONST_0);
         }
         if (point.after() != null) {
             afterTypes.add(Type.LONG_TYPE);

@@ -25,7 +25,7 @@ record NettyHookPoint(
         return new NettyHookPoint(method, call(hook, arguments), after);
     }
 
-    /** The hook also takes the native method's result. */
+    /** The hook also takes the native method's result, or 0 if it has none. */
     NettyHookPoint after(String hook, int... arguments) {
         return new NettyHookPoint(method, before, call(hook, arguments));
     }

@@ -92,6 +92,7 @@ public final class NettyHookPoints {
                         fastOpen("sendTo(IZLjava/nio/ByteBuffer;II[BIII)I", 5),
                         fastOpen("sendToAddress(IZJII[BIII)I", 5),
                         fastOpen("sendToAddresses(IZJI[BIII)I", 4));
+            case LINUX_SOCKET -> List.of(at("setTcpMd5Sig(IZ[BI[B)V").after("afterSetTcpMd5Sig", 0, 4));
             case NATIVE ->
                 List.of(
                         at("splice0(IJIJJ)I").before("splice", 0, 2, 4),

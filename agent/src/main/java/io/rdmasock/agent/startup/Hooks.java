@@ -7,8 +7,10 @@ import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.agent.socket.JdkSocket;
 import io.rdmasock.agent.socket.Status;
 import io.rdmasock.bindings.libc.OwnListeners;
+import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.config.Setting;
@@ -41,6 +43,10 @@ final class Hooks extends RdmaSockHooks {
 
     final Engine engine;
     final EpollSets epollSets;
+
+    /** Why a socket must never have a link, for those that got such an option before their connect or accept. */
+    final FdTable<Reason> tcpOnly = new FdTable<>();
+
     private final Listeners listeners = new Listeners();
 
     /** Thrown when there is no memory or stack for a new exception. */
@@ -237,6 +243,10 @@ final class Hooks extends RdmaSockHooks {
 
     private DivertedSocket divert(FileDescriptor fd, Connection connection, boolean established) {
         DivertedSocket socket = new DivertedSocket(fd, connection, established);
+        Reason barred = tcpOnly.get(socket.fd());
+        if (barred != null) {
+            connection.linkControl.stayOnTcp(barred);
+        }
         socket.start();
         HookTrace own = traceOfCaller();
         if (own != null) {

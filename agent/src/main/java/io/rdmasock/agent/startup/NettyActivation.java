@@ -31,7 +31,7 @@ final class NettyActivation implements NettyRewriter.Activation, PrivilegedExcep
     @Override
     public Boolean run() throws IOException, ReflectiveOperationException {
         NettyBridge.define(instrumentation);
-        NettyHooks.activate(hooks, hooks.epollSets);
+        NettyHooks.activate(hooks, hooks.epollSets, hooks.tcpOnly);
         return true;
     }
 }

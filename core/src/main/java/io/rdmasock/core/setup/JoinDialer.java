@@ -34,6 +34,7 @@ final class JoinDialer implements Runnable {
             Reason.URGENT_DATA,
             Reason.SPLICE,
             Reason.FAST_OPEN,
+            Reason.TCP_MD5SIG,
             Reason.DESCRIPTOR_PASSED,
             Reason.ATTACHED_LATE);
 

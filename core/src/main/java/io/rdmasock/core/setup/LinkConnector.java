@@ -57,6 +57,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             Reason.URGENT_DATA,
             Reason.SPLICE,
             Reason.FAST_OPEN,
+            Reason.TCP_MD5SIG,
             Reason.DESCRIPTOR_PASSED);
 
     private static final Set<Reason> BREAKS = EnumSet.of(Reason.LINK_FAILED, Reason.STALLED);

@@ -52,6 +52,8 @@ class NettyEpollIT extends OnHost {
         Jvm jvm = Jvm.withAgent(newestJdk ? Jdk.newest() : Jdk.CURRENT, required ? Jvm.REQUIRED : Jvm.EVERYTHING);
         Child moved = assertSameAsOnTcp(netty, jvm, mode, "only=(?!" + leftOut + ").*");
         assertThat(moved.report().count("movedBack.splice.count")).isPositive();
+        assertThat(moved.report().count("movedBack.tcp-md5sig.count")).isPositive();
+        assertThat(moved.report().count("stayedOnTcp.tcp-md5sig.count")).isGreaterThanOrEqualTo(3);
         assertThat(moved.report().count("movedBack.descriptor-passed.count")).isPositive();
     }
 

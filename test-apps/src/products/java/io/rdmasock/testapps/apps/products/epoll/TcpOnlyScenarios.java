@@ -15,6 +15,8 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.DomainSocketReadMode;
 import io.netty.channel.unix.FileDescriptor;
 import io.rdmasock.testapps.apps.products.epoll.EpollContext.Ends;
+import java.net.InetAddress;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -100,6 +102,47 @@ final class TcpOnlyScenarios {
         context.serverLoop.register(after.channel).sync();
         EpollContext.exchange(new Ends(ends.client(), after));
         return "and used";
+    }
+
+    /** The key is set before the listen, before the connect, and on a connection that is in use. */
+    static void md5SignedBytesTakeTcp(EpollContext context) throws Exception {
+        Map<InetAddress, byte[]> keys = Map.of(InetAddress.getLoopbackAddress(), new byte[] {1, 2, 3});
+        Channel listener = context.server()
+                .option(EpollChannelOption.TCP_MD5SIG, keys)
+                .bind(EpollContext.ANY_PORT)
+                .sync()
+                .channel();
+        Ends signed = context.endsOf(context.client()
+                .option(EpollChannelOption.TCP_MD5SIG, keys)
+                .connect(listener.localAddress())
+                .sync()
+                .channel());
+        seeAllOnTcp(context, signed);
+
+        // With a key for another peer, only the listener's end knows of the option.
+        Map<InetAddress, byte[]> others = Map.of(InetAddress.getByName("127.0.0.2"), new byte[] {4});
+        listener.config().setOption(EpollChannelOption.TCP_MD5SIG, others);
+        seeAllOnTcp(
+                context,
+                context.endsOf(
+                        context.client().connect(listener.localAddress()).sync().channel()));
+
+        // A new socket does not inherit the mark of a descriptor that was closed.
+        signed.client().channel.close().sync();
+        listener.close().sync();
+        Ends late = context.pair();
+        late.client().channel.config().setOption(EpollChannelOption.TCP_MD5SIG, others);
+        EpollContext.exchange(late);
+        seeAllOnTcp(context, late);
+    }
+
+    private static void seeAllOnTcp(EpollContext context, Ends ends) throws Exception {
+        boolean tookTcp = true;
+        for (int round = 0; round < 20; round++) {
+            long before = ends.client().sent + ends.server().sent;
+            tookTcp &= EpollContext.exchange(ends) >= ends.client().sent + ends.server().sent - before;
+        }
+        context.see("tookTcp", tookTcp);
     }
 
     /** The first connection only fetches the cookie. The kernel must allow TCP Fast Open at both ends. */
