@@ -1,21 +1,35 @@
-# Needs Debian's gcc make libibverbs-dev librdmacm-dev.
+# with-softnic runs this. "make format" formats the sources, and "make check-format" fails if that would change any.
 OUT = ../target/softnic
-CFLAGS = -O2 -g -Wall -Wno-missing-braces -fno-omit-frame-pointer $(if $(filter x86_64,$(shell uname -m)),-mprfchw)
-REAL := $(realpath $(shell $(CC) -print-file-name=libibverbs.so.1))
+SOURCES = $(wildcard src/*/*.[ch] test/*.[ch])
+HEADERS = $(filter %.h,$(SOURCES)) Makefile
+CFLAGS = -std=gnu2x -D_GNU_SOURCE -Isrc -O2 -flto -g -Wall -Wextra -Werror -fno-omit-frame-pointer \
+  $(if $(filter x86_64,$(shell uname -m)),-mprfchw)
+REAL = $(realpath $(shell $(CC) -print-file-name=libibverbs.so.1))
+
+.PHONY: all format check-format
 
 all: $(OUT)/lib/libibverbs.so.1 $(OUT)/bin/softnic $(OUT)/bin/softnic-selftest
 
-# The stand-in has the real library's name and symbol versions, and loads the real one under another name for the rest.
-$(OUT)/lib/libibverbs.so.1: src/verbs.c src/cm.c src/fabric.h
-	mkdir -p $(OUT)/lib $(OUT)/link
-	readelf -V $(REAL) | awk '/Index:.*Name: IBVERBS/ { print $$NF " { local: fabric; start_thread; };" }' >$(OUT)/link/versions
+# The stand-in has the real library's name and symbol versions. For all that it does not define, it loads the real one
+# under another name, which an empty library supplies at link time.
+$(OUT)/lib/libibverbs.so.1: $(wildcard src/common/*.c src/verbs/*.c src/cm/*.c) $(HEADERS)
+	mkdir -p $(@D) $(OUT)/link
+	readelf -V $(REAL) | awk '/Index:.*Name: IBVERBS/ { print $$NF " {};" }' >$(OUT)/link/versions
 	$(CC) -shared -xc /dev/null -Wl,-soname,libibverbs-real.so -o $(OUT)/link/libibverbs-real.so
-	ln -sf $(REAL) $(OUT)/lib/libibverbs-real.so
-	$(CC) $(CFLAGS) -shared -fPIC -o $@ src/verbs.c src/cm.c -Wl,-soname,libibverbs.so.1,--version-script=$(OUT)/link/versions \
+	ln -sf $(REAL) $(@D)/libibverbs-real.so
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $(filter %.c,$^) -Wl,-soname,$(@F),--version-script=$(OUT)/link/versions \
 	  -Wl,--no-as-needed,-rpath,'$$ORIGIN' $(OUT)/link/libibverbs-real.so
 
-$(OUT)/bin/softnic: src/ctl.c src/fabric.h
-	mkdir -p $(@D) && $(CC) $(CFLAGS) -o $@ $<
+$(OUT)/bin/softnic: $(wildcard src/common/*.c src/command/*.c) $(HEADERS)
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
 
-$(OUT)/bin/softnic-selftest: test/selftest.c
-	mkdir -p $(@D) && $(CC) $(CFLAGS) -o $@ $< -lrdmacm -libverbs
+$(OUT)/bin/softnic-selftest: $(wildcard test/*.c) $(HEADERS)
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lrdmacm -libverbs
+
+format:
+	clang-format -i $(SOURCES)
+
+check-format:
+	clang-format --dry-run --Werror $(SOURCES)

@@ -1,26 +1,22 @@
 package io.rdmasock.testapps.harness;
 
 import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 
 /** The software RDMA device's counts, by the names that {@code softnic stat} prints. */
 public record DeviceCounts(Map<String, Long> byName) {
     private static final List<String> MISTAKES =
             List.of("access_errors", "rnr", "queue_full", "cq_overruns", "buffer_changed");
 
-    /** Adds up the lines of {@code softnic stat} for some processes. */
-    static DeviceCounts sum(String lines, LongPredicate pids) {
+    /** Adds up lines of {@code softnic stat}. */
+    static DeviceCounts sum(Stream<JsonObject> rows) {
         Map<String, Long> sums = new TreeMap<>();
-        for (String line : lines.lines().toList()) {
-            JsonObject process = JsonParser.parseString(line).getAsJsonObject();
-            if (pids.test(process.remove("pid").getAsLong())) {
-                process.asMap().forEach((name, count) -> sums.merge(name, count.getAsLong(), Long::sum));
-            }
-        }
+        rows.forEach(row -> row.asMap().forEach((name, count) -> sums.merge(name, count.getAsLong(), Long::sum)));
+        sums.remove("pid");
+        sums.remove("device");
         return new DeviceCounts(sums);
     }
 
