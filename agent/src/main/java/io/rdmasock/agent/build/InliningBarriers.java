@@ -1,6 +1,7 @@
 package io.rdmasock.agent.build;
 
 import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.common.StackRoom;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.AnnotationVisitor;
 import org.objectweb.asm.ClassReader;
@@ -12,33 +13,41 @@ import org.objectweb.asm.Type;
 
 /**
  * Carries {@link NotInlined} out. HotSpot obeys its own annotation for that only in the JDK's classes. But it inlines no
- * method above a certain size, so these methods get that much unreachable code at their end.
+ * method above a certain size, so these methods get that much unreachable code at their end. It also gives
+ * {@link StackRoom#require} its large frame, which Java source can't ask for.
  */
 final class InliningBarriers extends ClassVisitor {
     /** HotSpot's default FreqInlineSize. */
     private static final int LARGEST_INLINED_BYTES = 325;
 
-    private InliningBarriers(ClassWriter writer) {
+    private final boolean isStackRoom;
+
+    private InliningBarriers(ClassWriter writer, String className) {
         super(Opcodes.ASM9, writer);
+        isStackRoom = className.equals(Type.getInternalName(StackRoom.class));
     }
 
     static byte[] addTo(byte[] classFile) {
         ClassWriter writer = new ClassWriter(0);
-        new ClassReader(classFile).accept(new InliningBarriers(writer), 0);
+        ClassReader reader = new ClassReader(classFile);
+        reader.accept(new InliningBarriers(writer, reader.getClassName()), 0);
         return writer.toByteArray();
     }
 
     @Override
     public MethodVisitor visitMethod(
             int access, String name, String descriptor, @Nullable String signature, String @Nullable [] exceptions) {
-        return new Padding(super.visitMethod(access, name, descriptor, signature, exceptions));
+        int unusedLocals = isStackRoom && name.equals("require") ? StackRoom.BYTES / Long.BYTES : 0;
+        return new Padding(super.visitMethod(access, name, descriptor, signature, exceptions), unusedLocals);
     }
 
     private static final class Padding extends MethodVisitor {
+        private final int unusedLocals;
         private boolean isMarked;
 
-        Padding(MethodVisitor next) {
+        Padding(MethodVisitor next, int unusedLocals) {
             super(Opcodes.ASM9, next);
+            this.unusedLocals = unusedLocals;
         }
 
         @Override
@@ -57,7 +66,7 @@ final class InliningBarriers extends ClassVisitor {
                 }
                 visitInsn(Opcodes.ATHROW);
             }
-            super.visitMaxs(maxStack, maxLocals);
+            super.visitMaxs(isMarked ? Math.max(maxStack, 1) : maxStack, maxLocals + unusedLocals);
         }
     }
 }

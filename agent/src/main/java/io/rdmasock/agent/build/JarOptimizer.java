@@ -48,9 +48,10 @@ public final class JarOptimizer {
         Map<String, byte[]> own = new LinkedHashMap<>();
         entries.forEach((name, content) -> {
             if (name.startsWith(OWN) && name.endsWith(".class")) {
-                own.putAll(LambdaClasses.generate(InliningBarriers.addTo(content)));
+                own.putAll(LambdaClasses.generate(content));
             }
         });
+        own.replaceAll((name, content) -> InliningBarriers.addTo(content));
         own.forEach((name, content) -> entries.put(FOLDER + name + ".class", content));
         PreloadLists.of(own).forEach((name, content) -> entries.put(FOLDER + name, content));
         entries.put(FOLDER + "packages", packages(entries.keySet()));

@@ -12,6 +12,7 @@ import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import io.rdmasock.core.wait.WakeQueue;
 import java.io.IOException;
@@ -30,6 +31,8 @@ import sun.nio.ch.RdmaSockSocket;
  * <p>Any thread may call this class; {@link EpollWait} is the waiting thread's part.
  */
 public final class EpollSet extends RdmaSockEpollSet {
+    private static final StackRoom.Call<EpollSet, RuntimeException> RELEASE = EpollSet::release;
+
     final int epfd;
     public final EpollWait waits;
     final FdTable<Registration> byLinkFd = new FdTable<>();
@@ -73,6 +76,7 @@ public final class EpollSet extends RdmaSockEpollSet {
             if (socket == null) {
                 return RdmaSockEpoll.control(epfd, operation, fd, events);
             }
+            StackRoom.require();
             registerOneShot(socket, wanted);
             return 0;
         }
@@ -90,6 +94,7 @@ public final class EpollSet extends RdmaSockEpollSet {
                         : RdmaSockEpoll.control(epfd, operation, fd, events);
             }
             try {
+                StackRoom.require();
                 adopt(socket);
                 register(socket, wanted, false);
             } catch (OutOfMemoryError | StackOverflowError error) {
@@ -297,6 +302,14 @@ public final class EpollSet extends RdmaSockEpollSet {
     }
 
     public void close() {
+        synchronized (this) {
+            // This comes first, since the descriptor's number is reused even if the rest throws.
+            closed = true;
+        }
+        StackRoom.run(RELEASE, this);
+    }
+
+    private void release() {
         for (int fd = 0; fd < bySocketFd.limit(); fd++) {
             Registration member = bySocketFd.get(fd);
             if (member != null) {
@@ -306,7 +319,6 @@ public final class EpollSet extends RdmaSockEpollSet {
         }
         sharedLinks.close();
         synchronized (this) {
-            closed = true;
             RdmaSockEpoll.Signal last = signal;
             signal = null;
             try {

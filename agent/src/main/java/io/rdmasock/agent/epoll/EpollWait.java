@@ -4,6 +4,7 @@ import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.agent.socket.Status;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -81,6 +82,9 @@ public final class EpollWait {
     }
 
     private void begin(long eventArray, int eventCapacity) {
+        if (set.isInUse()) {
+            StackRoom.require();
+        }
         array = eventArray;
         capacity = eventCapacity;
         foreign = 0;

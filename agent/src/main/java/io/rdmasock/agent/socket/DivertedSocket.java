@@ -4,6 +4,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.ECONNRESET;
 import static io.rdmasock.bindings.libc.LibcConstants.EPIPE;
 
 import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ReadTarget;
 import io.rdmasock.core.connection.SocketOperations;
@@ -27,6 +28,11 @@ import sun.nio.ch.RdmaSockSocket;
  */
 public final class DivertedSocket extends RdmaSockSocket {
     private static final long URGENT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final StackRoom.Call<Connection, RuntimeException> LINGER = Connection::lingerOnLink;
+    private static final StackRoom.Call<Connection, RuntimeException> CLOSE = Connection::close;
+    private static final StackRoom.Call<SocketOperations, IOException> SHUT_INPUT = SocketOperations::shutdownInput;
+    private static final StackRoom.Call<SocketOperations, IOException> SHUT_OUTPUT = SocketOperations::shutdownOutput;
 
     public final Connection connection;
 
@@ -234,6 +240,10 @@ public final class DivertedSocket extends RdmaSockSocket {
     @Override
     protected long doWriteSlowPath(Object source, @Nullable SocketChannel blocking) throws IOException {
         ApplicationBytes from = (ApplicationBytes) source;
+        if (blocking != null) {
+            // Once it has sent bytes, a blocking write returns their count whatever happens.
+            StackRoom.require();
+        }
         IOException failure = lateFailure == null ? null : takeLateFailure();
         if (failure != null) {
             throw failure;
@@ -318,6 +328,7 @@ public final class DivertedSocket extends RdmaSockSocket {
             MethodHandle sendfile,
             Object owner)
             throws IOException {
+        StackRoom.require();
         return fileTransfer.send(file, source, alignment, position, count, sendfile, owner);
     }
 
@@ -393,10 +404,10 @@ public final class DivertedSocket extends RdmaSockSocket {
     public void shutdown(boolean input) throws IOException {
         try {
             if (input) {
-                connection.operations.shutdownInput();
+                StackRoom.run(SHUT_INPUT, connection.operations);
             } else {
                 isOutputShut = true;
-                connection.operations.shutdownOutput();
+                StackRoom.run(SHUT_OUTPUT, connection.operations);
             }
         } catch (RuntimeException | Error e) {
             // This may be a step of a close, which the JDK never repeats. The peer must not wait for its end for ever.
@@ -408,7 +419,7 @@ public final class DivertedSocket extends RdmaSockSocket {
     @Override
     protected void beforeClosingShutdown() {
         try {
-            connection.lingerOnLink();
+            StackRoom.run(LINGER, connection);
         } catch (RuntimeException | Error e) {
             connection.failure = e;
             throw e;
@@ -418,7 +429,7 @@ public final class DivertedSocket extends RdmaSockSocket {
     @Override
     protected void closing() {
         try {
-            connection.close();
+            StackRoom.run(CLOSE, connection);
         } catch (RuntimeException | Error e) {
             connection.failure = e;
             throw e;

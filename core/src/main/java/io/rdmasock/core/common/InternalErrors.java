@@ -36,6 +36,8 @@ public final class InternalErrors {
 
     private static void log(Throwable error) {
         try {
+            // A JVM's first trace initialises a class. An overflow in that would break all of the application's traces.
+            StackRoom.require();
             StackTraceElement[] trace = error.getStackTrace();
             String place = trace.length == 0 ? "" : " at " + trace[0];
             Log.once(Log.Level.ERROR, error.getClass().getName() + place, "internal error: " + error + place);

@@ -5,6 +5,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.link.Link;
@@ -47,6 +48,7 @@ public final class LinkControl {
 
     /** Runs the action under the lock, unless the connection was reset or released. */
     private void change(Runnable action) {
+        StackRoom.require();
         connection.update(CHANGE, this, action, 0);
     }
 

@@ -3,6 +3,7 @@ package io.rdmasock.core.connection;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
@@ -266,6 +267,7 @@ public final class SocketOperations {
     }
 
     public int available() throws IOException {
+        StackRoom.require();
         return (int) connection.run(AVAILABLE, this, Step.None.NONE, 0);
     }
 
@@ -279,6 +281,7 @@ public final class SocketOperations {
 
     /** A socket that was taken over stays non-blocking, and the JDK's loops do the blocking. */
     public void configureBlocking(boolean blocking) throws IOException {
+        StackRoom.require();
         connection.run(SET_BLOCKING, this, blocking, 0);
     }
 
@@ -323,6 +326,7 @@ public final class SocketOperations {
      * it needed a link and can't have one.
      */
     public boolean mayFinishConnect() throws IOException {
+        StackRoom.require();
         boolean isOver = connection.run(CONNECT_IS_OVER, this, Step.None.NONE, 0) != 0;
         // The gate no longer changes once the connect is over.
         FallbackCause failure = isOver ? connection.gate.failure() : null;

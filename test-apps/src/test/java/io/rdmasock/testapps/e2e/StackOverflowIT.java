@@ -2,6 +2,7 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.apps.faults.DeepBystanders;
 import io.rdmasock.testapps.apps.faults.DeepCalls;
 import io.rdmasock.testapps.apps.faults.DeepCalls.Call;
 import io.rdmasock.testapps.harness.Child;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Socket calls that really run out of stack leave the stream right or reset, and no lock held. */
@@ -31,6 +33,25 @@ class StackOverflowIT extends WithFaults {
         assertThat(pair.server().report().count("connections.shm"))
                 .isGreaterThanOrEqualTo(pair.client().number("overflowed"));
         assertThat(pair.server().report().count("bytes.shm.received")).isPositive();
+    }
+
+    /** The worst case: each compiler makes the agent's check of the stack, and all else has the interpreter's frames. */
+    @ParameterizedTest
+    @CsvSource({"-Xint,false,false", "-XX:TieredStopAtLevel=1,true,false", "-XX:-TieredCompilation,false,true"})
+    void onlyACallThatThrowsAndEndsItsOwnStreamDoesHarm(String compiler, boolean shared, boolean newestJdk)
+            throws IOException {
+        Child child = faultyAgent(newestJdk ? Jdk.newest() : Jdk.CURRENT, Jvm.REQUIRED)
+                .flags("-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,*.StackRoom::*", compiler)
+                .flags("-XX:StackReservedPages=0", "-Drdmasock.shared-links=" + shared)
+                .start(host, DeepBystanders.class)
+                .succeed();
+        long checked = 0;
+        for (DeepBystanders.Call call : DeepBystanders.Call.values()) {
+            checked += child.number(call + "-bytes");
+            assertThat(child.number(call.name())).as("overflows of %s", call).isPositive();
+        }
+        assertThat(child.report().count("bytes.shm.received")).isGreaterThan(checked * 9 / 10);
+        assertThat(child.report().count("sharedLinks.sent") > 0).isEqualTo(shared);
     }
 
     private static Jdk jdkFor(Call call) {

@@ -23,9 +23,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Overflows the client's stack, and makes a socket call at each depth on the way back. An error may reset the
- * connection, so each depth is also the first one tried on a connection of its own. Another thread then finishes that
- * connection, which shows that no lock is left held. The server echoes, and says how each stream ended.
+ * Overflows the client's stack, and makes a socket call at each depth on the way back. An error in any call but a
+ * select may reset the connection, so each depth is also the first one tried on a connection of its own. Another thread
+ * then finishes that connection, which shows that no lock is left held. The server echoes, and says how each stream
+ * ended.
  *
  * <p>On plain TCP a call can overflow after its system call, and then does not tell that it moved bytes. So each int
  * of a stream holds its connection's id and its own offset, and only the bytes of a call that threw may be missing.
@@ -323,7 +324,7 @@ public final class DeepCalls {
                 }
             }
         } catch (IOException reset) {
-            if (overflows == 0) {
+            if (overflows == 0 || call == Call.SELECT) {
                 throw reset;
             }
             checkEcho();
