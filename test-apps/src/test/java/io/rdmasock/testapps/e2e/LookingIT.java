@@ -3,16 +3,22 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
+import io.rdmasock.testapps.apps.Exchange;
+import io.rdmasock.testapps.apps.Feeds;
 import io.rdmasock.testapps.apps.Many;
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Gates;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Looking at an agent changes nothing, and reaches no other. */
 class LookingIT extends OnHost {
@@ -41,6 +47,41 @@ class LookingIT extends OnHost {
                     .contains("rdma-sock/control/" + target.pid() + "-")
                     .doesNotContain("rdma-sock/control/" + bystander.pid() + "-");
         }
+    }
+
+    @Test
+    void watchingAWriterLeavesItsSlowReadersBytesOnTheLinks() throws IOException {
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
+        Gates gates = new Gates(host);
+        Pair pair = Pair.start(host, jvm, Feeds.class, "readers=4", "series", "millis=500", gates.argument());
+        Child reader = pair.client();
+        reader.value("window");
+        Child watch = jar().start("stat", "--watch", "" + pair.server().pid());
+        watch.awaitThat("showed rates", () -> watch.out().contains("RTT"));
+        // If each look copied the unread bytes to the queues, those would never run empty, and could reach max-queued.
+        reader.awaitThat("had full links and empty queues", () -> {
+            JsonObject seen = Commands.json(jar().start("stat", "--json", "" + reader.pid()));
+            return seen.get("queuedBytes").getAsLong() == 0
+                    && Commands.list(seen, "connections").stream()
+                                    .filter(each -> each.get("unreadBytes").getAsLong() > 1 << 20)
+                                    .count()
+                            == 4;
+        });
+        assertThat(watch.hasEnded()).isFalse();
+        gates.open("end");
+        assertThat(pair.succeed().client().number("intact")).isPositive();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLinkThatIsWatchedStillGoesIdle(boolean isShared) throws IOException {
+        Jvm jvm = AGENT.flags(
+                "-Drdmasock.idle-timeout=4s", "-Drdmasock.shared-links=" + isShared, "-Drdmasock.metrics=metrics.prom");
+        Child client = Pair.start(host, jvm, Exchange.class, "linked", new Gates(host).argument())
+                .client();
+        client.value("warm");
+        Child watch = jar().start("stat", "--watch", "" + client.pid());
+        watch.awaitThat("saw the link go", () -> watch.out().contains("the connection was idle"));
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.epoll.EpollChannelOption;
 import io.rdmasock.testapps.apps.SeededBytes;
 import io.rdmasock.testapps.apps.products.epoll.EpollContext.Ends;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -101,6 +102,14 @@ final class StreamScenarios {
         Ends ends = context.pair();
         ends.server().channel.config().setOption(ChannelOption.SO_LINGER, 0);
         ends.server().channel.close();
+        context.see("first", ends.client().nextEvent());
+        context.see("then", ends.client().nextEvent());
+    }
+
+    static void aDestroyedSocketFailsWithTheKernelsError(EpollContext context) throws Exception {
+        Ends ends = context.pair();
+        int port = ((InetSocketAddress) ends.client().channel.localAddress()).getPort();
+        new ProcessBuilder("ss", "-K", "-t", "sport", "=", ":" + port).start().waitFor();
         context.see("first", ends.client().nextEvent());
         context.see("then", ends.client().nextEvent());
     }
