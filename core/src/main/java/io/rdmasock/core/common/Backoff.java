@@ -32,6 +32,11 @@ public final class Backoff {
         return until;
     }
 
+    /** Like {@link #until}, for an attempt that has to come within this time from now. */
+    public long untilAtMost(long pauseNanos) {
+        return Math.min(until, Clock.now() + pauseNanos);
+    }
+
     public long failingForNanos(long now) {
         return since == NEVER_FAILED ? 0 : now - since;
     }

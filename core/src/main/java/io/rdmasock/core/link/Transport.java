@@ -13,6 +13,9 @@ public interface Transport {
     /** How long either side waits for the other's next step of a set-up. */
     long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(15);
 
+    /** The longest pause between attempts to listen at an address that another server has. A required connect waits longer. */
+    long ADDRESS_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
     /** Makes an offer. Either this throws a refusal, or {@code callback} is called exactly once. */
     void dial(Offer offer, RdmaOptions options, TcpPath tcp, LinkCallback callback) throws LinkRefusedException;
 

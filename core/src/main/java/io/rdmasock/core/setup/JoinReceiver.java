@@ -121,7 +121,9 @@ final class JoinReceiver implements SharedLink.Owner {
         public void refuse(Reason reason) {
             if (!isAnswered) {
                 isAnswered = true;
-                multiplexer().refuse(join, Answer.refuse(reason));
+                // This answer has the connector open a link to the successor.
+                boolean isSuccessors = reason == Reason.UNKNOWN_CONNECTION && listener.isSuperseded();
+                multiplexer().refuse(join, Answer.refuse(isSuccessors ? Reason.NO_AGENT : reason));
             }
         }
     }

@@ -39,6 +39,9 @@ final class JoinSender implements SharedLink.Owner {
 
     private @Nullable SharedLink shared;
 
+    /** Set once new connections go to another server than this link does. Its sublinks go on. */
+    private boolean isRetired;
+
     JoinSender(JoinDialer dialer) {
         this.dialer = dialer;
     }
@@ -54,7 +57,7 @@ final class JoinSender implements SharedLink.Owner {
     }
 
     boolean hasRoom() {
-        return multiplexer().sublinks() < RecordLayout.MAX_SUBLINKS;
+        return !isRetired && multiplexer().sublinks() < RecordLayout.MAX_SUBLINKS;
     }
 
     /** If false, the dialer hears when to ask again: at an answer, or when the link has ended. */
@@ -71,7 +74,16 @@ final class JoinSender implements SharedLink.Owner {
             unanswered.add(sent);
             shared.beginSleep();
         } catch (Throwable error) {
-            join.outcome.failed(errors.refusalFor(error).why());
+            refused(join, errors.refusalFor(error).why());
+        }
+    }
+
+    /** A successor that runs as another user shows in this end's own check of the owner. */
+    private void refused(Join join, FallbackCause why) {
+        boolean isForOtherServer = why.reason() == Reason.NO_AGENT || why.reason() == Reason.WRONG_OWNER;
+        isRetired |= isForOtherServer;
+        if (!isForOtherServer || !repeat(join)) {
+            join.outcome.failed(why);
         }
     }
 
@@ -90,7 +102,7 @@ final class JoinSender implements SharedLink.Owner {
         } catch (Throwable error) {
             // If the listener did accept, its next record for the sublink ends the shared link.
             multiplexer().settle(handshake, false);
-            sent.join.outcome.failed(errors.refusalFor(error).why());
+            refused(sent.join, errors.refusalFor(error).why());
             return;
         }
         multiplexer().settle(handshake, true);

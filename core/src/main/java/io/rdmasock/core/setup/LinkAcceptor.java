@@ -50,8 +50,8 @@ public final class LinkAcceptor {
         if (listener == null) {
             listener = new LinkListener(this, links, address);
             listeners.put(address, listener);
-            listener.openSoon();
         }
+        listener.openSoon();
         listener.tcpListeners++;
         listener.users++;
         return listener;
@@ -91,7 +91,7 @@ public final class LinkAcceptor {
         return listener.users == 0 && listeners.remove(listener.address, listener);
     }
 
-    private synchronized boolean isListening(LinkListener listener) {
+    synchronized boolean isListening(LinkListener listener) {
         return listener.tcpListeners > 0;
     }
 

@@ -5,6 +5,7 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
+import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.net.InetSocketAddress;
@@ -12,10 +13,11 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes offers at a TCP listener's address and port. It stays open for as long as a TCP listener there, or a connection
- * that one accepted, is open.
+ * that one accepted, is open. Once it has only connections, it gives way to the next TCP listener at its address.
  */
 public final class LinkListener {
     /** Offers for connections that were closed at once are still told why there is no link. */
@@ -50,6 +52,11 @@ public final class LinkListener {
     private final Backoff backoff = new Backoff();
     private boolean closed;
 
+    /** Set while only connections are left, and no successor has come. */
+    private @Nullable SuccessorWatch watch;
+
+    private boolean isSuperseded;
+
     LinkListener(LinkAcceptor acceptor, LinkManager links, InetSocketAddress address) {
         this.acceptor = acceptor;
         this.links = links;
@@ -59,6 +66,7 @@ public final class LinkListener {
     /** The TCP listener that this was opened for has closed. */
     public void listenerClosed() {
         acceptor.listenerClosed(this);
+        openSoon();
     }
 
     void openSoon() {
@@ -67,10 +75,13 @@ public final class LinkListener {
 
     /** Follows the present rules. Tries again while another process has the address, as it does when a server is restarted without a gap. */
     private void open() {
+        followTcpListeners();
         boolean again = false;
+        boolean isTaken = false;
         for (LinkKind kind : LinkKind.values()) {
             boolean reachable = kind == LinkKind.SHM || !address.getAddress().isLoopbackAddress();
-            List<RdmaOptions> options = acceptor.rules().optionsFor(address, kind);
+            List<RdmaOptions> options =
+                    isSuperseded ? List.of() : acceptor.rules().optionsFor(address, kind);
             if (closers.containsKey(kind) && needsClosing(kind, options)) {
                 closers.remove(kind).run();
             }
@@ -84,14 +95,51 @@ public final class LinkListener {
                                     .listen(address, options, request -> acceptor.answer(this, kind, request)));
                 } catch (LinkRefusedException refusal) {
                     Reason reason = refusal.why().reason();
-                    again |= reason == Reason.SETUP_FAILED || reason == Reason.INTERNAL_ERROR;
+                    isTaken |= reason == Reason.SETUP_FAILED;
+                    again |= isTaken || reason == Reason.INTERNAL_ERROR;
                 }
             }
         }
         if (again) {
             backoff.failed(Clock.now());
-            links.reactor.schedule(openTimer, backoff.until());
+            links.reactor.schedule(
+                    openTimer, isTaken ? backoff.untilAtMost(Transport.ADDRESS_RETRY_NANOS) : backoff.until());
         }
+    }
+
+    private void followTcpListeners() {
+        if (closed || !links.reactor.hasNatives()) {
+            return;
+        }
+        if (acceptor.isListening(this)) {
+            isSuperseded = false;
+            stopWatching();
+            SuccessorWatch.announce(address);
+        } else if (watch == null && !isSuperseded) {
+            // A server that accepts only once may have closed its listener before its predecessor knew of it.
+            SuccessorWatch.announce(address);
+            watch = new SuccessorWatch(links.reactor, address, this::giveWay);
+            watch.start();
+        }
+    }
+
+    /** Links that are open stay so. If the new TCP listener is one of this object's own, {@link #open} undoes this. */
+    private void giveWay() {
+        openSoon();
+        isSuperseded = true;
+        stopWatching();
+    }
+
+    private void stopWatching() {
+        if (watch != null) {
+            watch.stop();
+            watch = null;
+        }
+    }
+
+    /** Whether another listener takes this address's offers now. For the reactor. */
+    boolean isSuperseded() {
+        return isSuperseded;
     }
 
     private boolean needsClosing(LinkKind kind, List<RdmaOptions> options) {
@@ -116,6 +164,7 @@ public final class LinkListener {
     private void closeIfUnused() {
         closed = closed || acceptor.retire(this);
         if (closed) {
+            stopWatching();
             for (LinkKind kind : LinkKind.values()) {
                 Runnable closer = closers.remove(kind);
                 if (closer != null) {

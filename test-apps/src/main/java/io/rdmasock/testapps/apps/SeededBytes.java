@@ -47,6 +47,17 @@ public final class SeededBytes {
         }
     }
 
+    /** Sends pieces from {@code start} on, one at a time, and checks that each comes back. */
+    void echo(Duplex peer, long start, int length, int pieces) throws IOException {
+        ByteBuffer echo = ByteBuffer.allocate(length);
+        for (int i = 0; i < pieces; i++) {
+            long position = start + (long) i * length;
+            peer.write(piece(position, length, false));
+            peer.readFully(echo.clear());
+            check(position, echo.flip());
+        }
+    }
+
     /** Reads and checks bytes until the end of the stream, and returns their number. */
     public long receive(Duplex from, boolean mayBeDirect, long seed) throws IOException {
         SplittableRandom random = new SplittableRandom(~seed);

@@ -23,6 +23,11 @@ abstract class OnDevice {
 
     DeviceHost host;
 
+    /** Rules that require a link of this kind, which is {@code rdma} or {@code shm}. */
+    static String requiring(String link) {
+        return REQUIRE_RDMA.replace("rdma", link);
+    }
+
     @BeforeEach
     void openHost() throws IOException {
         host = new DeviceHost();

@@ -2,12 +2,15 @@ package io.rdmasock.core.link.shm;
 
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.bindings.libc.UnixListener;
+import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.PendingHandshake;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.loop.UnixAcceptor;
+import io.rdmasock.core.wire.AddressPair;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a socket file in the {@link ShmFolder} for each address of one TCP listener. Every container has loopback and the
@@ -35,6 +39,9 @@ final class FolderListener implements Runnable {
     private final Function<UnixConnection, PendingHandshake.Step> stepFor;
     private final Timer timer = new Timer(this);
     private final Map<InetSocketAddress, Runnable> closers = new HashMap<>();
+
+    /** Paces the attempts at a file that another server has, as one does until it hears of its successor. */
+    private final Backoff whileTaken = new Backoff();
 
     FolderListener(
             Reactor reactor,
@@ -55,6 +62,7 @@ final class FolderListener implements Runnable {
 
     @Override
     public void run() {
+        reactor.schedule(timer, Clock.now() + REVIEW_NANOS);
         try {
             List<InetSocketAddress> wanted = addresses();
             for (InetSocketAddress known : List.copyOf(closers.keySet())) {
@@ -68,9 +76,8 @@ final class FolderListener implements Runnable {
                 }
             }
         } catch (SocketException e) {
-            warn(e);
+            warn(e.getMessage());
         }
-        reactor.schedule(timer, Clock.now() + REVIEW_NANOS);
     }
 
     private List<InetSocketAddress> addresses() throws SocketException {
@@ -93,7 +100,15 @@ final class FolderListener implements Runnable {
         try {
             socket = folder.listen(address);
         } catch (IOException e) {
-            warn(e);
+            warn(e.getMessage());
+            return;
+        }
+        if (socket == null) {
+            whileTaken.failed(Clock.now());
+            reactor.schedule(timer, whileTaken.untilAtMost(Transport.ADDRESS_RETRY_NANOS));
+            if (whileTaken.failingForNanos(Clock.now()) > REVIEW_NANOS) {
+                warn("another server has the file for " + AddressPair.text(address));
+            }
             return;
         }
         try {
@@ -105,9 +120,8 @@ final class FolderListener implements Runnable {
         }
     }
 
-    private static void warn(IOException e) {
-        Log.once(
-                "shm-dir", "clients in other containers stay on TCP, because shm-dir can't be used: " + e.getMessage());
+    private static void warn(@Nullable String cause) {
+        Log.once("shm-dir", "clients in other containers stay on TCP, because shm-dir can't be used: " + cause);
     }
 
     private void close(InetSocketAddress address) {

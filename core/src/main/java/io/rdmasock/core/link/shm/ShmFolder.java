@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The folder of the setting {@code shm-dir}, in which servers put socket files for the agents of other containers. Safe
@@ -79,11 +80,15 @@ public final class ShmFolder {
         return failure instanceof NativeException call && call.errno() == ECONNREFUSED;
     }
 
-    /** Replaces a file that an earlier server has left behind. */
+    /** Replaces a file that an earlier server has left behind. Returns null if another server listens on it. */
+    @Nullable
     UnixListener listen(InetSocketAddress server) throws IOException {
         File file = fileOf(server);
         try {
             UnixListener listener = bind(file);
+            if (listener == null) {
+                return null;
+            }
             own.add(file);
             // A connect needs the right to write. This also makes the file newer than any that a client found stale
             // between the bind and the listen.
@@ -95,11 +100,14 @@ public final class ShmFolder {
         }
     }
 
-    private static UnixListener bind(File file) throws IOException {
+    private static @Nullable UnixListener bind(File file) throws IOException {
         try {
             return new UnixListener(file.getPath());
         } catch (NativeException e) {
-            if (e.errno() != EADDRINUSE || !isStale(file) || !file.delete()) {
+            if (e.errno() == EADDRINUSE && !isStale(file)) {
+                return null;
+            }
+            if (e.errno() != EADDRINUSE || !file.delete()) {
                 throw e;
             }
             return new UnixListener(file.getPath());

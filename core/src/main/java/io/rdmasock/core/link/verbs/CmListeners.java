@@ -1,5 +1,6 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.EADDRINUSE;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ADDR_CHANGE;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_REQUEST;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_DEVICE_REMOVAL;
@@ -14,6 +15,7 @@ import io.rdmasock.core.common.NetdevAddress;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.AddressPair;
 import java.net.Inet4Address;
@@ -52,6 +54,9 @@ final class CmListeners {
     /** Set during a review if devices, addresses or ports that are missing now may come later. */
     private boolean reviewsAgain;
 
+    /** Set during a review if another server has a port, which it may give up at any moment. */
+    private boolean isPortTaken;
+
     CmListeners(CmChannel channel, LocalNetworks networks) {
         this.channel = channel;
         this.networks = networks;
@@ -76,6 +81,7 @@ final class CmListeners {
 
     private void review() {
         reviewsAgain = false;
+        isPortTaken = false;
         Map<InetSocketAddress, Wanted> wanted = new HashMap<>();
         for (TcpListener listener : tcpListeners) {
             addWanted(listener, wanted);
@@ -95,7 +101,11 @@ final class CmListeners {
         });
         if (reviewsAgain) {
             backoff.failed(Clock.now());
-            channel.verbs.reactor().schedule(reviewTimer, backoff.until());
+            channel.verbs
+                    .reactor()
+                    .schedule(
+                            reviewTimer,
+                            isPortTaken ? backoff.untilAtMost(Transport.ADDRESS_RETRY_NANOS) : backoff.until());
         }
     }
 
@@ -169,6 +179,7 @@ final class CmListeners {
             }
         } catch (NativeException e) {
             // Another process may have the port only for a moment, as when a server is restarted without a gap.
+            isPortTaken |= e.errno() == EADDRINUSE;
             if (how.isIwarp()) {
                 Log.once(
                         "iwarp-port",
