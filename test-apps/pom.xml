@@ -97,6 +97,7 @@
 
   <properties>
     <unbuilt.groups>products</unbuilt.groups>
+    <spark>false</spark>
   </properties>
 
   <profiles>
@@ -322,6 +323,7 @@
                 <exclude>io.projectreactor:*</exclude>
                 <exclude>io.projectreactor.netty:*</exclude>
                 <exclude>io.vertx:*</exclude>
+                <exclude>org.apache.spark:*</exclude>
               </classpathDependencyExcludes>
             </configuration>
           </plugin>
@@ -341,6 +343,9 @@
                     <goal>--quiet</goal>
                     <goal>dependency:build-classpath</goal>
                   </goals>
+                  <properties>
+                    <spark>${spark}</spark>
+                  </properties>
                   <mavenOpts>-XX:TieredStopAtLevel=1</mavenOpts>
                   <noLog>true</noLog>
                 </configuration>
@@ -350,10 +355,74 @@
         </plugins>
       </build>
     </profile>
+    <!-- Adds Spark, a download of 220 MB. Its test also needs the "products" profile. -->
     <profile>
       <id>full</id>
+      <properties>
+        <spark>true</spark>
+      </properties>
+      <!-- Only to compile SparkShuffle, which runs with the class path of libraries/spark.xml. -->
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-core_2.13</artifactId>
+          <version>4.3.0</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-common-utils_2.13</artifactId>
+          <version>4.3.0</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-common-utils-java_2.13</artifactId>
+          <version>4.3.0</version>
+          <scope>provided</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.scala-lang</groupId>
+          <artifactId>scala-library</artifactId>
+          <version>2.13.18</version>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>compile-spark</id>
+                <goals>
+                  <goal>compile</goal>
+                </goals>
+                <configuration>
+                  <compileSourceRoots>
+                    <root>${project.basedir}/src/spark/java</root>
+                  </compileSourceRoots>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-failsafe-plugin</artifactId>
             <configuration>

@@ -83,4 +83,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>spark</id>
+      <activation>
+        <property>
+          <name>spark</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <modules>
+        <module>spark.xml</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

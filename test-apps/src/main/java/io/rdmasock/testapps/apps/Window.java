@@ -24,6 +24,7 @@ public final class Window {
     private static final ThreadMXBean THREADS = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
 
     private static final long SLICE_NANOS = 1_000_000;
+    private static final long LONGEST_COUNT_NANOS = TimeUnit.MINUTES.toNanos(2);
 
     private final Options options;
     private final long lengthNanos;
@@ -106,12 +107,25 @@ public final class Window {
         return count;
     }
 
-    /** Measures work that other threads do and count, through the warm-up and the window. */
+    /**
+     * Measures work that other threads do and count, through the warm-up and the window. With {@code count}, there is no
+     * warm-up, and the window lasts until that much work is done or two minutes have passed.
+     */
     public void watch(LongAdder done) throws IOException {
-        measure(() -> {
+        Step look = () -> {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
             return done.sumThenReset();
-        });
+        };
+        if (!options.has("count")) {
+            measure(look);
+            return;
+        }
+        open();
+        long count = 0;
+        while (count < options.number("count", 0) && System.nanoTime() - openedAt < LONGEST_COUNT_NANOS) {
+            count += look.take();
+        }
+        close(count);
     }
 
     interface Step {

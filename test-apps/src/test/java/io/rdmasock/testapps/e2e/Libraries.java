@@ -22,6 +22,8 @@ enum Libraries {
     GRPC("grpc"),
     LETTUCE("lettuce"),
     REACTOR_NETTY("reactor-netty"),
+    /** Only with the "full" profile too. */
+    SPARK("spark"),
     VERTX("vertx");
 
     private final String module;

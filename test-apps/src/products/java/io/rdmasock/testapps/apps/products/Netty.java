@@ -31,12 +31,11 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 
 /**
- * Measures checked requests and responses of 1 KiB on four connections. It takes epoll if that is available, as gRPC
- * and Spark do, unless {@code epoll} or {@code nio} names the transport.
+ * Measures checked requests and responses of 1 KiB, or {@code size}, on four connections. It takes epoll if that is
+ * available, as gRPC and Spark do, unless {@code epoll} or {@code nio} names the transport.
  */
 public final class Netty {
     private static final int CONNECTIONS = 4;
-    private static final int BYTES = 1024;
     private static final SeededBytes STREAM = new SeededBytes(11);
 
     private Netty() {}
@@ -61,11 +60,15 @@ public final class Netty {
         System.exit(0);
     }
 
-    private static ChannelHandler framed(Supplier<ChannelHandler> handler) {
+    private static int size(Options options) {
+        return options.count("size", 1024);
+    }
+
+    private static ChannelHandler framed(int size, Supplier<ChannelHandler> handler) {
         return new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel channel) {
-                channel.pipeline().addLast(new FixedLengthFrameDecoder(BYTES), handler.get());
+                channel.pipeline().addLast(new FixedLengthFrameDecoder(size), handler.get());
             }
         };
     }
@@ -73,7 +76,7 @@ public final class Netty {
     @SuppressWarnings("FutureReturnValueIgnored")
     private static void serve(ServerBootstrap bootstrap, Options options) throws InterruptedException {
         CountDownLatch open = new CountDownLatch(CONNECTIONS);
-        bootstrap.childHandler(framed(() -> new SimpleChannelInboundHandler<ByteBuf>(false) {
+        bootstrap.childHandler(framed(size(options), () -> new SimpleChannelInboundHandler<ByteBuf>(false) {
             @Override
             protected void channelRead0(ChannelHandlerContext context, ByteBuf request) {
                 context.writeAndFlush(request);
@@ -92,7 +95,7 @@ public final class Netty {
     private static void call(Bootstrap bootstrap, Options options) throws IOException, InterruptedException {
         LongAdder responses = new LongAdder();
         AtomicBoolean over = new AtomicBoolean();
-        bootstrap.handler(framed(() -> new Caller(responses, over)));
+        bootstrap.handler(framed(size(options), () -> new Caller(size(options), responses, over)));
         List<Channel> channels = new ArrayList<>();
         while (channels.size() < CONNECTIONS) {
             channels.add(bootstrap.connect(options.address()).sync().channel());
@@ -106,24 +109,26 @@ public final class Netty {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private static final class Caller extends SimpleChannelInboundHandler<ByteBuf> {
+        private final int size;
         private final LongAdder responses;
         private final AtomicBoolean over;
         private long position;
 
-        Caller(LongAdder responses, AtomicBoolean over) {
+        Caller(int size, LongAdder responses, AtomicBoolean over) {
+            this.size = size;
             this.responses = responses;
             this.over = over;
         }
 
         @Override
         public void channelActive(ChannelHandlerContext context) {
-            context.writeAndFlush(context.alloc().buffer(BYTES).writeBytes(STREAM.piece(position, BYTES, true)));
+            context.writeAndFlush(context.alloc().buffer(size).writeBytes(STREAM.piece(position, size, true)));
         }
 
         @Override
         protected void channelRead0(ChannelHandlerContext context, ByteBuf response) {
             STREAM.check(position, response.nioBuffer());
-            position += BYTES;
+            position += size;
             responses.increment();
             if (over.get()) {
                 context.close();
