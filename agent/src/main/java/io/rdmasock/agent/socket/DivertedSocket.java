@@ -386,12 +386,21 @@ public final class DivertedSocket extends RdmaSockSocket {
 
     @Override
     protected void await(int event, long timeoutMillis) throws IOException {
-        connection.operations.await(event, timeoutMillis);
+        if (connection.isRequired() && !established) {
+            // TCP's own handshake comes first, and only the kernel knows when that is over.
+            RdmaSockJdk.poll(descriptor, event, timeoutMillis);
+        } else {
+            connection.operations.await(event, timeoutMillis);
+        }
     }
 
     @Override
     protected boolean finishConnect() throws IOException {
         established = established || RdmaSockJdk.pollConnectNow(descriptor);
+        if (!established) {
+            // A selector reports a failed connect at once, and would go on doing so until TCP has connected.
+            connection.operations.throwIfConnectFailed();
+        }
         return established && connection.operations.mayFinishConnect();
     }
 

@@ -1,6 +1,7 @@
 package io.rdmasock.core.connection;
 
 import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
+import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.Step;
@@ -31,6 +32,9 @@ final class BackgroundProgress {
 
     /** Made when first needed, which for most short connections is never. */
     private @Nullable Handlers handlers;
+
+    /** What the reactor is to run when TCP's own connect is over. */
+    private @Nullable Timer afterTcpConnect;
 
     private int tcpEvents;
     private int linkFd = Interest.NO_FD;
@@ -69,6 +73,11 @@ final class BackgroundProgress {
     /** The TCP socket may be ready, or the link has failed. */
     private long serve() {
         if (connection.lifecycle.hasStream()) {
+            if (afterTcpConnect != null && tcp.poll(POLLOUT) != 0) {
+                reactor.schedule(afterTcpConnect, 0);
+                afterTcpConnect = null;
+                connection.readiness.markStale();
+            }
             connection.stream.serve();
             connection.teardown.advanceClose();
         }
@@ -97,6 +106,13 @@ final class BackgroundProgress {
         handlers();
     }
 
+    /** Has the reactor run the timer once TCP has connected or failed to. If this throws, nothing has changed. */
+    void runAfterTcpConnect(Timer timer) {
+        prepareForLink(Interest.NO_FD);
+        afterTcpConnect = timer;
+        connection.readiness.markStale();
+    }
+
     /** What the reactor runs to serve the connection. */
     Runnable serveAction() {
         return handlers().serve();
@@ -121,7 +137,7 @@ final class BackgroundProgress {
      * Watches what the stream's flags ask for. Returns whether it began to watch the link, which then has to be armed.
      */
     boolean update(int flags, @Nullable Link link) {
-        int needed = StreamFlags.neededEvents(flags);
+        int needed = StreamFlags.neededEvents(flags) | (afterTcpConnect == null ? 0 : POLLOUT);
         if (needed == 0) {
             stopWatchingTcp();
         } else if (needed != tcpEvents) {

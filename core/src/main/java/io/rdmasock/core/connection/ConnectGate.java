@@ -4,6 +4,7 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,7 @@ final class ConnectGate {
     private boolean isPending;
     private long deadline = Clock.NEVER;
     private @Nullable FallbackCause failure;
+    private @Nullable Thread sleeper;
 
     ConnectGate(boolean linkIsRequired) {
         isPending = linkIsRequired;
@@ -44,7 +46,18 @@ final class ConnectGate {
             failure = cause;
             isPending = false;
             deadline = Clock.NEVER;
+            wakeSleeper();
         }
+    }
+
+    /** Has the calling thread unparked when the connect is over, or the socket is closed. */
+    void addSleeper() {
+        sleeper = Thread.currentThread();
+    }
+
+    void wakeSleeper() {
+        LockSupport.unpark(sleeper);
+        sleeper = null;
     }
 
     /** The time-out starts when TCP's own connect is over, since that has the kernel's time-out. */

@@ -69,6 +69,7 @@ final class ConnectionTeardown {
         if (!lifecycle.isClosed()) {
             lifecycle.close();
             readiness.publishEnd();
+            connection.gate.wakeSleeper();
             boolean isLeftToKernel = lifecycle.isReset() || (readiness.isPlain() && !closing.hasStartedLingerTime());
             if (isLeftToKernel || closing.begin()) {
                 release();

@@ -11,6 +11,7 @@ import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.Notifier;
 import io.rdmasock.core.link.TcpPath;
+import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.AddressPair;
@@ -114,10 +115,14 @@ public final class LinkControl {
         change(() -> connection.metrics.note(why));
     }
 
-    /** Whether a required connect still waits for TCP's own handshake. Needs the agent's native code. */
-    public boolean isTcpConnecting() {
+    /**
+     * Returns whether a required connect still waits for TCP's own handshake. If so, the reactor runs the timer when that
+     * is over. Needs the agent's native code.
+     */
+    public boolean deferWhileTcpConnects(Timer timer) {
         return Objects.equals(true, inspect(() -> {
             if (connection.gate.isPending() && connection.tcp.poll(POLLOUT) == 0) {
+                connection.background.runAfterTcpConnect(timer);
                 return true;
             }
             connection.gate.tcpConnected();

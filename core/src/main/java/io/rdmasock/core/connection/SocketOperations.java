@@ -12,6 +12,7 @@ import io.rdmasock.core.wait.BlockingWaiter;
 import io.rdmasock.core.wait.WarmUpYield;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,10 @@ public final class SocketOperations {
     public static final long NOT_PLAIN = KernelCalls.NOT_MADE;
 
     private static final int END_OF_STREAM = -1;
-    private static final long RETRY_PAUSE_NANOS = 50_000;
+
+    // A write that is held for a move doubles its pauses, so that hundreds of them leave the CPU to that move.
+    private static final long MIN_HOLD_PAUSE_NANOS = 50_000;
+    private static final long MAX_HOLD_PAUSE_NANOS = 20_000_000;
 
     private static final Step<SocketOperations, ReadTarget> READ = (self, into, unused) -> self.readStream(into);
     private static final Step<SocketOperations, WriteSource> WRITE = (self, from, unused) -> self.writeStream(from);
@@ -43,6 +47,8 @@ public final class SocketOperations {
             (self, reason, unused) -> self.leaveStreamToKernel(reason);
     private static final Step<SocketOperations, Step.None> CONNECT_IS_OVER =
             (self, none, unused) -> self.connectIsOver() ? 1 : 0;
+    private static final Step<SocketOperations, Step.None> BEGIN_CONNECT_SLEEP =
+            (self, none, unused) -> self.beginConnectSleep();
 
     private final Connection connection;
     private final PlainSocket socket;
@@ -106,8 +112,10 @@ public final class SocketOperations {
         }
         long result = kernelCalls.write(from);
         if (result == KernelCalls.NOT_MADE) {
+            long pause = MIN_HOLD_PAUSE_NANOS;
             while ((result = connection.run(WRITE, this, from, 0)) == StreamProtocol.HELD) {
-                LockSupport.parkNanos(RETRY_PAUSE_NANOS);
+                LockSupport.parkNanos(pause);
+                pause = Math.min(2 * pause, MAX_HOLD_PAUSE_NANOS);
             }
         }
         return result;
@@ -254,8 +262,7 @@ public final class SocketOperations {
     public void await(int pollEvent, long timeoutMillis) throws IOException {
         int flags = connection.flags();
         if (flags == Readiness.CONNECT_PENDING) {
-            // A proper sleep needs native code, and the connect may be waiting to learn whether there is any.
-            LockSupport.parkNanos(RETRY_PAUSE_NANOS);
+            sleepWhileConnectIsPending(timeoutMillis);
         } else if ((flags & pollEvent) == 0) {
             warmUp.beforeBlockingCall();
             BlockingWaiter waiter = pollEvent == StreamFlags.READABLE ? reader : writer;
@@ -264,6 +271,33 @@ public final class SocketOperations {
                 waiter.sleep(leftMillis);
             }
         }
+    }
+
+    /** Parks, which needs no native code: the connect may be waiting to learn whether there is any. */
+    private void sleepWhileConnectIsPending(long timeoutMillis) {
+        long start = Clock.now();
+        long timeoutNanos = timeoutMillis < 0 ? Long.MAX_VALUE : TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
+        boolean wasInterrupted = false;
+        for (long nanos = 1; nanos > 0; ) {
+            // A Socket's connect sleeps through an interrupt. A channel is closed by one, and that ends the sleep.
+            wasInterrupted |= Thread.interrupted();
+            long gateNanos = connection.update(BEGIN_CONNECT_SLEEP, this, Step.None.NONE, 0);
+            nanos = Math.min(gateNanos, timeoutNanos - (Clock.now() - start));
+            LockSupport.parkNanos(nanos);
+        }
+        if (wasInterrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** TCP has connected. Returns how many nanoseconds the thread may sleep. */
+    private long beginConnectSleep() {
+        if (!lifecycle.isOpen() || !connection.gate.isPending()) {
+            return 0;
+        }
+        connection.gate.tcpConnected();
+        connection.gate.addSleeper();
+        return connection.gate.deadline() - Clock.now();
     }
 
     public int available() throws IOException {
@@ -328,13 +362,20 @@ public final class SocketOperations {
     public boolean mayFinishConnect() throws IOException {
         StackRoom.require();
         boolean isOver = connection.run(CONNECT_IS_OVER, this, Step.None.NONE, 0) != 0;
+        if (isOver) {
+            throwIfConnectFailed();
+        }
+        return isOver;
+    }
+
+    /** Throws if the connect needed a link and can't have one. */
+    public void throwIfConnectFailed() throws ConnectException {
         // The gate no longer changes once the connect is over.
-        FallbackCause failure = isOver ? connection.gate.failure() : null;
+        FallbackCause failure = connection.linkControl.isConnectPending() ? null : connection.gate.failure();
         if (failure != null) {
             throw new ConnectException("rdma-sock: no link to " + connection.metrics.serverText()
                     + ", and its rule has mode=require: " + failure.describe());
         }
-        return isOver;
     }
 
     /** The connecting thread enforces the gate's time-out itself, so it does not depend on the reactor. */

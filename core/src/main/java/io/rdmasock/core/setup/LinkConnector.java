@@ -40,8 +40,6 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     /** Most agents that are loading need less, and then nobody has to look for the server's process. */
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private static final long CONNECT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-
     /** An offer that fails for one of these reasons is repeated while the server may still be starting. */
     private static final Set<Reason> TRANSIENT = EnumSet.of(
             Reason.NO_AGENT,
@@ -220,9 +218,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             offeredUnder = policy;
             if (addresses == null || control.whyNoLink() != null) {
                 stopOffering();
-            } else if (links.reactor.hasNatives() && control.isTcpConnecting()) {
-                offerAt(Clock.now() + CONNECT_CHECK_NANOS);
-            } else {
+            } else if (!links.reactor.hasNatives() || !control.deferWhileTcpConnects(offerTimer)) {
                 LinkKind kind = links.transports.kindFor(policy.via(), addresses);
                 if (!links.hasRoomForSharedLink()) {
                     sharing.sharedLinksAreUsedUp();

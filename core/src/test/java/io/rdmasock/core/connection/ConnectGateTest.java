@@ -4,15 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.SharedRuntime;
+import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
 import java.net.ConnectException;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** How a required connect ends. */
 class ConnectGateTest {
@@ -75,7 +81,8 @@ class ConnectGateTest {
     void theReactorEndsTheConnectOfAThreadThatOnlyWaitsForReadiness() throws Exception {
         try (ConnectionPair pair = new ConnectionPair(ConnectionPair.NO_SPIN, true)) {
             Connection connection = pair.local.connection;
-            assertThat(connection.linkControl.isTcpConnecting()).isFalse();
+            assertThat(connection.linkControl.deferWhileTcpConnects(new Timer(() -> {})))
+                    .isFalse();
 
             expire(connection);
 
@@ -96,6 +103,43 @@ class ConnectGateTest {
 
             assertThat(connection.operations.mayFinishConnect()).isTrue();
             pair.awaitMoves();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"link,false", "link,true", "refusal,false", "close,false", "close,true", "reset,false"})
+    void theConnectingThreadSleepsUntilTheOutcome(String outcome, boolean isInterrupted) throws Exception {
+        try (ConnectionPair pair = new ConnectionPair(ConnectionPair.NO_SPIN, true)) {
+            Connection connection = pair.local.connection;
+            ScriptedThread<Long> connecting = new ScriptedThread<>(() -> {
+                if (isInterrupted) {
+                    Thread.currentThread().interrupt();
+                }
+                while (connection.linkControl.isConnectPending()) {
+                    connection.operations.await(StreamFlags.WRITABLE, -1);
+                }
+                return ManagementFactory.getThreadMXBean()
+                        .getThreadInfo(Thread.currentThread().getId())
+                        .getWaitedCount();
+            });
+            Await.until("the thread sleeps", () -> connecting.thread.getState() == Thread.State.TIMED_WAITING);
+            Thread.sleep(50);
+
+            switch (outcome) {
+                case "link" -> {
+                    pair.newLink();
+                    pair.handOverToBothEnds();
+                }
+                case "refusal" -> connection.linkControl.finishConnect(FallbackCause.of(Reason.NO_AGENT));
+                case "close" -> connection.close();
+                default -> {
+                    pair.expectInternalError();
+                    connection.fail(new ScriptedError());
+                }
+            }
+
+            assertThat(connecting.result()).as("how often it parked").isLessThan(20);
+            assertThat(connecting.endedInterrupted()).isEqualTo(isInterrupted);
         }
     }
 

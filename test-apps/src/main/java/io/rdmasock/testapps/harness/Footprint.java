@@ -13,6 +13,7 @@ import java.util.stream.Stream;
  *
  * @param mappings how many shared-memory mappings it has
  * @param sharedBytes the part of the resident bytes that is shared memory
+ * @param runs how often its threads have been given a core
  */
 public record Footprint(
         long descriptors,
@@ -21,15 +22,19 @@ public record Footprint(
         long threads,
         long residentBytes,
         long sharedBytes,
-        long cpuNanos) {
+        long cpuNanos,
+        long runs) {
     public static Footprint of(Child child) throws IOException {
         Path process = Path.of("/proc", "" + child.pid());
         String status = Files.readString(process.resolve("status"));
         long cpuNanos = 0;
+        long runs = 0;
         for (Path thread : entries(process.resolve("task"))) {
             try {
-                cpuNanos += Long.parseLong(
-                        Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
+                String[] counts =
+                        Files.readString(thread.resolve("schedstat")).strip().split(" ", -1);
+                cpuNanos += Long.parseLong(counts[0]);
+                runs += Long.parseLong(counts[2]);
             } catch (NoSuchFileException ended) {
                 // The JVM starts and ends compiler threads at any time.
             }
@@ -43,7 +48,8 @@ public record Footprint(
                 field(status, "Threads"),
                 field(status, "VmRSS") << 10,
                 field(status, "RssShmem") << 10,
-                cpuNanos);
+                cpuNanos,
+                runs);
     }
 
     /** Unlike {@link #cpuNanos}, this includes threads that have ended. It counts in ticks of 10 ms. */
