@@ -83,7 +83,7 @@ class HookErrorsIT extends OnHost {
         // Only the self-test accepts a connection in the client.
         Jvm jvm = failing("Engine", "accepted", Jvm.EVERYTHING);
         Gates gates = new Gates(host).open("played");
-        Child client = start(AGENT, jvm, Exchange.class, "bytes=20000000", gates.argument())
+        Child client = start(AGENT, jvm, Exchange.class, "linked", "bytes=20000000", gates.argument())
                 .client();
         client.awaitThat("ended its self-test", () -> client.err().contains("self-test"));
         gates.open("warm");
