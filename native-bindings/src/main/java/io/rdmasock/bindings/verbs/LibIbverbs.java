@@ -48,6 +48,8 @@ public interface LibIbverbs {
 
     int ibv_destroy_cq(long cq);
 
+    int ibv_modify_qp(long qp, long attributes, int mask);
+
     int ibv_get_cq_event(long channel, long cqOut, long contextOut);
 
     void ibv_ack_cq_events(long cq, int count);

@@ -6,6 +6,8 @@ public final class VerbsConstants {
     public static final int IBV_ACCESS_REMOTE_WRITE = 2;
     public static final int IBV_ACCESS_RELAXED_ORDERING = 1 << 20;
     public static final int IBV_QPT_RC = 2;
+    public static final int IBV_QP_STATE = 1;
+    public static final int IBV_QPS_ERR = 6;
     public static final int IBV_WR_RDMA_WRITE = 0;
     public static final int IBV_WR_SEND = 2;
     public static final int IBV_SEND_SIGNALED = 2;

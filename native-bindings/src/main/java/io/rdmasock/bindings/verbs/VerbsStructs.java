@@ -137,6 +137,14 @@ public final class VerbsStructs {
         private IbvQpInitAttr() {}
     }
 
+    @CStruct("struct ibv_qp_attr")
+    public static final class IbvQpAttr {
+        public static final int SIZE = 144;
+        public static final int QP_STATE = 0;
+
+        private IbvQpAttr() {}
+    }
+
     @CStruct("struct rdma_event_channel")
     public static final class RdmaEventChannel {
         public static final int SIZE = 4;

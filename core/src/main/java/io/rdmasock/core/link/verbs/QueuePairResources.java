@@ -3,6 +3,7 @@ package io.rdmasock.core.link.verbs;
 import static io.rdmasock.bindings.libc.LibcConstants.EIO;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_QPT_RC;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_QP_STATE;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.LibC;
@@ -13,6 +14,7 @@ import io.rdmasock.bindings.verbs.LibIbverbs;
 import io.rdmasock.bindings.verbs.VerbsOps;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvCompChannel;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
+import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.wire.LinkRefusedException;
@@ -60,6 +62,9 @@ final class QueuePairResources {
 
     private long reservedBytes;
     private final CmId id;
+
+    /** Guarded by this. It is set before a close thread gets the queues, so no later call uses the queue pair. */
+    private boolean isStopped;
 
     static boolean canAfford(CmId id, Window window) throws NativeException, LinkRefusedException {
         Quota quota = id.verbs.largeWindows();
@@ -141,6 +146,28 @@ final class QueuePairResources {
             inlineBytes = attributes.bytes().getInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA);
             return 0;
         }
+    }
+
+    /**
+     * Flushes all work requests and takes no more packets. This has to come before their memory is deregistered, or
+     * the device meets an ended key, which drivers log as an error. For any thread; a second call does nothing.
+     */
+    synchronized void stop() {
+        if (!isStopped) {
+            isStopped = true;
+            try {
+                verbs.ibv().ibv_modify_qp(qp, verbs.errorState().address(), IBV_QP_STATE);
+            } catch (Throwable error) {
+                // Deregistering ends the device's access all the same.
+                InternalErrors.record(error);
+            }
+        }
+    }
+
+    /** Stops the queue pair of an established link, and tells the peer. */
+    synchronized void disconnect() {
+        verbs.cm().rdma_disconnect(id.pointer);
+        isStopped = true;
     }
 
     /** Leaves the id to its owner. Each pointer is cleared before its call, so a second call frees nothing twice. */

@@ -163,7 +163,7 @@ final class RegistrationCache implements ZeroCopyWriter {
         }
     }
 
-    /** Work requests that still name a buffer fail from now on. A second call does nothing. */
+    /** No work request may still name a buffer. A second call does nothing. */
     void close() {
         while (!entries.isEmpty()) {
             evict(0);

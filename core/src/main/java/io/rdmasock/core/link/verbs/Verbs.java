@@ -4,12 +4,15 @@ import static io.rdmasock.bindings.libc.LibcConstants.ENOMEM;
 import static io.rdmasock.bindings.libc.LibcConstants.F_GETFL;
 import static io.rdmasock.bindings.libc.LibcConstants.F_SETFL;
 import static io.rdmasock.bindings.libc.LibcConstants.O_NONBLOCK;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_QPS_ERR;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.verbs.LibIbverbs;
 import io.rdmasock.bindings.verbs.LibRdmacm;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpAttr;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
@@ -32,6 +35,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * @param routeThreads where routes are resolved, which can block for seconds
  * @param closeThreads where ids and queues are destroyed, which waits for packets that a dead port still holds
  * @param nextVector counts completion queues, to spread their interrupts
+ * @param errorState an {@code ibv_qp_attr} that names the error state; it is made once, so that using it allocates nothing
  */
 record Verbs(
         LibIbverbs ibv,
@@ -44,7 +48,8 @@ record Verbs(
         SetupErrors errors,
         Executor routeThreads,
         Executor closeThreads,
-        AtomicInteger nextVector) {
+        AtomicInteger nextVector,
+        NativeBuffer errorState) {
     private static final int LARGE_WINDOWS_PART = 4;
     private static final int THREADS = 4;
     private static final long ACK_TIMEOUT_NANOS = TimeUnit.MILLISECONDS.toNanos(134);
@@ -54,6 +59,8 @@ record Verbs(
     static Verbs of(LibIbverbs ibv, LibRdmacm cm, Reactor reactor, Quota pinned, Settings settings) {
         // Processes start at different vectors, so that their first links do not all share one.
         AtomicInteger nextVector = new AtomicInteger(LibC.C.getpid());
+        NativeBuffer errorState = new NativeBuffer(IbvQpAttr.SIZE);
+        errorState.bytes().putInt(IbvQpAttr.QP_STATE, IBV_QPS_ERR);
         return new Verbs(
                 ibv,
                 cm,
@@ -65,7 +72,8 @@ record Verbs(
                 new SetupErrors(),
                 threads("rdma-sock-route"),
                 threads("rdma-sock-close"),
-                nextVector);
+                nextVector,
+                errorState);
     }
 
     private static Executor threads(String name) {

@@ -145,6 +145,9 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
     /** The queue pair lingers, but the application may change its buffers as soon as this returns. */
     @Override
     public void close() {
+        if (!requests.hasAwaitedSendCompleted()) {
+            queues.stop();
+        }
         rendezvous.registrations.close();
         path.ended(null);
         id.verbs.closingLinks().add(this);
@@ -152,13 +155,14 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
 
     @Override
     boolean freeBuffers() {
+        queues.stop();
         return queues.pool.giveBackAll();
     }
 
     @Override
     void destroy() {
         if (!isReleased) {
-            id.verbs.cm().rdma_disconnect(id.pointer);
+            queues.disconnect();
         }
         destroyQueues();
         id.destroy();
@@ -170,6 +174,7 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
             return;
         }
         queues.device.remove(notifier);
+        queues.stop();
         queues.giveBackQuota();
         id.destroyWithId(queues);
         isReleased = true;
