@@ -55,6 +55,31 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>device</excludedGroups>
+            </configuration>
+          </execution>
+          <!-- A JVM has to be started on the software RDMA device, so the tests that use it get one of their own. -->
+          <execution>
+            <id>on-the-software-device</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>device &amp; (${unit.tags})</groups>
+              <jvm>${project.basedir}/../test-apps/softnic/bin/java</jvm>
+              <environmentVariables>
+                <JAVA_HOME>${java.home}</JAVA_HOME>
+              </environmentVariables>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "usage: softnic [defaults | [softN.]SETTING=NUMBER | stat | regions]..."
+#define USAGE "usage: softnic [defaults | [softN.]SETTING=NUMBER | stat | regions | mistakes]..."
 #define CALIBRATION_US 20000
 #define LONGEST_CLOCK_READ_NS 2000
 
@@ -103,13 +103,22 @@ static int by_pid(const void *one, const void *other) {
     return ((const struct thread_counts *) one)->pid - ((const struct thread_counts *) other)->pid;
 }
 
-/* Adds up the threads from first to end, and prints nothing if they never used the device. */
-static void print_process(const struct thread_counts *first, const struct thread_counts *end, int device) {
-    struct counts sum = {0};
+static size_t counted_threads(void) {
+    size_t count = fabric->threads;
+    return count < MAX_THREADS ? count : MAX_THREADS;
+}
+
+static void add_up(struct counts *sum, const struct thread_counts *first, const struct thread_counts *end, int device) {
     for (const struct thread_counts *thread = first; thread < end; thread++) {
-#define ADD(name) sum.name += thread->of[device].name;
+#define ADD(name) sum->name += thread->of[device].name;
         COUNTS(ADD)
     }
+}
+
+/* Prints nothing if the threads from first to end never used the device. */
+static void print_process(const struct thread_counts *first, const struct thread_counts *end, int device) {
+    struct counts sum = {0};
+    add_up(&sum, first, end, device);
     if (memcmp(&sum, &(struct counts){0}, sizeof sum)) {
         printf("{\"pid\": %d, \"device\": %d", first->pid, device);
 #define PRINT(name) printf(", \"" #name "\": %ld", (int64_t) sum.name);
@@ -119,8 +128,7 @@ static void print_process(const struct thread_counts *first, const struct thread
 }
 
 static void print_counts(void) {
-    size_t count = fabric->threads;
-    count = count < MAX_THREADS ? count : MAX_THREADS;
+    size_t count = counted_threads();
     struct thread_counts *threads = aligned_alloc(_Alignof(struct thread_counts), (count + 1) * sizeof *threads);
     memcpy(threads, fabric->counts, count * sizeof *threads);
     qsort(threads, count, sizeof *threads, by_pid);
@@ -145,6 +153,18 @@ static void print_regions(void) {
     }
 }
 
+static void print_mistakes(void) {
+    struct counts sum = {0};
+    for (int device = 0; device < DEVICES; device++) {
+        add_up(&sum, fabric->counts, fabric->counts + counted_threads(), device);
+    }
+#define PRINT_IF_ANY(name) \
+    if (sum.name) { \
+        printf(#name "=%lu\n", sum.name); \
+    }
+    MISTAKES(PRINT_IF_ANY)
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         errx(2, USAGE);
@@ -160,6 +180,8 @@ int main(int count, char **words) {
             print_counts();
         } else if (!strcmp(*word, "regions")) {
             print_regions();
+        } else if (!strcmp(*word, "mistakes")) {
+            print_mistakes();
         } else if (strchr(*word, '=')) {
             assign(*word);
         } else {

@@ -35,8 +35,9 @@
 #define COUNTS(X) \
     X(sends) X(writes) X(reads) X(send_bytes) X(write_bytes) X(read_bytes) X(watched_tos_bytes) X(inlined) \
     X(doorbells) X(post_recvs) X(polls) X(empty_polls) X(completions) X(arms) X(interrupts) X(retry_exceeded) \
-    X(registrations) X(queue_pairs) X(connected_queue_pairs) X(live_completion_queues) \
-    X(access_errors) X(rnr) X(queue_full) X(cq_overruns) X(buffer_changed)
+    X(registrations) X(queue_pairs) X(connected_queue_pairs) X(live_completion_queues) MISTAKES(X)
+
+#define MISTAKES(X) X(access_errors) X(rnr) X(queue_full) X(cq_overruns) X(buffer_changed)
 // clang-format on
 
 #define FIELD(name, ...) uint64_t name;

@@ -1,16 +1,12 @@
 package io.rdmasock.testapps.harness;
 
 import com.google.gson.JsonObject;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The software RDMA device's counts, by the names that {@code softnic stat} prints. */
 public record DeviceCounts(Map<String, Long> byName) {
-    private static final List<String> MISTAKES =
-            List.of("access_errors", "rnr", "queue_full", "cq_overruns", "buffer_changed");
-
     /** Adds up lines of {@code softnic stat}. */
     static DeviceCounts sum(Stream<JsonObject> rows) {
         Map<String, Long> sums = new TreeMap<>();
@@ -46,12 +42,5 @@ public record DeviceCounts(Map<String, Long> byName) {
         Map<String, Long> changes = new TreeMap<>(byName);
         changes.replaceAll((name, count) -> count - before.count(name));
         return new DeviceCounts(changes);
-    }
-
-    /** The checks that have fired, and how often. */
-    Map<String, Long> mistakes() {
-        Map<String, Long> fired = new TreeMap<>();
-        MISTAKES.stream().filter(name -> count(name) > 0).forEach(name -> fired.put(name, count(name)));
-        return fired;
     }
 }

@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -138,7 +137,7 @@ public final class DeviceHost extends TestHost {
     public void close() throws IOException {
         try {
             super.close();
-            Map<String, Long> mistakes = counts().mistakes();
+            List<String> mistakes = shell("softnic mistakes").lines().toList();
             if (!mistakes.isEmpty()) {
                 throw new IOException("the software RDMA device caught mistakes: " + mistakes);
             }

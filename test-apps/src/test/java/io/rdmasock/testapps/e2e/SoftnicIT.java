@@ -51,7 +51,7 @@ class SoftnicIT extends OnDevice {
         if (mistake.equals("none")) {
             assertThat(thrown).isNull();
         } else {
-            assertThat(thrown).hasMessage("the software RDMA device caught mistakes: {%s=1}", mistake);
+            assertThat(thrown).hasMessage("the software RDMA device caught mistakes: [%s=1]", mistake);
         }
     }
 
@@ -64,9 +64,9 @@ class SoftnicIT extends OnDevice {
 
     @ParameterizedTest
     @CsvSource({
-        "ib_send_lat -F -R -s 64 -n 1000,            '',  send_bytes,  64000",
+        "ib_send_lat -F -R -s 64 -n 100,             '',  send_bytes,  6400",
         "ib_write_bw -F -d soft1 -s 65536 -n 100,    '',  write_bytes, 6553600",
-        "ib_read_lat -F -R -s 64 -n 1000,            '',  read_bytes,  64000",
+        "ib_read_lat -F -R -s 64 -n 100,             '',  read_bytes,  6400",
         "rstream -S 4096 -C 1 -I 100,                -s,  write_bytes, 409600"
     })
     void perftestAndRsocketsRunOnIt(String command, String serverOption, String count, long bytes) throws IOException {

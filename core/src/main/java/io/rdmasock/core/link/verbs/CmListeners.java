@@ -112,7 +112,7 @@ final class CmListeners {
     private void addWanted(TcpListener listener, Map<InetSocketAddress, Wanted> wanted) {
         InetSocketAddress tcp = listener.address();
         // A wildcard id listens on every device, and an iWARP card would take the port's TCP traffic for itself.
-        if (tcp.getAddress().isAnyLocalAddress() && !networks.hasIwarpDevice()) {
+        if (tcp.getAddress().isAnyLocalAddress() && !RdmaHost.hasIwarpDevice()) {
             wanted.put(tcp, USUAL);
             return;
         }

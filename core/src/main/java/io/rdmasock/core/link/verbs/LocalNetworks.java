@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** This host's addresses, and the kind of RDMA device behind each. Owned by the reactor. */
-class LocalNetworks {
+final class LocalNetworks {
     private static final long ADVICE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     enum Kind {
@@ -46,10 +46,6 @@ class LocalNetworks {
             // Listeners ask again later.
         }
         return addresses;
-    }
-
-    boolean hasIwarpDevice() {
-        return RdmaHost.hasIwarpDevice();
     }
 
     /** Binding an id tells the device, and takes no TCP port on an iWARP card. Only listening does. */

@@ -33,9 +33,9 @@ public final class VerbsTransport implements Transport {
     private final CmListeners listeners;
     private final RailBalancer balancer;
 
-    VerbsTransport(CmChannel channel, LocalNetworks networks) {
+    VerbsTransport(CmChannel channel) {
         this.channel = channel;
-        this.networks = networks;
+        networks = new LocalNetworks(channel);
         listeners = new CmListeners(channel, networks);
         balancer = new RailBalancer(channel.verbs.reactor());
     }
@@ -43,8 +43,7 @@ public final class VerbsTransport implements Transport {
     public static VerbsTransport open(Reactor reactor, Quota pinned, Settings settings) throws LinkRefusedException {
         SetupErrors errors = new SetupErrors();
         try {
-            CmChannel channel = openChannel(reactor, pinned, settings);
-            return new VerbsTransport(channel, new LocalNetworks(channel));
+            return new VerbsTransport(openChannel(reactor, pinned, settings));
         } catch (Throwable error) {
             throw errors.refusalFor(error);
         }

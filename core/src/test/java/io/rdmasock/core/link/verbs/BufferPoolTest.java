@@ -8,21 +8,26 @@ import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class BufferPoolTest {
+class BufferPoolTest extends OnSoftDevice {
     private static final int BYTES = 64 << 10;
 
-    private final FakeDevice fake = new FakeDevice();
     private final Quota pinned = new Quota(BYTES);
-    private final BufferPool pool = new BufferPool(fake.ibv, fake.context.address(), pinned);
+    private long context;
+    private BufferPool pool;
 
-    BufferPoolTest() throws NativeException {}
+    @BeforeEach
+    void open() throws NativeException {
+        context = openDevice();
+        pool = new BufferPool(spy.ibv, context, pinned);
+    }
 
     @AfterEach
     void close() {
         pool.close();
-        fake.close();
+        spy.ibv.ibv_close_device(context);
     }
 
     @Test
@@ -47,14 +52,14 @@ class BufferPoolTest {
         pool.close();
         pool.close();
         assertThat(pinned.used()).isZero();
-        assertThat(fake.calls)
+        assertThat(spy.calls)
                 .containsExactly(
                         "ibv_alloc_pd", "ibv_reg_mr", "ibv_dereg_mr", "ibv_reg_mr", "ibv_dereg_mr", "ibv_dealloc_pd");
     }
 
     @Test
     void aLeaseThatThrowsTakesNoQuota() {
-        fake.failing = "ibv_reg_mr";
+        spy.throwOutOfMemoryIn("ibv_reg_mr");
         assertThatThrownBy(() -> pool.lease(BYTES, 0)).isInstanceOf(OutOfMemoryError.class);
         assertThat(pinned.used()).isZero();
     }

@@ -35,7 +35,7 @@ class ClosingLinksTest {
 
     @Test
     void memoryComesFromTheOldestLinkFirstAndEachLinkIsDestroyedOnce() {
-        ClosingLinks closing = new ClosingLinks(FakeDevice.REACTOR, HOURS.toNanos(1));
+        ClosingLinks closing = new ClosingLinks(OnSoftDevice.newReactor(), HOURS.toNanos(1));
         FakeLink older = new FakeLink("older");
         closing.add(older);
         closing.add(new FakeLink("newer"));
@@ -53,7 +53,7 @@ class ClosingLinksTest {
 
     @Test
     void theReactorDestroysEveryLinkWhenItsDelayIsOver() throws InterruptedException {
-        ClosingLinks closing = new ClosingLinks(FakeDevice.REACTOR, MILLISECONDS.toNanos(20));
+        ClosingLinks closing = new ClosingLinks(OnSoftDevice.newReactor(), MILLISECONDS.toNanos(20));
         closing.add(new FakeLink("first"));
         Thread.sleep(10);
         closing.add(new FakeLink("second"));

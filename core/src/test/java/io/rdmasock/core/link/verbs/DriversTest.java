@@ -3,35 +3,44 @@ package io.rdmasock.core.link.verbs;
 import static io.rdmasock.bindings.libc.LibcConstants.EADDRINUSE;
 import static io.rdmasock.bindings.libc.LibcConstants.EADDRNOTAVAIL;
 import static io.rdmasock.bindings.libc.LibcConstants.EIO;
-import static io.rdmasock.bindings.libc.LibcConstants.F_GETFL;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
+import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ESTABLISHED;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmasock.bindings.libc.LibC;
+import com.kenai.jffi.LastError;
+import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
+import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmEvent;
+import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.wire.Window;
-import java.util.Collections;
+import java.io.File;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What real drivers need of a connecting end. */
-class DriversTest extends OnFakeFabric {
-    private static final byte NDR = (byte) 128;
+class DriversTest extends WithTransport {
+    private static final String FAST_PORT = "softnic port_gbps=400";
+    private static final String IWARP_PORT = "198.18.1.1:7471";
 
     @Test
     void aSlowRouteHoldsUpNeitherTheReactorNorAnotherOffer() throws Exception {
-        CountDownLatch slow = new CountDownLatch(1);
-        fabric.ibacm = slow;
+        // librdmacm waits for ibacm in this call.
+        CountDownLatch slow = spy.hold("rdma_resolve_route");
         CompletableFuture<Link> first = startDial("");
-        await(() -> fabric.waitsForIbacm.get() == 1);
-        fabric.ibacm = new CountDownLatch(0);
+        Await.until("the route is asked for", () -> spy.count("rdma_resolve_route") == 1);
+        spy.release("rdma_resolve_route");
         assertThat(dial("")).isNotNull();
         assertThat(first).isNotDone();
         slow.countDown();
@@ -40,111 +49,128 @@ class DriversTest extends OnFakeFabric {
 
     @ParameterizedTest
     @CsvSource({
-        "'',                   '',      0,  option 3=15; route",
-        "set ack-timeout 67ms, tos=104, 32, option 0=104; option 3=14; route",
-        "set ack-timeout 0,    '',      32, option 0=32; option 3=1; route",
-        "'',                   tos=0,   32, option 0=0; option 3=15; route"
+        "'',                   '',      0,  3=15",
+        "set ack-timeout 67ms, tos=104, 32, 0=104; 3=14",
+        "set ack-timeout 0,    '',      32, 0=32; 3=1",
+        "'',                   tos=0,   32, 0=0; 3=15"
     })
     void theClassAndTheTimeOutAreSetBeforeTheRoute(String setting, String option, int socketTos, String expected)
             throws Exception {
         start(setting, 1 << 30);
         tcp = new TcpPath(socketTos, 0);
+        List<String> options = watchOptions();
+        List<String> atRoute = spy.watch("rdma_resolve_route", arguments -> String.join("; ", options));
         dial(option);
-        assertThat(String.join("; ", fabric.calls)).contains(":9092; " + expected);
+        assertThat(atRoute).containsExactly(expected);
     }
 
     @ParameterizedTest
     @CsvSource({"'', 0", "set ack-timeout 1s, 1"})
     void softRoceKeepsTheKernelsTimeOutUnlessOneIsSet(String setting, int calls) throws Exception {
         start(setting, 1 << 30);
-        fabric.vendor = 0xFFFFFF;
+        shell("softnic vendor=0xFFFFFF");
+        List<String> options = watchOptions();
         dial("");
-        assertThat(calls("option 3")).hasSize(calls);
+        assertThat(options).filteredOn(option -> option.startsWith("3=")).hasSize(calls);
     }
 
     @Test
     void linksTakeTheCompletionVectorsInTurn() throws Exception {
-        for (int i = 0; i < FakeFabric.VECTORS; i++) {
+        List<Object> vectors = spy.watch("ibv_create_cq", arguments -> arguments[4]);
+        for (int i = 0; i < 4; i++) {
             dial("");
         }
-        assertThat(calls("vector")).containsExactlyInAnyOrder("vector 0", "vector 1", "vector 2", "vector 3");
+        assertThat(vectors).containsExactlyInAnyOrder(0, 1, 2, 3);
     }
 
     @Test
     void aSmallWriteIsInlineOnIrdma() throws Exception {
-        fabric.maxInlineBytes = 101;
+        shell("softnic max_inline=101");
+        List<Integer> asked = spy.watch(
+                "rdma_create_qp",
+                arguments -> Memory.view((long) arguments[2], IbvQpInitAttr.SIZE)
+                        .getInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA));
         dial("");
-        assertThat(calls("inline")).containsExactly("inline 96");
+        assertThat(asked).endsWith(96);
     }
 
     @ParameterizedTest
     @CsvSource({"0x2C9, 428", "0xFFFFFF, 264"})
     void aCardsQueuesCountAsLockedMemory(int vendor, long kibibytes) throws Exception {
-        fabric.vendor = vendor;
+        shell("softnic vendor=" + vendor);
         Link link = dial("");
         assertThat(link.info().pinnedBytes()).isEqualTo(pinned.used()).isEqualTo(kibibytes << 10);
         link.close();
-        await(() -> pinned.used() == 0);
+        Await.until("the memory is free", () -> pinned.used() == 0);
     }
 
     @ParameterizedTest
     @CsvSource({"0x2C9, 2", "0xFFFFFF, 2", "0x626D74, 3"})
     void onlySiwGetsAPlaceholderQueueWhichEndsWithItsLastLink(int vendor, int queues) throws Exception {
-        fabric.vendor = vendor;
+        shell("softnic vendor=" + vendor);
         List<Link> links = List.of(dial(""), dial(""));
-        assertThat(fabric.completionQueues).hasValue(queues);
+        assertThat(spy.count("ibv_create_cq") - spy.count("ibv_destroy_cq")).isEqualTo(queues);
         links.forEach(Link::close);
-        await(() -> fabric.completionQueues.get() == 0);
+        Await.until("the queues are destroyed", () -> spy.count("ibv_destroy_cq") == spy.count("ibv_create_cq"));
     }
 
     @Test
     void aChannelIsClosedAlthoughItsDeviceHasGone() throws Exception {
         Link link = dial("");
-        fabric.destroyErrno = EIO;
+        // The channel is a named pipe, so its path shows whether the descriptor has been used again.
+        File descriptor = new File("/proc/self/fd/" + link.notifier().fd());
+        String pipe = descriptor.getCanonicalPath();
+        spy.intercept("ibv_destroy_cq", (arguments, real) -> EIO);
         link.close();
-        await(() -> LibC.C.fcntl(fabric.channelFds.get(0), F_GETFL, 0) < 0);
+        Await.until(
+                "the channel is closed", () -> !descriptor.getCanonicalPath().equals(pipe));
         assertThat(pinned.used()).isZero();
     }
 
     @Test
     void aQueuePairThatIsSlowToDestroyHoldsUpNoOffer() throws Exception {
-        fabric.packetsHaveLeft = new CountDownLatch(1);
+        // Soft-RoCE waits in this call for packets that a dead port holds.
+        CountDownLatch packetsHaveLeft = spy.hold("rdma_destroy_qp");
         dial("").close();
-        await(() -> !calls("destroy queue pair").isEmpty());
+        Await.until("the queue pair is being destroyed", () -> spy.count("rdma_destroy_qp") > 0);
         assertThat(pinned.used()).isZero();
         assertThat(dial("")).isNotNull();
-        fabric.packetsHaveLeft.countDown();
+        packetsHaveLeft.countDown();
     }
 
     @ParameterizedTest
-    @CsvSource({"'', ibv_reg_mr_iova2 0x100003", "set relaxed-ordering false, ibv_reg_mr 0x3"})
-    void onlyLargeBuffersHaveRelaxedOrdering(String setting, String expected) throws Exception {
+    @CsvSource({"'', 1, 100003", "set relaxed-ordering false, 1 3, ''"})
+    void onlyLargeBuffersHaveRelaxedOrdering(String setting, String plainAccess, String optionalAccess)
+            throws Exception {
         start(setting, 1 << 30);
+        List<String> plain = spy.watch("ibv_reg_mr", arguments -> Integer.toHexString((int) arguments[3]));
+        List<String> optional = spy.watch("ibv_reg_mr_iova2", arguments -> Integer.toHexString((int) arguments[4]));
         dial("").rendezvous().grant();
-        assertThat(calls("ibv_reg_mr")).containsExactly("ibv_reg_mr 0x1", expected);
+        assertThat(String.join(" ", plain)).isEqualTo(plainAccess);
+        assertThat(String.join(" ", optional)).isEqualTo(optionalAccess);
     }
 
     @Test
     void aFastPortGetsALargeWindowIfThePeerAndTheBudgetAllow() throws Exception {
-        fabric.laneSpeed = NDR;
+        shell(FAST_PORT);
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
-        fabric.peerIsShortOfMemory = true;
-        assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
         start("", 6 << 20);
-        fabric.laneSpeed = NDR;
+        assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
+        start();
+        serversMaxPinned = 6 << 20;
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
     }
 
     @Test
     void largeWindowsWithTheirBuffersStayWithinAQuarterOfTheBudget() throws Exception {
         start("", 64 << 20);
-        fabric.laneSpeed = NDR;
+        shell(FAST_PORT);
         Link first = dial("");
         assertThat(first.frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
         long before = pinned.used();
         first.close();
-        await(() -> pinned.used() < before);
+        Await.until("the first link has given memory back", () -> pinned.used() < before);
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
     }
 
@@ -157,30 +183,47 @@ class DriversTest extends OnFakeFabric {
 
     @Test
     void onIwarpNothingIsEverSentToTheServersOwnPort() throws Exception {
-        server = "10.9.0.7";
+        useIwarp();
+        List<String> connects = watchConnects();
         assertThatThrownBy(() -> dial("")).hasMessageContaining("iwarp-port");
         assertThatThrownBy(() -> dial("iwarp-port=9092")).hasMessageContaining("not the server's own port");
         dial("iwarp-port=7471");
-        server = "10.0.0.7";
+        client = ON_SOFT0;
+        server = ON_SOFT0;
         dial("iwarp-port=7471");
-        assertThat(calls("connect")).containsExactly("connect 10.9.0.7:7471", "connect 10.0.0.7:9092");
+        assertThat(connects).containsExactly(IWARP_PORT, ON_SOFT0 + ":9092");
     }
 
     @Test
     void onIwarpASourcePortThatTcpUsesGivesWayToAnother() throws Exception {
-        server = "10.9.0.7";
-        fabric.connectErrors.addAll(List.of(EADDRINUSE, EADDRNOTAVAIL, -EADDRINUSE));
+        useIwarp();
+        Queue<Integer> errors = new ConcurrentLinkedQueue<>(List.of(EADDRINUSE, EADDRNOTAVAIL));
+        List<String> connects = new CopyOnWriteArrayList<>();
+        spy.intercept("rdma_connect", (arguments, real) -> {
+            connects.add(destinationOf((long) arguments[0]));
+            return errors.isEmpty() ? real.call() : fail(errors.remove());
+        });
+        // A card reports the clash later, in an event.
+        editEvents(event -> {
+            if (connects.size() == 3 && event.getInt(RdmaCmEvent.EVENT) == RDMA_CM_EVENT_ESTABLISHED) {
+                event.putInt(RdmaCmEvent.EVENT, RDMA_CM_EVENT_CONNECT_ERROR).putInt(RdmaCmEvent.STATUS, -EADDRINUSE);
+            }
+        });
         dial("iwarp-port=7471");
-        assertThat(fabric.connectErrors).isEmpty();
-        assertThat(calls("connect")).containsExactly("connect 10.9.0.7:7471");
+        assertThat(connects).hasSize(4).containsOnly(IWARP_PORT);
     }
 
     @Test
     void aHostWithNoFreeSourcePortIsToldSoAndKeepsNoMemory() throws Exception {
-        server = "10.9.0.7";
-        fabric.connectErrors.addAll(Collections.nCopies(100, EADDRINUSE));
+        useIwarp();
+        spy.intercept("rdma_connect", (arguments, real) -> fail(EADDRINUSE));
         assertThatThrownBy(() -> dial("iwarp-port=7471"))
                 .hasMessageContainingAll("each of 16 source ports", "ip_local_port_range");
-        await(() -> pinned.used() == 0);
+        Await.until("the memory is free", () -> pinned.used() == 0);
+    }
+
+    private static int fail(int errno) {
+        LastError.getInstance().set(errno);
+        return -1;
     }
 }

@@ -5,19 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.NetdevAddress;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.link.Link;
-import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
-class RailsTest extends OnFakeFabric {
-    private static final String FIRST = "10.1.0.0/16";
-    private static final String SECOND = "10.2.0.0/16";
+class RailsTest extends WithTransport {
+    private static final String FIRST = "198.18.0.0/24";
+    private static final String SECOND = "198.18.1.0/24";
     private static final String BOTH = "rail=" + FIRST + "," + SECOND;
 
     private List<Link> dial(int count) throws Exception {
@@ -30,12 +29,13 @@ class RailsTest extends OnFakeFabric {
 
     @Test
     void offersThatAreUnderWayCountAsLoad() throws Exception {
-        fabric.ibacm = new CountDownLatch(1);
+        List<String> connects = watchConnects();
+        CountDownLatch routes = spy.hold("rdma_resolve_route");
         List<CompletableFuture<Link>> offers = List.of(startDial(BOTH), startDial(BOTH));
-        fabric.ibacm.countDown();
+        routes.countDown();
         assertThat(offers.get(0).get(1, MINUTES).rail()).isEqualTo(FIRST);
         assertThat(offers.get(1).get(1, MINUTES).rail()).isEqualTo(SECOND);
-        assertThat(calls("connect")).containsExactlyInAnyOrder("connect 10.1.0.7:9092", "connect 10.2.0.7:9092");
+        assertThat(connects).containsExactlyInAnyOrder(ON_SOFT0 + ":9092", ON_SOFT1 + ":9092");
     }
 
     @Test
@@ -49,16 +49,18 @@ class RailsTest extends OnFakeFabric {
     @Test
     void aFailedRailIsAvoidedUntilItIsMendedAndThenGetsItsShare() throws Exception {
         Link broken = dial(BOTH);
-        fabric.unreachableHosts.add("10.1.0.7");
+        shell("ip -4 address flush eth0");
         broken.ending(Reason.STALLED);
         broken.close();
         List<Link> links = dial(6);
         assertThat(links).extracting(Link::rail).containsOnly(SECOND);
 
-        fabric.unreachableHosts.clear();
+        shell("ip address add " + ON_SOFT0 + "/24 dev eth0");
         FallbackCause rebalanced = FallbackCause.of(Reason.REBALANCED);
-        await(() -> links.stream().anyMatch(link -> link.notifier().failure() != null));
-        FakeDevice.onReactor(() -> true);
+        Await.until(
+                "a link is told to move",
+                () -> links.stream().anyMatch(link -> link.notifier().failure() != null));
+        Await.on(reactor, () -> true);
         assertThat(links)
                 .filteredOn(link -> rebalanced.equals(link.notifier().failure()))
                 .hasSize(3);
@@ -77,16 +79,17 @@ class RailsTest extends OnFakeFabric {
 
     @Test
     void anOfferTriesEachRailAndNamesTheLastFailure() throws Exception {
-        fabric.unreachableHosts.add("10.1.0.7");
+        shell("ip -4 address flush eth0");
         assertThat(dial(BOTH).rail()).isEqualTo(SECOND);
-        fabric.unreachableHosts.add("10.2.0.7");
-        assertThatThrownBy(() -> dial(BOTH)).hasMessageContaining("at 10.1.0.7 on the rail " + FIRST);
+        shell("ip -4 address flush eth1");
+        assertThatThrownBy(() -> dial(BOTH)).hasMessageContaining("at " + ON_SOFT0 + " on the rail " + FIRST);
     }
 
     @Test
     void withoutARouteTheMessageSuggestsTheRdmaNetwork() throws Exception {
-        localAddresses.add(new NetdevAddress(InetAddress.getByName("10.1.2.3"), 20));
-        fabric.unreachableHosts.add(server);
-        assertThatThrownBy(() -> dial("")).hasMessageContaining("add rail=10.1.0.0/20 to the rules");
+        shell("ip -4 address flush eth0; ip -4 address flush eth1; ip address add 198.18.17.3/20 dev eth1");
+        client = WITHOUT_DEVICE;
+        server = WITHOUT_DEVICE;
+        assertThatThrownBy(() -> dial("")).hasMessageContaining("add rail=198.18.16.0/20 to the rules");
     }
 }

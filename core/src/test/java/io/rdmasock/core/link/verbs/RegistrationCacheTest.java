@@ -6,9 +6,8 @@ import io.rdmasock.core.link.ZeroCopyWriter;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
 
-class RegistrationCacheTest extends OnFakeFabric {
+class RegistrationCacheTest extends WithTransport {
     private static final int BYTES = 1 << 20;
-    private static final int SIW = 0x626D74;
 
     private static ByteBuffer registerAndSelect(ZeroCopyWriter cache) {
         ByteBuffer buffer = ByteBuffer.allocateDirect(BYTES);
@@ -40,10 +39,10 @@ class RegistrationCacheTest extends OnFakeFabric {
 
     @Test
     void onlySoftwareIwarpHasNoZeroCopy() throws Exception {
-        server = "10.9.0.7";
+        useIwarp();
         assertThat(dial("iwarp-port=7471").rendezvous().zeroCopy()).isNotNull();
         start();
-        fabric.vendor = SIW;
+        shell("softnic vendor=0x626D74");
         assertThat(dial("iwarp-port=7471").rendezvous().zeroCopy()).isNull();
     }
 }
