@@ -7,7 +7,7 @@ import io.rdmasock.testapps.apps.faults.FaultSweep;
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
-import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,8 +16,18 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Throws at the Nth allocation, copy or method entry in the agent, and checks that each stream is right or reset. */
 @Order(1)
-class FaultInjectionIT extends WithFaults {
+class FaultInjectionIT extends WithSweeps {
     private static final int EVERY_N = Integer.MAX_VALUE;
+
+    @Override
+    TestHost sweptHost() {
+        return host;
+    }
+
+    @Override
+    String link() {
+        return "shm";
+    }
 
     @ParameterizedTest
     @CsvSource({"connector,SOCKET,false", "acceptor,SELECTOR,false", "connector,SELECTOR,true", "acceptor,SOCKET,true"})
@@ -95,30 +105,6 @@ class FaultInjectionIT extends WithFaults {
             throws IOException {
         Child child = sweepOn(false, fault, faulty, api, newestJdk ? Jdk.newest() : Jdk.CURRENT, rules, samples);
         assertThat(child.report().count("bytes.shm.rendezvous.sent")).isPositive();
-        return child;
-    }
-
-    private Child sweepOn(boolean shared, String fault, String faulty, Api api, Jdk jdk, String rules, int samples)
-            throws IOException {
-        String sharing = "-Drdmasock.shared-links=" + shared;
-        Jvm healthy = Jvm.withAgent(jdk, rules).flags(sharing);
-        Jvm injected = instrumented(faultyAgent(jdk, rules)).flags(sharing);
-        boolean connects = faulty.equals("connector");
-        Pair pair = launch(
-                connects ? healthy : injected,
-                connects ? injected : healthy,
-                FaultSweep.class,
-                "fault=" + fault,
-                "faulty=" + faulty,
-                "api=" + api,
-                rules.equals(Jvm.REQUIRED) ? "require" : "prefer",
-                "samples=" + samples);
-        Child child = connects ? pair.client() : pair.server();
-        assertNoViolation(pair);
-        assertThat(child.report().count("bytes.shm.eager.sent")).isPositive();
-        assertThat((connects ? pair.server() : pair.client()).report().count("internalErrors"))
-                .as("internal errors in the healthy JVM")
-                .isZero();
         return child;
     }
 }

@@ -7,6 +7,7 @@ import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -36,6 +37,10 @@ abstract class WithFaults extends OnHost {
     }
 
     Pair launch(Jvm server, Jvm client, Class<?> main, String... arguments) throws IOException {
+        return launch(host, server, client, main, arguments);
+    }
+
+    static Pair launch(TestHost on, Jvm server, Jvm client, Class<?> main, String... arguments) throws IOException {
         String description =
                 client.jdk() + (client.rules() == null ? " plain " : " agent ") + String.join(" ", arguments);
         Assumptions.assumeTrue(description.contains(System.getProperty("faults.only", "")));
@@ -43,9 +48,9 @@ abstract class WithFaults extends OnHost {
         String[] flags = {
             "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-DhangSeconds=" + Long.getLong("faults.hangSeconds", 30)
         };
-        return start(
-                server.flags(flags),
-                client.flags(flags),
+        return Pair.start(
+                new Pair.Side(on, server.flags(flags)),
+                new Pair.Side(on, client.flags(flags)),
                 main,
                 Stream.concat(Arrays.stream(arguments), Arrays.stream(added)).toArray(String[]::new));
     }

@@ -27,6 +27,7 @@ import java.util.concurrent.locks.LockSupport;
 final class ScenarioContext implements Closeable {
     private static final int PROBE_BYTES = 32 << 10;
     private static final long TIMEOUT_SECONDS = 120;
+    private static final int SETTLE_STEPS = 10;
 
     /** What the two ends are made of. */
     enum SocketTypes {
@@ -182,11 +183,17 @@ final class ScenarioContext implements Closeable {
         }
     }
 
-    /** Lets what one end did reach the other. */
+    /**
+     * Lets what one end did reach the other. It sleeps in steps, so that on a busy machine it waits for a processor as
+     * often as the threads that pass the news on.
+     */
     void settle() {
-        long until = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("settleMillis", 50));
-        while (System.nanoTime() < until) {
-            LockSupport.parkNanos(until - System.nanoTime());
+        long stepNanos = TimeUnit.MILLISECONDS.toNanos(options.number("settleMillis", 50)) / SETTLE_STEPS;
+        for (int step = 0; step < SETTLE_STEPS; step++) {
+            long until = System.nanoTime() + stepNanos;
+            while (System.nanoTime() < until) {
+                LockSupport.parkNanos(until - System.nanoTime());
+            }
         }
     }
 

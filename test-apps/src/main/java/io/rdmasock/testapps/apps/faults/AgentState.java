@@ -27,8 +27,8 @@ final class AgentState {
                 .anyMatch(thread -> thread.getName().equals(Faults.REACTOR));
     }
 
-    static long sharedMemoryBytes() throws InterruptedException {
-        return count("ShmSent") + count("ShmReceived");
+    static long linkBytes() throws InterruptedException {
+        return count("ShmSent") + count("ShmReceived") + count("RdmaSent") + count("RdmaReceived");
     }
 
     static int descriptors() {

@@ -117,9 +117,9 @@ public final class FaultSweep {
         // Without mode=require, the first connections may end before the agents have loaded their native code.
         long deadline = System.nanoTime() + (options.has("prefer") ? AgentState.HANG.toNanos() : 0);
         do {
-            long before = AgentState.sharedMemoryBytes();
+            long before = AgentState.linkBytes();
             run(NEVER);
-            if (hung || !AgentState.isPresent() || AgentState.sharedMemoryBytes() - before > 1 << 20) {
+            if (hung || !AgentState.isPresent() || AgentState.linkBytes() - before > 1 << 20) {
                 return;
             }
         } while (deadline - System.nanoTime() > 0);

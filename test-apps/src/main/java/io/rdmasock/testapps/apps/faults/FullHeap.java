@@ -116,17 +116,17 @@ public final class FullHeap {
         TestSocket linked = open(REQUIRED_ADDRESS);
         perform(scenario == Case.BECOMES_BUSY ? open(PREFERRED_ADDRESS) : linked);
 
-        long before = sharedMemoryBytes();
+        long before = linkBytes();
         try (TestSocket last = open(REQUIRED_ADDRESS)) {
             exchange(last, LAST_EXCHANGE_BYTES);
             meet();
         }
         System.out.println("shm-before " + before);
-        System.out.println("shm-after " + (sharedMemoryBytes() - before));
+        System.out.println("shm-after " + (linkBytes() - before));
     }
 
-    private static long sharedMemoryBytes() throws IOException {
-        return Tasks.await(Tasks.call(AgentState::sharedMemoryBytes));
+    private static long linkBytes() throws IOException {
+        return Tasks.await(Tasks.call(AgentState::linkBytes));
     }
 
     private TestSocket open(String address) throws IOException {
@@ -150,10 +150,10 @@ public final class FullHeap {
     private void awaitMoves(TestSocket socket) throws IOException {
         long onLink;
         do {
-            long before = sharedMemoryBytes();
+            long before = linkBytes();
             meet();
             exchange(socket, 1);
-            onLink = sharedMemoryBytes() - before;
+            onLink = linkBytes() - before;
             meet();
         } while (onLink < 2);
     }
