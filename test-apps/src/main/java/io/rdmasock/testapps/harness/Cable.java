@@ -52,12 +52,12 @@ final class Cable {
         guest.shell(lines.toString());
     }
 
-    Guest.Wire wire() throws IOException {
+    Wire wire() throws IOException {
         startFiltering();
         String[] parts = guest.shell(String.join(
                         "; echo @; ", showFilter(SENDS), showFilter(WRITES), "tc -s qdisc show dev " + device))
                 .split("@", -1);
-        return new Guest.Wire(sent(parts[0]), sent(parts[1]), sent(parts[2]));
+        return new Wire(sent(parts[0]), sent(parts[1]), sent(parts[2]));
     }
 
     void countTos(int tos) throws IOException {

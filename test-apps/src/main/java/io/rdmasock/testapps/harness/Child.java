@@ -35,6 +35,10 @@ public final class Child {
         this.expectsInternalErrors = expectsInternalErrors;
     }
 
+    public TestHost testHost() {
+        return testHost;
+    }
+
     public Path folder() {
         return folder;
     }

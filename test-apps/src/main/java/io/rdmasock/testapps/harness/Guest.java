@@ -7,7 +7,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 
-/** One of the lab's guests. Cable N is its ethN. A method that takes no cable means cable 0. */
+/** One of the lab's guests. Cable N is its ethN. */
 public final class Guest extends TestHost {
     private static final List<String> SUBNETS = List.of("192.0.2.", "198.51.100.");
 
@@ -16,20 +16,6 @@ public final class Guest extends TestHost {
     private final Path monitor;
     private final List<Cable> cables = List.of(new Cable(this, "eth0"), new Cable(this, "eth1"));
     private int submitted;
-
-    /** The bytes that the guest has sent: in RoCE SEND packets, in RDMA_WRITE packets, and in all packets. */
-    public record Wire(long sends, long writes, long all) {
-        public Wire since(Wire before) {
-            return new Wire(sends - before.sends, writes - before.writes, all - before.all);
-        }
-    }
-
-    /** The packets that the guest has sent, as rxe0 and the kernel's TCP count them. Counting them costs no speed. */
-    public record Packets(long roce, long tcp) {
-        public Packets since(Packets before) {
-            return new Packets(roce - before.roce, tcp - before.tcp);
-        }
-    }
 
     Guest(Path share, int number) throws IOException {
         super(share, Duration.ofMinutes(8));
@@ -73,23 +59,14 @@ public final class Guest extends TestHost {
         shell("rdma link delete " + name);
     }
 
-    public Wire wire() throws IOException {
-        return wire(0);
-    }
-
     public Wire wire(int cable) throws IOException {
         return cables.get(cable).wire();
     }
 
+    /** As rxe0 and the kernel's TCP count them. */
     public Packets packets() throws IOException {
-        List<String> lines = shell(
-                        "grep -h '^[0-9]\\|^Tcp:' /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts /proc/net/snmp")
-                .lines()
-                .toList();
-        // The kernel lists TCP's counters as a line of names and a line of values.
-        int column = List.of(lines.get(1).split(" ", -1)).indexOf("OutSegs");
-        return new Packets(
-                Long.parseLong(lines.get(0)), Long.parseLong(lines.get(2).split(" ", -1)[column]));
+        String roce = shell("cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts");
+        return new Packets(Long.parseLong(roce.strip()), tcpSegments());
     }
 
     /** Starts to count the RoCE packets that this guest sends with a TOS, whatever their two ECN bits are. */
@@ -102,17 +79,9 @@ public final class Guest extends TestHost {
         return cables.get(cable).roceBytesWithTos(tos);
     }
 
-    public void cutRoce() throws IOException {
-        cutRoce(0);
-    }
-
     /** Drops the RoCE packets that this guest sends, and leaves TCP alone. */
     public void cutRoce(int cable) throws IOException {
         cables.get(cable).cutRoce();
-    }
-
-    public void mendRoce() throws IOException {
-        mendRoce(0);
     }
 
     public void mendRoce(int cable) throws IOException {

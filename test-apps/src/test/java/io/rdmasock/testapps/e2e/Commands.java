@@ -12,11 +12,16 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Runs the jar's commands. */
-record Commands(TestHost testHost, Jdk jdk) {
+/** Runs the jar's commands, under a prefix such as {@code prlimit} if there is one. */
+record Commands(TestHost testHost, Jdk jdk, List<String> prefix) {
+    Commands(TestHost testHost, Jdk jdk) {
+        this(testHost, jdk, List.of());
+    }
+
     Child start(String... arguments) throws IOException {
-        List<String> words = new ArrayList<>(
-                List.of(jdk.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", Project.AGENT.toString()));
+        List<String> words = new ArrayList<>(prefix);
+        Collections.addAll(
+                words, jdk.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", Project.AGENT.toString());
         Collections.addAll(words, arguments);
         return testHost.start(words.toArray(String[]::new));
     }

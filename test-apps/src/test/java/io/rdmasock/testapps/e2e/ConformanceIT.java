@@ -35,11 +35,11 @@ class ConformanceIT extends OnHost {
             Child onTcp = Transcripts.start(host, Jvm.plain(jdk), SEQUENCES);
             Child oneSided = Transcripts.start(host, Jvm.withAgent(jdk, "connect * *"), SEQUENCES);
             Child otherSided = Transcripts.start(host, Jvm.withAgent(jdk, "bind * *"), SEQUENCES);
-            Transcripts.assertSame(oneSided, onTcp);
-            Transcripts.assertSame(otherSided, onTcp);
-            assertThat(oneSided.report().count("stayedOnTcp.no-agent.count")).isPositive();
-            assertThat(otherSided.report().count("stayedOnTcp.no-offer.count")).isPositive();
-
+            if (!host.isIsolated()) {
+                onTcp.status();
+                oneSided.status();
+                otherSided.status();
+            }
             Child required =
                     Transcripts.start(first, Jvm.withAgent(jdk, Jvm.REQUIRED), SEQUENCES, "linked", "required");
             if (!first.isIsolated()) {
@@ -50,6 +50,11 @@ class ConformanceIT extends OnHost {
                 preferred.status();
             }
             Child shared = Transcripts.start(third, Jvm.withAgent(jdk, SHARED), SEQUENCES, "linked", "required");
+
+            Transcripts.assertSame(oneSided, onTcp);
+            Transcripts.assertSame(otherSided, onTcp);
+            assertThat(oneSided.report().count("stayedOnTcp.no-agent.count")).isPositive();
+            assertThat(otherSided.report().count("stayedOnTcp.no-offer.count")).isPositive();
             assertThat(shared.report().count("sharedLinks.sent"))
                     .isEqualTo(shared.report().count("bytes.shm.sent"));
             for (Child linked : List.of(required, preferred, shared)) {

@@ -11,6 +11,7 @@ import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
 import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
+import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -142,5 +143,25 @@ class ContainersIT {
         Child preferring = startClient(PREFERS, containers.address(), startServer(PREFERS, "rw"));
         assertThat(preferring.succeed().report().bytes("shm")).isZero();
         assertThat(preferring.report().bytes("tcp")).isPositive();
+    }
+
+    @Test
+    void onlyTheJvmsOwnUserAndRootMayCommandIt() throws IOException {
+        Child server = containers
+                .in(containers.server, jvm(Jvm.EVERYTHING), "rw", false)
+                .start(containers, Many.class);
+        server.awaitThat(
+                "took commands",
+                () -> containers.shell(containers.server, "cat /proc/net/unix").contains("rdma-sock/control"));
+        Path folder = containers.newFolder("stranger");
+        containers.shell("install -m 644 '%s' '%s/agent.jar'".formatted(Project.AGENT, folder));
+        Child stranger = containers.start(
+                "bash",
+                "-c",
+                "exec nsenter -n -t %d setpriv --reuid=65534 '%s' -jar '%s/agent.jar' off %d"
+                        .formatted(containers.server.holder(), Jdk.CURRENT.java(), folder, server.pid()));
+        assertThat(stranger.status()).isEqualTo(1);
+        assertThat(stranger.err()).contains("only the process's own user and root");
+        assertThat(server.err()).doesNotContain("switched off");
     }
 }

@@ -9,18 +9,25 @@ import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Lab;
 import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
-import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.api.parallel.Isolated;
 
-/** Tests of real verbs. They share one boot of the guests, and fail if the guests do not start. */
+/**
+ * Tests on the kernel's drivers. They share one boot of the guests, and fail if the guests do not start. They run last
+ * and alone, because each guest needs a core.
+ */
 @Tag("lab")
-@ResourceLock("lab")
+@Isolated
+@Order(Integer.MAX_VALUE)
 @ExtendWith(InLab.Boot.class)
 abstract class InLab {
     static Lab lab;
+
+    final Fabric fabric = new LabFabric(lab);
 
     static final class Boot implements BeforeAllCallback {
         @Override

@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Wire;
 import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Checks the lab's own counters against perftest, because other tests take them as proof. */
+@Tag("full")
 class LabCablesIT extends InLab {
     private static final int TOS = 40;
     private static final int OTHER_TOS = 72;
@@ -21,8 +24,8 @@ class LabCablesIT extends InLab {
         Guest sender = lab.second;
         sender.countTos(1, TOS);
         sender.countTos(1, OTHER_TOS);
-        Guest.Wire first = sender.wire(0);
-        Guest.Wire second = sender.wire(1);
+        Wire first = sender.wire(0);
+        Wire second = sender.wire(1);
 
         writeThroughSecondCable("rxe", "-T " + (TOS | ECN_BIT));
 
@@ -34,11 +37,11 @@ class LabCablesIT extends InLab {
 
     @Test
     void iwarpCrossesTheCableWithoutRocePackets() throws IOException {
-        Guest.Wire before = lab.second.wire(1);
+        Wire before = lab.second.wire(1);
 
         writeThroughSecondCable("siw", "");
 
-        Guest.Wire sent = lab.second.wire(1).since(before);
+        Wire sent = lab.second.wire(1).since(before);
         assertThat(sent.all()).isGreaterThan(BYTES);
         assertThat(sent.writes()).isZero();
     }

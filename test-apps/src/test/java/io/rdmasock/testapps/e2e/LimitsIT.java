@@ -89,7 +89,14 @@ class LimitsIT extends OnHost {
                 .succeed()
                 .client();
         assertThat(client.report().count("connections.shm")).isPositive();
-        assertThat(client.err()).containsOnlyOnce("max-links is reached");
+
+        // An idle link gives way without a word, so only connections that are all busy at once are sure to be refused.
+        Crowd crowd = Crowd.start(new Pair.Side(host, jvm), new Pair.Side(host, jvm), 250, 10);
+        Child crowded = crowd.pair().client();
+        crowded.awaitThat("met the limit", () -> crowded.err().contains("max-links is reached"));
+        crowd.goesOn();
+        crowd.ends();
+        assertThat(crowded.err()).containsOnlyOnce("max-links is reached");
     }
 
     @Test

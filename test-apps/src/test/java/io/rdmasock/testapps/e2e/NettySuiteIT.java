@@ -12,6 +12,7 @@ import io.rdmasock.testapps.harness.Jvm;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * with {@code -DwholeNettySuite=true}.
  */
 @Tag("products")
+@Order(3)
 class NettySuiteIT extends OnHost {
     /** Netty allows some of its tests only 3 s, which a loaded machine can exceed. None of those is selected. */
     private static final List<String> SELECTION = List.of(

@@ -53,13 +53,18 @@ record SelftestRun(Child server, Child client) {
                         .contains("selftest passed"));
         long bytes = 0;
         for (String name : STREAM_STEPS) {
-            JsonObject step = step(name);
-            assertThat(step.get("verdict").getAsString()).as(name).isEqualTo("pass");
-            assertThat(step.get("link").getAsString()).as(name).isEqualTo(link);
-            assertThat(step.get("checkedBytes").getAsLong()).as(name).isPositive();
-            bytes += step.get("checkedBytes").getAsLong();
+            bytes += checkedBytes(name, link);
         }
         return bytes;
+    }
+
+    /** Asserts that a step passed on this link, and returns the bytes that it claims to have checked. */
+    long checkedBytes(String name, String link) throws IOException {
+        JsonObject step = step(name);
+        assertThat(step.get("verdict").getAsString()).as(name).isEqualTo("pass");
+        assertThat(step.get("link").getAsString()).as(name).isEqualTo(link);
+        assertThat(step.get("checkedBytes").getAsLong()).as(name).isPositive();
+        return step.get("checkedBytes").getAsLong();
     }
 
     /** Asserts that both ends fail, and that each of them and the report give these words for the step. */

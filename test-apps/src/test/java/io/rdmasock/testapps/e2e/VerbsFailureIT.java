@@ -3,50 +3,51 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.harness.Child;
-import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
-import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.Wire;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** RDMA that breaks under a checked stream. {@code -Dcuts=N} cuts it more often. */
-class VerbsFailureIT extends InLab {
+class VerbsFailureIT extends OnDevice {
     /** More than a link can hold. */
     private static final long ENOUGH = 3 << 19;
 
-    private static void awaitRdma(Flow flow, Guest sender) throws IOException {
-        Guest.Wire before = sender.wire();
-        flow.pair()
-                .client()
-                .awaitThat("used RDMA", () -> sender.wire().since(before).writes() > 200_000);
-    }
-
     @Test
     void aStreamOutlivesCutsAndItsDevice() throws IOException {
+        cutAndRemove(new DeviceFabric(host));
+    }
+
+    private static void awaitRdma(Fabric fabric, Child sender) throws IOException {
+        Wire before = fabric.sentBy(sender, 0);
+        sender.awaitThat(
+                "used RDMA", () -> fabric.sentBy(sender, 0).since(before).writes() > 200_000);
+    }
+
+    /** Leaves the client's device removed. */
+    static void cutAndRemove(Fabric fabric) throws IOException {
         int cuts = Integer.getInteger("cuts", 2);
-        Jvm jvm = jvm(Jdk.CURRENT, Jvm.EVERYTHING).flags("-Xcheck:jni");
-        Flow flow =
-                Flow.start(new Pair.Side(lab.first, jvm), new Pair.Side(lab.second, jvm), "forks", "pauseMillis=250");
+        Jvm jvm = fabric.jvm(Jdk.CURRENT, Jvm.EVERYTHING).flags("-Xcheck:jni");
+        Flow flow = fabric.startFlow(jvm, "forks", "pauseMillis=250");
+        Child client = flow.pair().client();
         for (int cut = 0; cut < cuts; cut++) {
-            Guest guest = lab.both().get(cut % 2);
-            awaitRdma(flow, guest);
-            guest.cutRoce();
+            Child sender = flow.pair().both().get(cut % 2);
+            awaitRdma(fabric, sender);
+            fabric.cut(sender.testHost(), 0);
             flow.goesOn(ENOUGH);
-            guest.mendRoce();
+            fabric.mend(sender.testHost(), 0);
         }
-        awaitRdma(flow, lab.second);
-        Child removal = lab.second.start("rdma", "link", "delete", "rxe0");
-        flow.pair().client().awaitThat("left RDMA", () -> {
-            Guest.Wire before = lab.second.wire();
+        awaitRdma(fabric, client);
+        Child removal = fabric.removeDevice();
+        client.awaitThat("left RDMA", () -> {
+            Wire before = fabric.sentBy(client, 0);
             flow.goesOn(ENOUGH);
-            return lab.second.wire().since(before).writes() == 0;
+            return fabric.sentBy(client, 0).since(before).writes() == 0;
         });
         flow.endsIntact();
         removal.succeed();
-        lab.second.shell("rdma link add rxe0 type rxe netdev eth0");
 
-        Child client = flow.pair().client();
         assertThat(client.report().count("movedBack.stalled.count")
                         + client.report().count("movedBack.link-failed.count"))
                 .isGreaterThan(cuts);

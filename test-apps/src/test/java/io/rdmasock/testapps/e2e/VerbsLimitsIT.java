@@ -11,23 +11,32 @@ import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Tight limits and unusual networks. */
-class VerbsLimitsIT extends InLab {
+class VerbsLimitsIT extends OnDevice {
     private static final int RECONNECTS = 40;
 
-    private static Jvm withMemlock(long bytes) {
+    /** 264 KiB of buffers, and the queues, which count because the device does not say that it is software. */
+    private static final int LINK_KIB = 428;
+
+    /** The sizes below are those of the smallest window, which a slow port gets. */
+    @BeforeEach
+    void slowDownAndEnforceTheLimit() throws IOException {
+        host.set("port_gbps=10", "memlock=1");
+    }
+
+    private static Jvm withMemlock(Jvm jvm, long bytes) {
         // Root ignores the limit while it has this capability.
-        return jvm(Jdk.CURRENT, Jvm.EVERYTHING)
-                .under("prlimit", "--memlock=" + bytes, "setpriv", "--bounding-set=-ipc_lock");
+        return jvm.under("prlimit", "--memlock=" + bytes, "setpriv", "--bounding-set=-ipc_lock");
     }
 
     @Test
     void with64KibOfLockedMemoryOneMessageSaysWhyAllIsOnTcp() throws IOException {
         Flow flow = Flow.start(
-                new Pair.Side(lab.first, jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
-                new Pair.Side(lab.second, withMemlock(64 << 10)),
+                new Pair.Side(host, PREFERRING),
+                new Pair.Side(host, withMemlock(PREFERRING, 64 << 10)),
                 "pauseMillis=50");
         Child client = flow.pair().client();
         client.awaitThat("gave up", () -> client.err().contains("locked memory"));
@@ -39,15 +48,21 @@ class VerbsLimitsIT extends InLab {
         assertThat(client.report().reasonsForTcp()).containsExactly("max-pinned");
     }
 
-    /** Each link is at its full depth while its reader sleeps, and the not-ready counters must stay 0. */
     @Test
-    void with8MibSomeConnectionsMoveAndAllSurviveAFloodOfASleepingReader() throws IOException {
-        Gates gates = new Gates(lab.first).open("write");
+    void withAFewMibSomeConnectionsMoveAndAllSurviveAFloodOfASleepingReader() throws IOException {
+        // The server has Debian's limit of 8 MiB, so the client's has to be lower to bind.
+        flood(new DeviceFabric(host), PREFERRING, 6 << 10);
+    }
+
+    /** Each link is at its full depth while its reader sleeps, and the not-ready counters must stay 0. */
+    static void flood(Fabric fabric, Jvm jvm, long limitKib) throws IOException {
+        Gates gates = new Gates(fabric.serverHost()).open("write");
         Pair pair = Pair.start(
-                new Pair.Side(lab.first, jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
+                new Pair.Side(fabric.serverHost(), fabric.jvm(Jdk.CURRENT, Jvm.EVERYTHING)),
                 new Pair.Side(
-                        lab.second,
-                        withMemlock(8 << 20).flags("-Drdmasock.stall-timeout=1m", "-Drdmasock.shared-links=false")),
+                        fabric.clientHost(),
+                        withMemlock(jvm, limitKib << 10)
+                                .flags("-Drdmasock.stall-timeout=1m", "-Drdmasock.shared-links=false")),
                 WriteThenExit.class,
                 "connections=30",
                 "pauseMillis=500",
@@ -59,13 +74,13 @@ class VerbsLimitsIT extends InLab {
         assertThat(pair.succeed().server().out().lines().filter("end clean after 300000"::equals))
                 .hasSize(30);
         assertThat(pair.client().report().count("connections.rdma")).isGreaterThan(5);
-        assertThat(pair.client().err()).containsOnlyOnce("the memlock limit is 8192 KiB");
+        assertThat(pair.client().err()).containsOnlyOnce("the memlock limit is " + limitKib + " KiB");
     }
 
-    /** The client may pin the 264 KiB of one link, so each connect needs the memory of the link that just closed. */
+    /** The client may pin one link, so each connect needs the memory of the link that just closed. */
     @Test
     void requiredConnectsTakeThePinnedMemoryOfClosedLinks() throws IOException {
-        Child client = reconnect(264, "rounds=2", "bytes=64");
+        Child client = reconnect(LINK_KIB, "rounds=2", "bytes=64");
         assertThat(client.report().count("connections.rdma")).isEqualTo(RECONNECTS);
         assertThat(client.err()).doesNotContain("locked memory", "internal error");
     }
@@ -73,17 +88,17 @@ class VerbsLimitsIT extends InLab {
     /** The client may pin two links but only one rendezvous buffer, which the link that just closed still holds. */
     @Test
     void largeWritesTakeThePinnedMemoryOfClosedLinks() throws IOException {
-        Child client = reconnect(2 * 264 + 1024, "rounds=3", "bytes=65536");
+        Child client = reconnect(2 * LINK_KIB + 1024, "rounds=3", "bytes=65536");
         assertThat(client.report().count("connections.rdma")).isEqualTo(RECONNECTS);
         assertThat(client.report().count("bytes.rdma.rendezvous.sent")).isGreaterThan(RECONNECTS * 65536L / 2);
         assertThat(client.err()).doesNotContain("locked memory", "internal error");
     }
 
-    private static Child reconnect(int clientPinnedKib, String rounds, String bytes) throws IOException {
-        Jvm jvm = jvm(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.stall-timeout=1m", "-Drdmasock.shared-links=false");
-        return Pair.start(
-                        new Pair.Side(lab.first, jvm),
-                        new Pair.Side(lab.second, jvm.flags("-Drdmasock.max-pinned=" + (clientPinnedKib << 10))),
+    private Child reconnect(int clientPinnedKib, String rounds, String bytes) throws IOException {
+        Jvm jvm = REQUIRING.flags("-Drdmasock.stall-timeout=1m", "-Drdmasock.shared-links=false");
+        return start(
+                        jvm,
+                        jvm.flags("-Drdmasock.max-pinned=" + (clientPinnedKib << 10)),
                         Reconnect.class,
                         "connections=" + RECONNECTS,
                         rounds,
@@ -93,35 +108,23 @@ class VerbsLimitsIT extends InLab {
     }
 
     @Test
-    void aWildcardListenerTakesLinksAtEveryAddressWithASmallMtuAndBindv6only() throws IOException {
-        for (int i = 1; i <= 2; i++) {
-            lab.both()
-                    .get(i - 1)
-                    .shell(
-                            "ip link set eth0 mtu 1500; ip address add 192.0.2.1%d/24 dev eth0; ip address add 2001:db8::%<d/64 dev eth0 nodad"
-                                    .formatted(i));
-        }
-        lab.first.shell("echo 1 >/proc/sys/net/ipv6/bindv6only");
-        try {
-            Jvm jvm = jvm(Jdk.CURRENT, "bind 192.0.2.0/24 *\nbind 2001:db8::/64 *\nconnect * * mode=require");
-            Child server = jvm.start(lab.first, Many.class, "host=0.0.0.0");
-            Child client = jvm.start(
-                    lab.second,
-                    Many.class,
-                    "port=" + server.value("port"),
-                    "hosts=192.0.2.1,192.0.2.11,2001:db8::1",
-                    "open=2",
-                    "rounds=200");
-            assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(3);
-        } finally {
-            lab.first.shell("echo 0 >/proc/sys/net/ipv6/bindv6only");
-            for (int i = 1; i <= 2; i++) {
-                lab.both()
-                        .get(i - 1)
-                        .shell(
-                                "ip link set eth0 mtu 9000; ip address del 192.0.2.1%d/24 dev eth0; ip address del 2001:db8::%<d/64 dev eth0"
-                                        .formatted(i));
-            }
-        }
+    void aWildcardListenerTakesLinksAtEveryAddressWithBindv6only() throws IOException {
+        host.shell("ip address add 198.18.0.11/24 dev eth0; ip address add 2001:db8::1/64 dev eth0 nodad;"
+                + " echo 1 >/proc/sys/net/ipv6/bindv6only");
+        linkAtEachAddress(new DeviceFabric(host), host.address(), "198.18.0.11", "2001:db8::1");
+    }
+
+    static void linkAtEachAddress(Fabric fabric, String... addresses) throws IOException {
+        Jvm jvm = fabric.jvm(
+                Jdk.CURRENT, "bind " + fabric.subnet(0) + " *\nbind 2001:db8::/64 *\nconnect * * mode=require");
+        Child server = jvm.start(fabric.serverHost(), Many.class, "host=0.0.0.0");
+        Child client = jvm.start(
+                fabric.clientHost(),
+                Many.class,
+                "port=" + server.value("port"),
+                "hosts=" + String.join(",", addresses),
+                "open=" + (addresses.length - 1),
+                "rounds=200");
+        assertThat(client.succeed().report().count("connections.rdma")).isEqualTo(addresses.length);
     }
 }

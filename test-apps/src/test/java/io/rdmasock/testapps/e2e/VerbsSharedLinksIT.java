@@ -3,39 +3,45 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.harness.AgentReport;
-import io.rdmasock.testapps.harness.Guest;
+import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Packets;
 import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
-class VerbsSharedLinksIT extends InLab {
+class VerbsSharedLinksIT extends OnDevice {
     private static final int CONNECTIONS = 2000;
 
     @Test
     void twoThousandConnectionsShareAFewQueuePairsAndSurviveACut() throws IOException {
-        // With an emulated core, the agent's thread can be kept waiting for seconds while the connections join.
-        Jvm jvm = jvm(Jdk.CURRENT, Jvm.EVERYTHING).flags("-Drdmasock.stall-timeout=8s");
-        Crowd crowd = Crowd.start(new Pair.Side(lab.first, jvm), new Pair.Side(lab.second, jvm), CONNECTIONS, 1);
-        crowd.pair().client().awaitThat("left TCP", () -> {
-            Guest.Packets before = lab.second.packets();
+        shareAndCut(new DeviceFabric(host));
+    }
+
+    static void shareAndCut(Fabric fabric) throws IOException {
+        // On a slow or busy core, the agent's thread can be kept waiting for seconds while the connections join.
+        Jvm jvm = fabric.jvm(Jdk.CURRENT, Jvm.EVERYTHING).flags("-Drdmasock.stall-timeout=8s");
+        Crowd crowd = Crowd.start(
+                new Pair.Side(fabric.serverHost(), jvm), new Pair.Side(fabric.clientHost(), jvm), CONNECTIONS, 1);
+        Child client = crowd.pair().client();
+        client.awaitThat("left TCP", () -> {
+            Packets before = fabric.packetsOf(client);
             crowd.goesOn();
-            Guest.Packets sent = lab.second.packets().since(before);
+            Packets sent = fabric.packetsOf(client).since(before);
             return sent.tcp() == 0 && sent.roce() > 0;
         });
-        for (Guest guest : lab.both()) {
-            assertThat(guest.shell("rdma resource show qp").lines().filter(line -> line.contains("type RC")))
-                    .hasSizeBetween(1, 8);
+        for (Child end : crowd.pair().both()) {
+            assertThat(fabric.connectedQueuePairs(end, 0)).isBetween(1L, 8L);
         }
-        lab.second.cutRoce();
+        fabric.cut(fabric.clientHost(), 0);
         try {
             crowd.goesOn();
             crowd.ends();
         } finally {
-            lab.second.mendRoce();
+            fabric.mend(fabric.clientHost(), 0);
         }
-        AgentReport report = crowd.pair().client().report();
+        AgentReport report = client.report();
         assertThat(report.count("connections.rdma")).isEqualTo(CONNECTIONS);
         assertThat(report.count("sharedLinks.sent")).isGreaterThan((CONNECTIONS - 8L) * Crowd.REQUEST_BYTES);
         assertThat(report.count("movedBack.stalled.count") + report.count("movedBack.link-failed.count"))

@@ -14,19 +14,25 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** That not one byte is copied is counted in the simulator, since here the reader may be slow enough to need copies. */
-class VerbsZeroCopyIT extends InLab {
+class VerbsZeroCopyIT extends OnDevice {
     @Test
     void aReusedBufferIsRegisteredOnceAndSurvivesAnInterruptAndACut() throws IOException {
-        Gates gates = new Gates(lab.second);
-        Pair pair =
-                lab.start(jvm(Jdk.CURRENT, Jvm.REQUIRED + "set zero-copy 1m\n"), DirectWrites.class, gates.argument());
+        // A late DMA shows a buffer that was given back to the program too early.
+        host.set("late_us=200");
+        interruptAndCut(new DeviceFabric(host));
+    }
+
+    static void interruptAndCut(Fabric fabric) throws IOException {
+        Gates gates = new Gates(fabric.clientHost());
+        Pair pair = fabric.start(
+                fabric.jvm(Jdk.CURRENT, Jvm.REQUIRED + "set zero-copy 1m\n"), DirectWrites.class, gates.argument());
         pair.client().value("steady");
-        lab.second.cutRoce();
+        fabric.cut(fabric.clientHost(), 0);
         try {
             gates.open("cut");
             pair.succeed();
         } finally {
-            lab.second.mendRoce();
+            fabric.mend(fabric.clientHost(), 0);
         }
         assertThat(pair.server().number("beforeInterrupt"))
                 .isEqualTo(pair.client().number("beforeInterrupt"));

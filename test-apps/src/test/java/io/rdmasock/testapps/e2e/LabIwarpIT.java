@@ -12,10 +12,12 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Hosts with Soft-RoCE on the first cable, and software iWARP on the second. */
-class VerbsIwarpIT extends InLab {
+@Tag("full")
+class LabIwarpIT extends InLab {
     private static final int ROUNDS = 200;
     private static final String RULES = "connect * * mode=require iwarp-port=7471\nbind * * iwarp-port=7471";
     private static final String PORT_RANGE = "/proc/sys/net/ipv4/ip_local_port_range";

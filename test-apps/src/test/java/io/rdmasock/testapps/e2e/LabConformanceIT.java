@@ -8,13 +8,15 @@ import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Lab;
 import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * The scenarios mostly wait, so all runs go side by side and share one transcript of plain TCP. Emulated AArch64 tests
  * the calling convention, constants and struct layouts, but not weak memory ordering.
  */
-class VerbsConformanceIT extends InLab {
+@Tag("full")
+class LabConformanceIT extends InLab {
     @Test
     void roceIwarpAndAarch64ShowWhatTcpShows() throws IOException {
         Child onTcp = LabConformance.onTcp(lab.first, jvm(Jdk.CURRENT, LabConformance.VERBS));
