@@ -64,13 +64,14 @@ class ChaosIT extends OnDevice {
 
     private static Jvm jvm(Jdk jdk, String link, String mode, @Nullable String sharedLinks) {
         return Jvm.withAgent(
-                jdk, """
+                        jdk, """
                 connect * * via=%s mode=%s
                 bind * * via=%1$s
                 set idle-timeout 300ms
                 set stall-timeout 200ms
                 set max-pinned 256m
-                """.formatted(link, mode) + (sharedLinks == null ? "" : "set shared-links " + sharedLinks));
+                """.formatted(link, mode) + (sharedLinks == null ? "" : "set shared-links " + sharedLinks))
+                .optimizing();
     }
 
     /** On verbs, each disturbance waits until the device has carried more bytes, and so meets live links. */

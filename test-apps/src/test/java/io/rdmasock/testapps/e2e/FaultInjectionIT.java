@@ -10,6 +10,8 @@ import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -69,7 +71,7 @@ class FaultInjectionIT extends WithSweeps {
 
     @ParameterizedTest
     @CsvSource({
-        "COPY,connector,SELECTOR,100000",
+        "COPY,connector,SELECTOR,600",
         "ALLOCATION,connector,SOCKET,100000",
         "ALLOCATION,acceptor,SELECTOR,100000",
         "STACK,acceptor,SELECTOR,300"
@@ -79,6 +81,13 @@ class FaultInjectionIT extends WithSweeps {
         Child child = sweepOn(true, fault, faulty, api, Jdk.CURRENT, Jvm.REQUIRED, samples);
         assertThat(child.report().count("sharedLinks.sent")).isPositive();
         assertThat(child.report().count("internalErrors")).isPositive();
+    }
+
+    /** A shared link has thousands of copies, of which the default run takes a sample. */
+    @Tag("full")
+    @Test
+    void everyFailedCopyOnASharedLinkLeavesTheStreamRightOrReset() throws IOException {
+        aFaultOnASharedLinkLeavesTheStreamRightOrReset("COPY", "connector", Api.SELECTOR, EVERY_N);
     }
 
     @ParameterizedTest
