@@ -1,5 +1,6 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.agent.startup.GiveUpCounter;
 import io.rdmasock.bindings.libc.Processes;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.control.ControlClient;
@@ -19,13 +20,15 @@ record RunningAgent(long pid, ControlClient.Address address) {
 
     static RunningAgent in(long pid) throws IOException {
         checkIsProcess(pid);
-        return new RunningAgent(
-                pid,
-                ControlClient.agentIn(pid)
-                        .orElseThrow(
-                                () -> new IOException(
-                                        "no agent answers in process " + pid
-                                                + ": it has none, has only just started, or is in another network namespace, which only root may enter")));
+        return new RunningAgent(pid, ControlClient.agentIn(pid).orElseThrow(() -> new IOException(whySilent(pid))));
+    }
+
+    private static String whySilent(long pid) {
+        return GiveUpCounter.of(pid)
+                .map(line -> "process " + pid + ": " + line)
+                .orElse(
+                        "no agent answers in process " + pid
+                                + ": it has none, has only just started, or is in another network namespace, which only root may enter");
     }
 
     static void checkIsProcess(long pid) throws IOException {

@@ -168,6 +168,11 @@ final class Stat extends Subcommand {
                     "SPIN=spinMicros " + (anyInternalErrors(agents) ? "INTERNAL-ERRORS=internalErrors " : "")
                             + "PROGRAM=program");
         }
+        for (Map<String, Object> agent : agents) {
+            if (agent.get(AgentStatus.GAVE_UP) instanceof String line && !line.isEmpty()) {
+                print("process " + agent.get("pid") + ": " + line);
+            }
+        }
     }
 
     private static boolean anyInternalErrors(List<Map<String, Object>> agents) {

@@ -1,5 +1,6 @@
 package io.rdmasock.agent.jmx;
 
+import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.control.AgentStatus;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
@@ -69,7 +70,12 @@ public final class JmxBean {
 
         void startRegistration() {
             if (!started.getAndSet(true)) {
-                thread.start();
+                try {
+                    thread.start();
+                } catch (OutOfMemoryError | SecurityException noThread) {
+                    // The JVM would drop it without a word.
+                    InternalErrors.record(noThread);
+                }
             }
         }
 

@@ -3,6 +3,7 @@ package io.rdmasock.agent.startup;
 import io.rdmasock.agent.jmx.JmxBean;
 import io.rdmasock.agent.rewrite.JdkRewriter;
 import io.rdmasock.agent.rewrite.UnknownJdk;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.config.Config;
@@ -40,6 +41,25 @@ public final class Agent {
      * @param isAttached whether the application is running already
      */
     public static boolean start(
+            File jar, @Nullable String argument, Instrumentation instrumentation, String version, boolean isAttached)
+            throws IOException, ReflectiveOperationException {
+        GiveUp.publishWith(new GiveUpCounter(instrumentation));
+        try {
+            return startWithLog(jar, argument, instrumentation, version, isAttached);
+        } catch (RuntimeException | Error e) {
+            if (!GiveUp.ifDenied(e)) {
+                throw e;
+            }
+            // No selected socket may ever be seen, so the line can't wait for one.
+            if (!OwnProcess.isJdkTool()) {
+                Log.releaseNotices();
+            }
+            Log.flush();
+            return true;
+        }
+    }
+
+    private static boolean startWithLog(
             File jar, @Nullable String argument, Instrumentation instrumentation, String version, boolean isAttached)
             throws IOException, ReflectiveOperationException {
         // A flag in the environment reaches every JVM of a host, and most of those never have a selected socket.

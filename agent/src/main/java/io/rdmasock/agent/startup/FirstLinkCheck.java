@@ -63,7 +63,7 @@ final class FirstLinkCheck implements Supplier<@Nullable FallbackCause> {
             return fault == null ? null : new FallbackCause(Reason.HOOKS_BYPASSED, fault);
         } catch (UnknownJdk e) {
             return FallbackCause.of(Reason.HOOKS_BYPASSED, e);
-        } catch (IOException | SecurityException e) {
+        } catch (IOException e) {
             // A host without loopback, or a process without descriptors, says nothing against the hooks.
             Log.once("self-test", "links are made without the self-test of the hooks, which could not run: " + e);
             return null;

@@ -13,9 +13,18 @@ public final class InternalErrors {
 
     private InternalErrors() {}
 
-    public static void record(Throwable error) {
+    /** Returns false for a denial by the host, which is no error of the agent's, and makes it {@link GiveUp}. */
+    public static boolean record(Throwable error) {
+        try {
+            if (GiveUp.ifDenied(error)) {
+                return false;
+            }
+        } catch (Throwable noRoom) {
+            // The next denial will do.
+        }
         COUNT.incrementAndGet();
         log(error);
+        return true;
     }
 
     public static long count() {

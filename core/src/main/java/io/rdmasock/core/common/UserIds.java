@@ -34,12 +34,19 @@ public final class UserIds {
                 known = new UserIds(
                         OwnProcess.strings("/proc/self/uid_map")[0],
                         OwnProcess.strings("/proc/sys/kernel/overflowuid")[0]);
-                own = known;
-            } catch (IOException | SecurityException hidden) {
-                return new UserIds("", Integer.toString(USUAL_OVERFLOW_ID));
+            } catch (IOException hidden) {
+                return unknown();
+            } catch (SecurityException denied) {
+                // Asking again would only fill the host's log.
+                known = unknown();
             }
+            own = known;
         }
         return known;
+    }
+
+    private static UserIds unknown() {
+        return new UserIds("", Integer.toString(USUAL_OVERFLOW_ID));
     }
 
     public boolean isOneUser(int uid) {

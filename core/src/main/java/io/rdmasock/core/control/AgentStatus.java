@@ -1,5 +1,6 @@
 package io.rdmasock.core.control;
 
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.link.LinkInfo;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
@@ -14,12 +15,18 @@ public record AgentStatus(Engine engine, String version, String program) {
     /** The field of a row that names the list to which it belongs. */
     public static final String LIST = "list";
 
+    public static final String GAVE_UP = "gaveUp";
     public static final String RAILS = "rails";
     public static final String CONNECTIONS = "connections";
 
     /** The totals, each rail and each open connection. It waits for round trips, so it is not for the reactor. */
     public List<Map<String, Object>> rows() {
         engine.timeRoundTrips();
+        return rowsAtOnce();
+    }
+
+    /** With the round trips that were timed last. */
+    List<Map<String, Object>> rowsAtOnce() {
         List<ConnectionSnapshot> snapshots = engine.snapshots();
         List<Map<String, Object>> rows = new ArrayList<>(List.of(summary(snapshots)));
         engine.totals().rails().forEach((rail, bytes) -> {
@@ -50,7 +57,8 @@ public record AgentStatus(Engine engine, String version, String program) {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("version", version);
         fields.put("program", program);
-        fields.put("state", engine.isSwitchedOff() ? "off" : "on");
+        fields.put("state", engine.isSwitchedOff() || GiveUp.cause() != null ? "off" : "on");
+        fields.put(GAVE_UP, GiveUp.line());
         fields.put("openConnections", (long) snapshots.size());
         fields.put(
                 "openLinks",

@@ -8,6 +8,7 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.bindings.libc.UnixListener;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.UserIds;
@@ -82,22 +83,40 @@ public final class ControlServer {
         } else if (request == Request.OFF || request == Request.ON) {
             // These have to work even if no thread can be started.
             answer(client, execute(request));
-        } else if (room.tryAcquire()) {
-            startThread(client, request);
-        } else {
+        } else if (!room.tryAcquire()) {
             answer(client, refusal("its agent is busy with other commands"));
+        } else if (!startThread(client, request)) {
+            answer(client, executeOnReactor(request));
         }
     }
 
-    private void startThread(UnixConnection client, Request request) {
+    /** Returns false if there is no thread to be had. That is no reason to give links up, since looking changes nothing. */
+    private boolean startThread(UnixConnection client, Request request) {
+        boolean isStarted = false;
         try {
-            Thread thread = new Thread(null, () -> answerOnThread(client, request), "rdma-sock-command", 0, false);
-            thread.setDaemon(true);
-            thread.start();
-        } catch (Throwable error) {
-            room.release();
-            throw error;
+            if (GiveUp.cause() == null) {
+                Thread thread = new Thread(null, () -> answerOnThread(client, request), "rdma-sock-command", 0, false);
+                thread.setDaemon(true);
+                thread.start();
+                isStarted = true;
+            }
+        } catch (OutOfMemoryError | SecurityException noThread) {
+            // The reactor answers.
+        } finally {
+            if (!isStarted) {
+                room.release();
+            }
         }
+        return isStarted;
+    }
+
+    /** The reactor must not wait for a round trip or for a name. */
+    private List<Map<String, Object>> executeOnReactor(Request request) {
+        return switch (request) {
+            case DETAILS -> status.rowsAtOnce();
+            case RELOAD -> refusal(GiveUp.cause() == null ? "its agent can't start a thread" : GiveUp.line());
+            default -> execute(request);
+        };
     }
 
     private void answerOnThread(UnixConnection client, Request request) {

@@ -32,7 +32,11 @@ public final class Metrics {
         Metrics metrics = new Metrics();
         String labels = label("version", status.version()) + label("program", status.program());
         metrics.add("info", "The agent's release, and the program that it runs in.", labels, 1);
-        metrics.add("on", "0 after the command off, and otherwise 1.", "", engine.isSwitchedOff() ? 0 : 1);
+        metrics.add(
+                "on",
+                "0 after the command off or once the agent has given up, and otherwise 1.",
+                "",
+                "on".equals(summary.get("state")) ? 1 : 0);
         metrics.addConnections(open, summary);
         metrics.addBytes(engine.totals(), summary);
         metrics.addReasons(engine.totals(), open);

@@ -51,7 +51,9 @@ public final class MetricsFile implements Runnable {
             try {
                 update();
             } catch (Throwable error) {
-                InternalErrors.record(error);
+                if (!InternalErrors.record(error)) {
+                    return;
+                }
             }
         }
     }

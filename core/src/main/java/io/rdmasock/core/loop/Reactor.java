@@ -13,6 +13,7 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.FdTable;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
@@ -197,7 +198,9 @@ public final class Reactor {
                     if (due.isRetried) {
                         timers.schedule(due, Clock.now() + RETRY_NANOS);
                     }
-                    InternalErrors.record(error);
+                    if (!InternalErrors.record(error)) {
+                        cancel(due);
+                    }
                 }
             }
             if (InternalErrors.hasUnlogged() && now >= logRetryAt) {
@@ -238,7 +241,9 @@ public final class Reactor {
                     root = root.getCause();
                 }
                 withoutNatives = FallbackCause.of(Reason.NO_NATIVE_CODE, root);
-                Log.notice(Log.Level.WARNING, "all connections stay on TCP: " + withoutNatives.describe());
+                if (!GiveUp.ifDenied(e)) {
+                    GiveUp.because(withoutNatives);
+                }
             }
             loadNanos = Clock.now() - start;
         }

@@ -1,6 +1,7 @@
 package io.rdmasock.core.setup;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
@@ -43,6 +44,13 @@ public final class LinkAcceptor {
         this.links = links;
         this.rules = rules;
         pending = new PendingLinks(links);
+        // Not a lambda, which would take long to link during start-up.
+        GiveUp.onGivingUp(new Runnable() {
+            @Override
+            public void run() {
+                links.reactor.execute(LinkAcceptor.this::reopenListeners);
+            }
+        });
     }
 
     public synchronized LinkListener listen(InetSocketAddress address) {
@@ -67,6 +75,10 @@ public final class LinkAcceptor {
             next.resolveNamesFor(listener.address.getPort());
         }
         rules = next;
+        reopenListeners();
+    }
+
+    private void reopenListeners() {
         for (LinkListener listener : allListeners()) {
             listener.openSoon();
         }

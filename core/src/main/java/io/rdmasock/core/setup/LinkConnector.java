@@ -7,6 +7,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLHUP;
 import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
@@ -215,9 +216,12 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         LinkControl control = connection().linkControl;
         try {
             AddressPair addresses = control.addresses();
+            FallbackCause gaveUp = GiveUp.cause();
             offeredUnder = policy;
             if (addresses == null || control.whyNoLink() != null) {
                 stopOffering();
+            } else if (gaveUp != null) {
+                failed(gaveUp);
             } else if (!links.reactor.hasNatives() || !control.deferWhileTcpConnects(offerTimer)) {
                 LinkKind kind = links.transports.kindFor(policy.via(), addresses);
                 if (!links.hasRoomForSharedLink()) {
@@ -313,7 +317,8 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         if (isRepeated) {
             offerAt(backoff.until());
         } else {
-            boolean isFinal = BY_APPLICATION.contains(reason) || reason == Reason.NO_NATIVE_CODE;
+            boolean isFinal =
+                    BY_APPLICATION.contains(reason) || (GiveUp.cause() != null && reason != Reason.INTERNAL_ERROR);
             state = isFinal ? State.PERMANENTLY_REFUSED : State.IDLE;
         }
     }

@@ -2,6 +2,7 @@ package io.rdmasock.core.setup;
 
 import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
@@ -80,8 +81,9 @@ public final class LinkListener {
         boolean isTaken = false;
         for (LinkKind kind : LinkKind.values()) {
             boolean reachable = kind == LinkKind.SHM || !address.getAddress().isLoopbackAddress();
-            List<RdmaOptions> options =
-                    isSuperseded ? List.of() : acceptor.rules().optionsFor(address, kind);
+            List<RdmaOptions> options = isSuperseded || GiveUp.cause() != null
+                    ? List.of()
+                    : acceptor.rules().optionsFor(address, kind);
             if (closers.containsKey(kind) && needsClosing(kind, options)) {
                 closers.remove(kind).run();
             }
@@ -108,7 +110,8 @@ public final class LinkListener {
     }
 
     private void followTcpListeners() {
-        if (closed || !links.reactor.hasNatives()) {
+        if (closed || GiveUp.cause() != null) {
+            stopWatching();
             return;
         }
         if (acceptor.isListening(this)) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.QueueBudget;
@@ -131,6 +132,10 @@ public final class LinkManager {
     }
 
     private @Nullable Reason whySuspended() {
+        FallbackCause gaveUp = GiveUp.cause();
+        if (gaveUp != null) {
+            return gaveUp.reason();
+        }
         return isExiting ? Reason.EXITED : isSwitchedOff ? Reason.SWITCHED_OFF : null;
     }
 

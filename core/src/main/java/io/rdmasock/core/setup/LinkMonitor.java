@@ -2,6 +2,7 @@ package io.rdmasock.core.setup;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
@@ -129,6 +130,10 @@ final class LinkMonitor implements Runnable {
         int rounds = entry.uncheckedRounds;
         entry.uncheckedRounds = 0;
         try {
+            FallbackCause gaveUp = GiveUp.cause();
+            if (gaveUp != null) {
+                connection.linkControl.leaveLink(gaveUp);
+            }
             long carried = connection.linkControl.checkLink(rounds);
             entry.idleRounds = carried == entry.carried ? entry.idleRounds + rounds : 0;
             entry.carried = carried;

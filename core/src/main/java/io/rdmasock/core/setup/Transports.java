@@ -5,6 +5,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_NOFILE;
 import io.rdmasock.bindings.libc.Rlimits;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Setting;
@@ -91,7 +92,7 @@ final class Transports implements Runnable {
     @Override
     public void run() {
         isPreparing = true;
-        if (firstLinkCheck != null && failedCheck == null && reactor.withoutNatives() == null) {
+        if (firstLinkCheck != null && failedCheck == null && GiveUp.cause() == null) {
             long start = Clock.now();
             failedCheck = firstLinkCheck.get();
             checkNanos = Math.max(checkNanos, Clock.now() - start);
@@ -114,7 +115,8 @@ final class Transports implements Runnable {
     /** The kind of link that a client offers, or null if it has none. For any thread. */
     @Nullable
     LinkKind kindFor(Via via, AddressPair addresses) {
-        return via.linkFor(addresses.onOneHost() || (folder != null && folder.mayHave(addresses.server())));
+        return via.linkFor(addresses.onOneHost()
+                || (folder != null && GiveUp.cause() == null && folder.mayHave(addresses.server())));
     }
 
     /** Returns the transport for {@link #kindFor}'s answer, or throws the reason that helps an operator most. */
@@ -146,7 +148,7 @@ final class Transports implements Runnable {
     }
 
     Transport get(LinkKind kind) throws LinkRefusedException {
-        FallbackCause obstacle = reactor.withoutNatives();
+        FallbackCause obstacle = GiveUp.cause();
         if (obstacle != null) {
             throw new LinkRefusedException(obstacle);
         }
@@ -169,7 +171,9 @@ final class Transports implements Runnable {
     private synchronized LinkLimits makeLimits() {
         LinkLimits known = limits;
         if (known == null) {
-            known = LinkLimits.of(settings, Rlimits.soft(RLIMIT_NOFILE), RdmaHost.lockableBytes());
+            // Finding that limit reads files, which may be what the host has denied.
+            long lockable = GiveUp.cause() == null ? RdmaHost.lockableBytes() : 0;
+            known = LinkLimits.of(settings, Rlimits.soft(RLIMIT_NOFILE), lockable);
             limits = known;
         }
         return known;

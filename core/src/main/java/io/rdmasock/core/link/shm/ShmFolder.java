@@ -12,6 +12,8 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -42,9 +44,11 @@ public final class ShmFolder {
     }
 
     /** If false, the server may be on another host. */
+    @SuppressWarnings("removal")
     public boolean mayHave(InetSocketAddress server) {
         File file = fileOf(server);
-        long madeAt = file.lastModified();
+        // A required connect asks on the application's thread, which a security manager may not let into the folder.
+        long madeAt = AccessController.doPrivileged((PrivilegedAction<Long>) file::lastModified);
         return madeAt != 0 && stale.getOrDefault(file, 0L) != madeAt;
     }
 

@@ -9,6 +9,7 @@ import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaEventChannel;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -86,11 +87,16 @@ final class CmChannel {
     }
 
     private void runOnCloseThread(Runnable once) {
+        if (GiveUp.cause() != null) {
+            once.run();
+            return;
+        }
         try {
             verbs.closeThreads().execute(once);
-        } catch (OutOfMemoryError noThread) {
+        } catch (OutOfMemoryError | SecurityException noThread) {
             // The task may have been queued all the same.
             once.run();
+            GiveUp.ifDenied(noThread);
         }
     }
 
