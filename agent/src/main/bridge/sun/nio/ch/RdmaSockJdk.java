@@ -56,6 +56,11 @@ public final class RdmaSockJdk {
         return DESCRIPTORS.get(fd);
     }
 
+    /** Nothing closes the descriptor when the result is collected. */
+    public static FileDescriptor descriptor(int number) {
+        return IOUtil.newFD(number);
+    }
+
     public static void runAtExit(Runnable action) {
         SharedSecrets.getJavaLangAccess().registerShutdownHook(EXIT_SLOT, false, action);
     }

@@ -78,11 +78,6 @@ public final class RdmaSockRaw {
         return UNSAFE.getInt((FileChannelImpl) file, ALIGNMENT);
     }
 
-    /** Nothing closes the descriptor when the result is collected. */
-    public static FileDescriptor descriptor(int number) {
-        return IOUtil.newFD(number);
-    }
-
     /** Datagram and Unix-domain sockets do not have the option that this asks for. */
     public static boolean isTcp(FileDescriptor socket) {
         try {

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 import sun.nio.ch.RdmaSockHooks;
+import sun.nio.ch.RdmaSockJdk;
 import sun.nio.ch.RdmaSockRaw;
 import sun.nio.ch.RdmaSockSocket;
 
@@ -43,7 +44,7 @@ final class Sockets {
     long connected(int fd, InetSocketAddress remote, long result) throws IOException {
         // A connect after a TCP Fast Open attempt finds the handshake under way.
         boolean hasBegun = result == 0 || result == -EINPROGRESS || result == -EALREADY;
-        FileDescriptor descriptor = RdmaSockRaw.descriptor(fd);
+        FileDescriptor descriptor = RdmaSockJdk.descriptor(fd);
         if (!hasBegun || descriptors.get(fd) != null || !RdmaSockRaw.isTcp(descriptor)) {
             return result;
         }
@@ -55,7 +56,7 @@ final class Sockets {
 
     void listening(int fd) {
         try {
-            FileDescriptor descriptor = RdmaSockRaw.descriptor(fd);
+            FileDescriptor descriptor = RdmaSockJdk.descriptor(fd);
             descriptors.reserve(fd);
             if (descriptors.get(fd) == null && RdmaSockRaw.isTcp(descriptor) && hooks.listening(descriptor)) {
                 descriptors.put(fd, descriptor);
@@ -72,7 +73,7 @@ final class Sockets {
             return;
         }
         try {
-            FileDescriptor descriptor = RdmaSockRaw.descriptor(fd);
+            FileDescriptor descriptor = RdmaSockJdk.descriptor(fd);
             Reason inherited = tcpOnly.get(listenerFd);
             if (inherited != null) {
                 tcpOnly.put(fd, inherited);

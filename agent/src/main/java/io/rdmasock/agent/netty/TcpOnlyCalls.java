@@ -39,7 +39,7 @@ final class TcpOnlyCalls {
         if ((socket.connection.operations.leaveToKernel(Reason.SPLICE) & POLLIN) != 0) {
             return PROCEED;
         }
-        FileDescriptor pipe = RdmaSockRaw.descriptor(pipeNumber);
+        FileDescriptor pipe = RdmaSockJdk.descriptor(pipeNumber);
         if (!RdmaSockRaw.isWritable(pipe)) {
             return -EAGAIN;
         }

@@ -110,6 +110,8 @@ final class Hooks extends RdmaSockHooks {
 
     @Override
     public int connected(FileDescriptor fd, InetSocketAddress remote, int status) throws IOException {
+        // Taken first, since the SYN is recognised by the time at which it left.
+        long connectNanos = System.nanoTime();
         InetSocketAddress server = remote;
         Connection connection = null;
         try {
@@ -122,7 +124,7 @@ final class Hooks extends RdmaSockHooks {
                 // The kernel takes a connect to the wildcard address as one to this host.
                 server = new InetSocketAddress(plain.localAddress().getAddress(), remote.getPort());
             }
-            connection = owner.connecting(plain, server);
+            connection = owner.connecting(plain, server, connectNanos);
             if (connection == null) {
                 return status;
             }

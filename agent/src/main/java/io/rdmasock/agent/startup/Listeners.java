@@ -39,6 +39,9 @@ final class Listeners {
             LinkListener linkListener = engine.listening(address);
             Listener listener;
             try {
+                if (linkListener != null) {
+                    SynSaving.enable(fd);
+                }
                 listener = new Listener(address, engine, linkListener);
             } catch (Throwable error) {
                 if (linkListener != null) {

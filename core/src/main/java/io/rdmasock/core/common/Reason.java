@@ -23,7 +23,7 @@ public enum Reason {
     LINK_FAILED(17, "the link failed, or the peer's process ended"),
     STALLED(18, "the peer did not answer on the link within stall-timeout"),
     PROTOCOL_ERROR(19, "the peer broke the protocol"),
-    UNPROVEN(20, "the peer did not prove in time that it holds the connection"),
+    UNPROVEN(20, "the peer did not prove in time that it holds the connection, or too few bytes flowed to tell"),
     IDLE(21, "the connection was idle"),
     URGENT_DATA(22, "the application sent urgent data"),
     CLOSED(23, "the connection was shut down or closed"),
@@ -48,6 +48,7 @@ public enum Reason {
     ATTACHED_LATE(40, "the thread that serves the connection has been waiting since before the agent was attached"),
     BLOCKING_READER(
             41, "the connection's thread sleeps between its reads, and a shared link wakes it later than TCP does"),
+    OTHER_STREAM(42, "the link's other end does not hold this stream: NAT or a proxy is in between"),
     UNMAPPED_OWNER(43, "a user namespace hides which user holds the other end of the connection"),
     TCP_MD5SIG(44, "the application set TCP_MD5SIG, whose signatures a link would bypass");
 

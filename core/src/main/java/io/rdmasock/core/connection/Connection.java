@@ -79,7 +79,7 @@ public final class Connection implements Waitable {
         this.socket = socket;
         this.listener = listener;
         this.isRequired = isRequired;
-        tcp = new KernelTcp(socket);
+        tcp = new KernelTcp(socket, addresses);
         stream = new StreamProtocol(tcp, context.environment(), context.config(), this::linkEnded);
         if (isRequired) {
             stream.awaitConnect();

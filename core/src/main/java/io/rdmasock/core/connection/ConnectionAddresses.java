@@ -9,23 +9,27 @@ public final class ConnectionAddresses {
     final InetSocketAddress server;
     final boolean isConnector;
 
+    /** For a connector: the {@link System#nanoTime} at which its call of connect returned. */
+    final long connectNanos;
+
     private final PlainSocket socket;
 
     /** A connector's own address is looked up when first needed, which for most short connections is never. */
     private @Nullable AddressPair pair;
 
-    private ConnectionAddresses(PlainSocket socket, InetSocketAddress server, boolean isConnector) {
+    private ConnectionAddresses(PlainSocket socket, InetSocketAddress server, boolean isConnector, long connectNanos) {
         this.socket = socket;
         this.server = server;
         this.isConnector = isConnector;
+        this.connectNanos = connectNanos;
     }
 
-    public static ConnectionAddresses connecting(PlainSocket socket, InetSocketAddress server) {
-        return new ConnectionAddresses(socket, server, true);
+    public static ConnectionAddresses connecting(PlainSocket socket, InetSocketAddress server, long connectNanos) {
+        return new ConnectionAddresses(socket, server, true, connectNanos);
     }
 
     public static ConnectionAddresses accepted(PlainSocket socket, AddressPair pair) {
-        ConnectionAddresses addresses = new ConnectionAddresses(socket, pair.server(), false);
+        ConnectionAddresses addresses = new ConnectionAddresses(socket, pair.server(), false, 0);
         addresses.pair = pair;
         return addresses;
     }

@@ -32,6 +32,7 @@ final class ConnectionMetrics {
             Reason.IWARP,
             Reason.OTHER_VERSION,
             Reason.WRONG_OWNER,
+            Reason.OTHER_STREAM,
             Reason.UNMAPPED_OWNER,
             Reason.MAX_LINKS,
             Reason.MAX_PINNED,

@@ -11,10 +11,13 @@ import static io.rdmasock.bindings.libc.LibcConstants.SHUT_RD;
 import static io.rdmasock.bindings.libc.LibcConstants.SHUT_WR;
 import static io.rdmasock.bindings.libc.LibcConstants.SIOCINQ;
 import static io.rdmasock.bindings.libc.LibcConstants.SIOCOUTQ;
+import static io.rdmasock.bindings.libc.LibcConstants.SIOCOUTQNSD;
 import static io.rdmasock.bindings.libc.LibcConstants.SOL_SOCKET;
 import static io.rdmasock.bindings.libc.LibcConstants.SO_BUF_LOCK;
 import static io.rdmasock.bindings.libc.LibcConstants.SO_LINGER;
 import static io.rdmasock.bindings.libc.LibcConstants.SO_SNDBUF;
+import static io.rdmasock.bindings.libc.LibcConstants.TCP_CORK;
+import static io.rdmasock.bindings.libc.LibcConstants.TCP_NODELAY;
 import static io.rdmasock.bindings.libc.LibcConstants.TCP_QUICKACK;
 import static java.util.Objects.requireNonNull;
 
@@ -67,19 +70,41 @@ final class KernelTcp implements Tcp {
     private static volatile boolean hasArguments;
 
     private final PlainSocket socket;
+    private final ConnectionAddresses addresses;
     private int fd;
     private boolean ownsFd;
     private boolean wasReset;
 
-    KernelTcp(PlainSocket socket) {
-        this.socket = socket;
+    // Found out before the first link.
+    private boolean knowsSyn;
+    private long synStamp = NO_STAMP;
+    private boolean hasOwnStampOffset;
 
+    KernelTcp(PlainSocket socket, ConnectionAddresses addresses) {
+        this.socket = socket;
+        this.addresses = addresses;
         fd = socket.fd();
     }
 
     /** Initialises what the other methods need, while an error can still do no harm. */
     void prepare() {
         requireNonNull(Arguments.BUFFER);
+        if (!knowsSyn) {
+            synStamp = addresses.isConnector ? SynStamps.sent(fd, addresses.connectNanos) : SynStamps.received(fd);
+            // The offset is a hash of addresses and ports. A proxy in another network namespace can have the same ones.
+            hasOwnStampOffset = addresses.isConnector && addresses.pair().onOneHost() && SynStamps.hasOwnOffset(fd);
+            knowsSyn = true;
+        }
+    }
+
+    @Override
+    public long synStamp() {
+        return synStamp;
+    }
+
+    @Override
+    public boolean hasOwnStampOffset() {
+        return hasOwnStampOffset;
     }
 
     int fd() {
@@ -155,18 +180,49 @@ final class KernelTcp implements Tcp {
 
     @Override
     public void resetIfUnread() {
-        if (queued(SIOCINQ) > 0) {
+        if (unreadBytes() > 0) {
             disconnect();
         }
     }
 
     @Override
     public void acknowledgeNow() {
-        NativeBuffer on = Arguments.BUFFER;
-        synchronized (on) {
-            on.bytes().putInt(0, 1);
-            LibC.C.setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, on.address(), Integer.BYTES);
+        setTcpOption(TCP_QUICKACK, 1);
+    }
+
+    @Override
+    public boolean tryCork() {
+        synchronized (Arguments.BUFFER) {
+            return option(IPPROTO_TCP, TCP_CORK).getInt(0) == 0 && setTcpOption(TCP_CORK, 1);
         }
+    }
+
+    @Override
+    public void uncork() {
+        setTcpOption(TCP_CORK, 0);
+    }
+
+    @Override
+    public void disableNagle() {
+        setTcpOption(TCP_NODELAY, 1);
+    }
+
+    private boolean setTcpOption(int name, int value) {
+        NativeBuffer call = Arguments.BUFFER;
+        synchronized (call) {
+            call.bytes().putInt(0, value);
+            return LibC.C.setsockopt(fd, IPPROTO_TCP, name, call.address(), Integer.BYTES) == 0;
+        }
+    }
+
+    @Override
+    public int unreadBytes() {
+        return queued(SIOCINQ);
+    }
+
+    @Override
+    public int unsentBytes() {
+        return queued(SIOCOUTQNSD);
     }
 
     /** A connection that is over has nothing left to deliver. */
@@ -191,7 +247,7 @@ final class KernelTcp implements Tcp {
     /** The SO_LINGER time, or {@link #NO_LINGER}. */
     int lingerSeconds() {
         synchronized (Arguments.BUFFER) {
-            ByteBuffer linger = option(SO_LINGER);
+            ByteBuffer linger = option(SOL_SOCKET, SO_LINGER);
             return linger.getInt(Linger.L_ONOFF) == 0 ? NO_LINGER : linger.getInt(Linger.L_LINGER);
         }
     }
@@ -200,16 +256,16 @@ final class KernelTcp implements Tcp {
     @Override
     public long fixedSendBufferBytes() {
         synchronized (Arguments.BUFFER) {
-            boolean isFixed = (option(SO_BUF_LOCK).getInt(0) & SOCK_SNDBUF_LOCK) != 0;
-            return isFixed ? option(SO_SNDBUF).getInt(0) : Long.MAX_VALUE;
+            boolean isFixed = (option(SOL_SOCKET, SO_BUF_LOCK).getInt(0) & SOCK_SNDBUF_LOCK) != 0;
+            return isFixed ? option(SOL_SOCKET, SO_SNDBUF).getInt(0) : Long.MAX_VALUE;
         }
     }
 
     /** Returns the option's value in the shared buffer, whose lock the caller holds. A failed call leaves zeros. */
-    private ByteBuffer option(int name) {
+    private ByteBuffer option(int level, int name) {
         NativeBuffer call = Arguments.BUFFER;
         call.bytes().putLong(0, 0).putInt(Linger.SIZE, Linger.SIZE);
-        LibC.C.getsockopt(fd, SOL_SOCKET, name, call.address(), call.address() + Linger.SIZE);
+        LibC.C.getsockopt(fd, level, name, call.address(), call.address() + Linger.SIZE);
         return call.bytes();
     }
 

@@ -242,6 +242,10 @@ public final class SocketOperations {
         connection.takeover.takeOver();
         connection.metrics.note(FallbackCause.of(Reason.URGENT_DATA));
         stream.resumeForKernelCalls(Reason.URGENT_DATA);
+        int errno = stream.takeError();
+        if (errno != 0) {
+            throw socket.failure(errno, false);
+        }
         return (stream.flags() & StreamFlags.PLAIN_WRITE) == 0 ? StreamProtocol.WOULD_BLOCK : urgent.make();
     }
 

@@ -26,7 +26,7 @@ final class TcpPaths {
     }
 
     /** Reads an option up to the int at this offset, and returns that. A failed call leaves zero. */
-    private static int lastInt(int fd, int level, int name, int offset) {
+    static int lastInt(int fd, int level, int name, int offset) {
         int length = offset + Integer.BYTES;
         try (NativeBuffer call = new NativeBuffer(length + Integer.BYTES)) {
             call.bytes().putInt(length, length);

@@ -185,10 +185,10 @@ public final class Engine {
     }
 
     /** Takes charge of a socket whose connect has begun, unless it is to be left alone. */
-    public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server) {
+    public @Nullable Connection connecting(PlainSocket socket, InetSocketAddress server, long connectNanos) {
         Rules rules = rules();
         Policy policy = rules.forConnect(server);
-        ConnectionAddresses addresses = ConnectionAddresses.connecting(socket, server);
+        ConnectionAddresses addresses = ConnectionAddresses.connecting(socket, server, connectNanos);
         // Only via=shm needs the local address here, whose look-up is a system call.
         boolean isOutOfReach = policy.via() == Via.SHM
                 && !links.hasShmFolder()

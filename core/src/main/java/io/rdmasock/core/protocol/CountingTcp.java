@@ -1,6 +1,7 @@
 package io.rdmasock.core.protocol;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Counts every byte on the TCP socket, and keeps an error that the agent took from it for the application. */
 final class CountingTcp {
@@ -8,6 +9,13 @@ final class CountingTcp {
 
     long bytesRead;
     long bytesWritten;
+
+    // Each gets the bytes that pass through here, while it is set.
+    @Nullable
+    Tail readTail;
+
+    @Nullable
+    Tail writtenTail;
 
     /** The kernel reports an error once. If that was to the agent, the application's next call has to get it. */
     private int unreported;
@@ -20,12 +28,18 @@ final class CountingTcp {
 
     int read(ByteBuffer target, int index, int length) {
         int result = noted(socket.read(target, index, length));
+        if (readTail != null && result > 0) {
+            readTail.add(bytesRead, target, index, result);
+        }
         bytesRead += Math.max(result, 0);
         return result;
     }
 
     int write(ByteBuffer source, int index, int length) {
         int result = noted(socket.write(source, index, length));
+        if (writtenTail != null && result > 0) {
+            writtenTail.add(bytesWritten, source, index, result);
+        }
         bytesWritten += Math.max(result, 0);
         return result;
     }

@@ -17,6 +17,7 @@ public final class FastPath {
     private final FrameChannel frames;
     private final LinkSender sender;
     private final LinkReceiver receiver;
+    private final Heartbeat heartbeat;
     private final long oneFrameLimit;
 
     FastPath(LinkProtocol linkProtocol) {
@@ -24,6 +25,7 @@ public final class FastPath {
         frames = linkProtocol.frames;
         sender = linkProtocol.sender;
         receiver = linkProtocol.receiver;
+        heartbeat = linkProtocol.heartbeat;
         oneFrameLimit = sender.oneFrameLimit;
     }
 
@@ -75,7 +77,7 @@ public final class FastPath {
 
     private boolean makeRoom(long length) {
         boolean hasPendingEvents = frames.queue.mayHaveFrames() || !linkProtocol.allowsFastPath();
-        if ((hasPendingEvents && poll() == SLOW_PATH) || !sender.hasAmpleRoomForFrame(length)) {
+        if (heartbeat.isDue() || (hasPendingEvents && poll() == SLOW_PATH) || !sender.hasAmpleRoomForFrame(length)) {
             return false;
         }
         frames.prefetchSlots();

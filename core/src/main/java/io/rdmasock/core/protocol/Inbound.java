@@ -6,6 +6,7 @@ import io.rdmasock.core.wire.Commit;
 import io.rdmasock.core.wire.Resume;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,11 +23,23 @@ final class Inbound {
      */
     private static final int MAX_UNREAD_TO_ARM = 1 << 20;
 
+    /**
+     * Bytes that may be the start of a COMMIT wait this long for its rest. They may as well be payload that no more
+     * bytes follow, if the link died with the sender's ABORT.
+     */
+    private static final long PREFIX_NANOS = TimeUnit.MILLISECONDS.toNanos(800);
+
+    /** Payload does not match this much of a random nonce. */
+    private static final int SURE_PREFIX_BYTES = 8;
+
+    /** Heartbeats beyond one a second, and these, are a flood that would keep the reactor busy. */
+    private static final int SPARE_HEARTBEATS = 64;
+
     enum Route {
         TCP,
         /** On TCP, where a COMMIT may come. */
         ARMED,
-        /** Committed: the next bytes on TCP are RESUME. */
+        /** Committed: the next bytes on TCP are heartbeats, and then RESUME. */
         LINK,
         REPLAY,
         FAILED
@@ -47,6 +60,17 @@ final class Inbound {
     private @Nullable ByteBuffer header;
 
     private int headerBytes;
+
+    /** How many of the header's bytes the application has been given as payload. */
+    private int releasedBytes;
+
+    private long releaseAt = StreamProtocol.NEVER;
+
+    /** While bytes are sampled, the agent reads ahead to this TCP offset. */
+    private long sampleUpTo;
+
+    private long committedAt;
+    private long heartbeats;
 
     /** The move whose COMMIT would come next. Null until the first link. */
     private @Nullable MoveReceiver armed;
@@ -107,7 +131,25 @@ final class Inbound {
 
     /** Whether the kernel alone knows what the application reads next. */
     boolean isPlain() {
-        return route == Route.TCP && readAheadQueue.isEmpty();
+        return route == Route.TCP && readAheadQueue.isEmpty() && !isSampling();
+    }
+
+    /** Has the agent read for the application, and keep the latest bytes in {@code tail}. Null ends that. */
+    void sampleInto(@Nullable Tail tail) {
+        tcp.readTail = tail;
+        sampleUpTo = 0;
+    }
+
+    void readAheadTo(long offset) {
+        sampleUpTo = offset;
+    }
+
+    private boolean isSampling() {
+        return tcp.readTail != null && !sawEnd && !shut;
+    }
+
+    private boolean wantsSample() {
+        return isSampling() && (readAheadQueue.isEmpty() || (tcp.bytesRead < sampleUpTo && roomToReadAhead() > 0));
     }
 
     /** Whether the link alone has what the application reads next. */
@@ -199,9 +241,28 @@ final class Inbound {
         }
     }
 
+    /** When {@link #releasePrefixIfDue} is due. */
+    long deadline() {
+        return route == Route.ARMED && !readerInKernel ? releaseAt : StreamProtocol.NEVER;
+    }
+
+    /** To be called just after {@link #pollTcp}, so that a pause of this process is not taken for one of the stream. */
+    void releasePrefixIfDue() {
+        if (deadline() != StreamProtocol.NEVER && environment.now() >= releaseAt) {
+            releasePrefix();
+        }
+    }
+
+    private void releasePrefix() {
+        readAheadQueue.takeFrom(requireNonNull(header), releasedBytes, headerBytes - releasedBytes);
+        releasedBytes = headerBytes;
+        releaseAt = StreamProtocol.NEVER;
+    }
+
     private void disarm() {
-        readAheadQueue.takeFrom(requireNonNull(header), 0, headerBytes);
+        releasePrefix();
         headerBytes = 0;
+        releasedBytes = 0;
         linkProtocol = null;
         if (hasOrphan) {
             swapWithOrphan();
@@ -232,8 +293,12 @@ final class Inbound {
     /** Whether the protocol has a use for bytes from TCP. */
     boolean wantsTcp() {
         return switch (route) {
-            case TCP -> !sawEnd && (closed ? readAheadQueue.isEmpty() : peerClosed && isInReplay() && !readerInKernel);
-            case ARMED -> !readerInKernel && (bytesBeforeMark() == 0 || roomBeforeMark() > 0);
+            case TCP ->
+                !sawEnd
+                        && (closed
+                                ? readAheadQueue.isEmpty()
+                                : ((peerClosed && isInReplay()) || wantsSample()) && !readerInKernel);
+            case ARMED -> !readerInKernel && (bytesBeforeMark() == 0 || roomToReadAhead() > 0);
             case LINK, REPLAY -> true;
             case FAILED -> false;
         };
@@ -249,9 +314,12 @@ final class Inbound {
         while (result > 0 && wantsTcp()) {
             result = switch (route) {
                 case ARMED -> bytesBeforeMark() > 0 ? readUpToMark() : readCommit();
-                case LINK -> readResume();
+                case LINK -> headerBytes == 0 ? readHeartbeat() : readResume();
                 case REPLAY -> readReplay();
-                case TCP, FAILED -> readAheadQueue.readFrom(tcp, closed ? 1 : replayEnd - tcp.bytesRead);
+                case TCP, FAILED ->
+                    readAheadQueue.readFrom(
+                            tcp,
+                            closed ? 1 : Math.max(1, wantsSample() ? roomToReadAhead() : replayEnd - tcp.bytesRead));
             };
         }
         if (result <= 0 && result != Tcp.WOULD_BLOCK) {
@@ -265,11 +333,11 @@ final class Inbound {
 
     /** Other connections may have taken the room since {@link #wantsTcp} found some. */
     private int readUpToMark() {
-        return readAheadQueue.readFrom(tcp, Math.max(1, Math.min(bytesBeforeMark(), roomBeforeMark())));
+        return readAheadQueue.readFrom(tcp, Math.max(1, Math.min(bytesBeforeMark(), roomToReadAhead())));
     }
 
     /** At least one byte if nothing is queued, since the application reads only from the queue. */
-    private long roomBeforeMark() {
+    private long roomToReadAhead() {
         long room = Math.min(MAX_READ_AHEAD - readAheadQueue.remaining(), readAheadRoom());
         return readAheadQueue.isEmpty() ? Math.max(1, room) : room;
     }
@@ -290,8 +358,21 @@ final class Inbound {
         MoveReceiver.Finding finding = move.examine(seen, headerBytes);
         if (finding == MoveReceiver.Finding.PAYLOAD) {
             disarm();
-        } else if (finding == MoveReceiver.Finding.COMMIT) {
+        } else if (finding == MoveReceiver.Finding.UNDECIDED) {
+            if (headerBytes >= SURE_PREFIX_BYTES) {
+                releaseAt = StreamProtocol.NEVER;
+            } else if (headerBytes > releasedBytes && releaseAt == StreamProtocol.NEVER) {
+                releaseAt = environment.now() + PREFIX_NANOS;
+            }
+        } else if (releasedBytes > 0) {
+            // The application has been given a part of this COMMIT, so its stream is not whole.
+            tcp.socket.reset();
+            return Tcp.RESET;
+        } else {
             headerBytes = 0;
+            releaseAt = StreamProtocol.NEVER;
+            committedAt = environment.now();
+            heartbeats = 0;
             deliveredByLink = 0;
             // The true sender has moved short of the orphan's offset, so the orphan was not its move.
             hasOrphan = false;
@@ -301,6 +382,17 @@ final class Inbound {
             }
         }
         return result;
+    }
+
+    /** Any other byte is the first of RESUME. */
+    private int readHeartbeat() {
+        int result = readHeader(1);
+        if (result <= 0 || requireNonNull(header).get(0) != Heartbeat.BYTE) {
+            return result;
+        }
+        headerBytes = 0;
+        long seconds = TimeUnit.NANOSECONDS.toSeconds(environment.now() - committedAt);
+        return ++heartbeats > seconds + SPARE_HEARTBEATS ? Tcp.RESET : result;
     }
 
     private int readResume() {

@@ -30,6 +30,8 @@ public final class LinkProtocol {
     final LinkSender sender;
     final LinkReceiver receiver;
     final MoveSender move;
+    final StreamCheck check;
+    final Heartbeat heartbeat;
     final Traffic traffic = new Traffic();
     final LinkParameters parameters;
     final FastPath fastPath;
@@ -77,18 +79,17 @@ public final class LinkProtocol {
         sender = new LinkSender(frames, link.rendezvous(), traffic, config.eagerLimit());
         receiver = new LinkReceiver(frames, link.rendezvous(), traffic);
         roundTrip = new RoundTripTimer(frames);
+        move = new MoveSender(
+                parameters.required(), !parameters.connector() || parameters.accepted(), link.sharedLink() != null);
+        check = new StreamCheck(parameters, frames, move, inbound, outbound, tcp, environment);
+        heartbeat = new Heartbeat(tcp);
         fastPath = new FastPath(this);
-        move = new MoveSender(parameters.required(), !parameters.connector(), link.sharedLink() != null);
         watchdog = new Watchdog(this, outbound, config, environment.now());
     }
 
     void start() {
         move.start(tcp.bytesWritten);
-        if (!parameters.connector()) {
-            frames.sendControl(FrameType.READY);
-        } else if (parameters.accepted()) {
-            move.allow();
-        }
+        check.start();
     }
 
     /** Why the link can't go on, if it can't. */
@@ -146,6 +147,7 @@ public final class LinkProtocol {
     /** Whether this end waits for something that only a live link can bring. */
     boolean dependsOnPeer() {
         return needsProbe
+                || check.sender.awaitsAnswer()
                 || sender.holdsWriteBack()
                 || move.step() == MoveSender.Step.MARKED
                 || move.step() == MoveSender.Step.COMMITTED
@@ -241,10 +243,9 @@ public final class LinkProtocol {
 
     private void onControl(ControlFrame control) throws ProtocolViolation {
         switch (control.type()) {
-            case READY -> {
-                if (parameters.connector()) {
-                    move.allow();
-                }
+            case READY, COUNT, COUNTED, COMPARED, CUT, DIGEST -> {
+                check.onControl(control);
+                advanceCheck();
             }
             case MARK -> onMark(control.first(), control.second());
             case ARMED -> onArmed(control);
@@ -279,6 +280,13 @@ public final class LinkProtocol {
         }
     }
 
+    void advanceCheck() {
+        check.advance();
+        if (end == null) {
+            end = check.failure();
+        }
+    }
+
     private void onMark(long number, long offset) {
         if (inflow == Inflow.AWAITED && !refusesInbound && inbound.expectCommit(this, number, offset)) {
             inbound.pollTcp();
@@ -296,7 +304,10 @@ public final class LinkProtocol {
         }
     }
 
-    private void onArmed(ControlFrame armed) {
+    private void onArmed(ControlFrame armed) throws ProtocolViolation {
+        if (!check.hasPassed()) {
+            throw new ProtocolViolation("it asked for COMMIT before it had shown that it reads the stream");
+        }
         if (move.awaits(armed.first())) {
             move.armed(armed.nonce(), environment.now());
         }

@@ -38,10 +38,10 @@ final class MoveSender {
     private static final long REQUIRED_HOLD_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /**
-     * Under {@code mode=require}, non-blocking writes put this much on TCP before they find the socket full. Programs
-     * expect a new socket to have room.
+     * Non-blocking writes put this much on TCP before the agent lets them find the socket full. Programs expect a new
+     * socket to have room.
      */
-    static final long REQUIRED_TCP_BYTES = 1 << 20;
+    static final long TCP_BYTES_BEFORE_FULL = 1 << 20;
 
     private static final long NOT_HELD = -1;
 
@@ -59,10 +59,10 @@ final class MoveSender {
     /** The nonce that this side chose. The peer has to show it in GO. */
     private final Nonce proof = new Nonce();
 
-    private final boolean peerAllowsSoon;
     private final long minLeadBytes;
 
     private Step step = Step.WAITING;
+    private boolean willBeAllowedSoon;
     private long move;
     private long offset;
     private long leadBytes;
@@ -78,12 +78,12 @@ final class MoveSender {
     /** The TCP offset that no write passes while {@link #hasLimit}. */
     private long limit;
 
-    /** @param peerAllowsSoon whether the peer is known to be about to allow this side to move */
-    MoveSender(boolean isRequired, boolean peerAllowsSoon, boolean isSublink) {
+    /** @param willBeAllowedSoon see {@link #expectToBeAllowed} */
+    MoveSender(boolean isRequired, boolean willBeAllowedSoon, boolean isSublink) {
         minLeadBytes = isSublink ? MIN_SUBLINK_LEAD_BYTES : MIN_LEAD_BYTES;
         pauseNanos = isSublink ? FIRST_SUBLINK_PAUSE_NANOS : FIRST_PAUSE_NANOS;
         mayHold = isRequired;
-        this.peerAllowsSoon = peerAllowsSoon;
+        this.willBeAllowedSoon = willBeAllowedSoon;
     }
 
     Step step() {
@@ -106,10 +106,15 @@ final class MoveSender {
 
     /** The stream has taken the link at this TCP offset. */
     void start(long bytesWritten) {
-        limit = bytesWritten + REQUIRED_TCP_BYTES;
+        limit = bytesWritten + TCP_BYTES_BEFORE_FULL;
     }
 
-    /** Lets moves start. READY allows the connector to move, and the connector's proof allows the listener. */
+    /** Says whether {@link #allow} will come without any further payload, so that writes may wait for it. */
+    void expectToBeAllowed(boolean soon) {
+        willBeAllowedSoon = soon;
+    }
+
+    /** Lets moves start. The {@link StreamCheck} allows the connector, and the connector's proof the listener. */
     void allow() {
         if (step == Step.WAITING) {
             step = Step.IDLE;
@@ -204,7 +209,7 @@ final class MoveSender {
     }
 
     private boolean isAllowedSoon() {
-        return step == Step.WAITING && peerAllowsSoon;
+        return step == Step.WAITING && willBeAllowedSoon;
     }
 
     /** A write of this length has to pass the offset. */

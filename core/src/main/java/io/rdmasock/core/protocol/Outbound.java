@@ -280,6 +280,21 @@ final class Outbound {
         }
     }
 
+    /** Sends a few of the application's bytes on TCP, which must have room for them, and keeps them as a sample. */
+    void sendPlain(Source source, int length, @Nullable Tail sample) {
+        tcpSendQueue.add(source, length);
+        tcp.writtenTail = sample;
+        flush();
+        tcp.writtenTail = null;
+    }
+
+    void sendHeartbeat() {
+        if (route == Route.LINK && tcpSendQueue.isEmpty()) {
+            tcpSendQueue.takeFrom(requireNonNull(header).put(0, Heartbeat.BYTE), 0, 1);
+            flush();
+        }
+    }
+
     void commit(MoveSender move) {
         ByteBuffer commit = requireNonNull(header);
         move.commit(commit, environment);

@@ -91,6 +91,7 @@ public final class StreamProtocol {
         }
         outbound.skipResumeIfReset();
         if (outbound.route() != Outbound.Route.TCP) {
+            sendHeartbeatIfDue();
             long taken = outbound.write(source);
             countWrite(taken);
             if (outbound.isSendBlocked()) {
@@ -108,10 +109,17 @@ public final class StreamProtocol {
             // TCP has no room for COMMIT. If writes went ahead of it, a stream that keeps TCP full would never move.
             return WOULD_BLOCK;
         }
-        if (linkProtocol.admitsPlainWrite(source.remaining(), mayWait)) {
-            return PLAIN;
+        long result = linkProtocol.admitsPlainWrite(source.remaining(), mayWait) ? PLAIN : HELD;
+        if (result == PLAIN && linkProtocol.check.isCounting()) {
+            result = linkProtocol.check.sender.write(source, mayWait, linkProtocol.move.plainRoom(tcp.bytesWritten));
         }
-        return mayWait ? HELD : WOULD_BLOCK;
+        return result == HELD && !mayWait ? WOULD_BLOCK : result;
+    }
+
+    private void sendHeartbeatIfDue() {
+        if (linkProtocol != null) {
+            linkProtocol.heartbeat.sendIfDue(outbound);
+        }
     }
 
     /** Returns a count of bytes, {@link #WOULD_BLOCK}, or 0 if the next bytes have to go through the other write. */
@@ -120,6 +128,7 @@ public final class StreamProtocol {
         if (exited || tcp.hasError() || outbound.route() != Outbound.Route.LINK) {
             return 0;
         }
+        sendHeartbeatIfDue();
         long taken = outbound.write(file);
         countWrite(taken);
         if (outbound.isSendBlocked()) {
@@ -162,12 +171,17 @@ public final class StreamProtocol {
 
     /** The most that a write may put on TCP after {@link #PLAIN}. The rest has to go through {@link #write} again. */
     public long plainRoom() {
-        return linkProtocol == null ? Long.MAX_VALUE : linkProtocol.move.plainRoom(tcp.bytesWritten);
+        return linkProtocol == null
+                ? Long.MAX_VALUE
+                : Math.min(linkProtocol.move.plainRoom(tcp.bytesWritten), linkProtocol.check.sender.plainRoom());
     }
 
     public void wrotePlain(long count) {
         tcp.bytesWritten += count;
         if (linkProtocol != null) {
+            if (linkProtocol.check.isCounting()) {
+                linkProtocol.check.sender.wrotePlain();
+            }
             progress(false);
         }
     }
@@ -206,6 +220,11 @@ public final class StreamProtocol {
             return fail(tcp.takeError());
         }
         return tcp.hasReportedAbort() ? -1 : fail(otherwise);
+    }
+
+    /** For a call that bypasses {@link #write}: the errno that the agent has taken from the kernel in its place, or 0. */
+    public int takeError() {
+        return -tcp.takeError();
     }
 
     private int fail(int negatedErrno) {
@@ -286,6 +305,11 @@ public final class StreamProtocol {
             return;
         }
         linkProtocol.reviewMemory();
+        linkProtocol.heartbeat.review(environment.now());
+        if (outbound.hasOverflow()) {
+            // TCP would be sending these bytes too, although the application makes no call.
+            sendHeartbeatIfDue();
+        }
         linkProtocol.move.reviewLimit(tcp.bytesWritten, environment.now());
         Reason reason = linkProtocol.watchdog.check(environment.now(), periods);
         if (reason != null) {
@@ -311,6 +335,7 @@ public final class StreamProtocol {
         }
         if (pollFirst && inbound.expectsTcp()) {
             inbound.pollTcp();
+            inbound.releasePrefixIfDue();
         }
         if (outbound.tcpSendQueueBytes() > 0) {
             outbound.flush();
@@ -330,6 +355,9 @@ public final class StreamProtocol {
     }
 
     private void advance(LinkProtocol current) {
+        if (current.check.isCounting()) {
+            current.advanceCheck();
+        }
         FallbackCause end = current.end();
         if (end != null) {
             leave(end);
@@ -370,6 +398,17 @@ public final class StreamProtocol {
             current.commitIfDue();
         }
         current.endOutbound();
+        current.check.end();
+        if (inbound.closed && !current.isProven()) {
+            // The second part of a write that the agent has split must not wait for an ACK, since a reset would drop
+            // it.
+            tcp.socket.disableNagle();
+        }
+        if (barred == null
+                && (current.check.barsStream()
+                        || (current.parameters.connector() && why.reason() == Reason.OTHER_STREAM))) {
+            barred = why.reason();
+        }
         if (current.peerClosed() && outbound.route() == Outbound.Route.LINK) {
             outbound.dropUnread();
         } else if (outbound.route() != Outbound.Route.PEER_CLOSED) {
@@ -582,7 +621,8 @@ public final class StreamProtocol {
             flags |= StreamFlags.READABLE | (readsFromTcp() ? StreamFlags.READ_AHEAD_OF_TCP : 0);
         }
         if (outbound.isPlain()) {
-            boolean isHeldBack = linkProtocol != null && linkProtocol.move.isAtLimit(tcp.bytesWritten);
+            boolean isHeldBack = linkProtocol != null
+                    && (linkProtocol.move.isAtLimit(tcp.bytesWritten) || linkProtocol.check.sender.refusesWrites());
             flags |= isHeldBack ? 0 : StreamFlags.PLAIN_WRITE;
         } else if (outbound.isWritable()) {
             flags |= StreamFlags.WRITABLE;
@@ -618,7 +658,9 @@ public final class StreamProtocol {
     /** When {@link #poll} is due at the latest, or {@link #NEVER}. */
     public long deadline() {
         ZeroCopySender zeroCopy = zeroCopy();
-        return Math.min(Math.min(markAgainAt, outbound.deadline()), zeroCopy == null ? NEVER : zeroCopy.deadline());
+        long ofLink = linkProtocol == null ? NEVER : Math.min(markAgainAt, linkProtocol.check.sender.deadline());
+        long ofDirections = Math.min(inbound.deadline(), outbound.deadline());
+        return Math.min(Math.min(ofLink, ofDirections), zeroCopy == null ? NEVER : zeroCopy.deadline());
     }
 
     /** What the present link has carried, or null without one that is proven. */

@@ -8,6 +8,8 @@ public interface Tcp {
     int BROKEN_PIPE = -32;
     int RESET = -104;
 
+    long NO_STAMP = -1;
+
     /** Returns 0 at the end of the stream. */
     int read(ByteBuffer target, int index, int length);
 
@@ -40,4 +42,27 @@ public interface Tcp {
 
     /** Whether the peer's kernel has everything that was written. */
     boolean isDelivered();
+
+    /** The bytes that have arrived, and wait in the kernel. */
+    int unreadBytes();
+
+    /** The bytes that were written, and have not left the kernel even once. */
+    int unsentBytes();
+
+    /** Has the kernel keep later bytes that don't fill a segment. Returns false if the application does so itself. */
+    boolean tryCork();
+
+    void uncork();
+
+    /** For a socket that the application has closed, since it would see the option. */
+    void disableNagle();
+
+    /**
+     * The TCP timestamp in the connection's SYN, or {@link #NO_STAMP}. A listener has the one that arrived, and a
+     * connector the one of the moment at which it called connect.
+     */
+    long synStamp();
+
+    /** For a connector: whether its timestamps have a random offset that no other SYN to its server can have. */
+    boolean hasOwnStampOffset();
 }

@@ -8,7 +8,7 @@ public enum FrameType {
     WROTE(2),
     /** Carries nothing but its header's counts. */
     ACK(3),
-    /** The listener's application has accepted the connection. */
+    /** The timestamp in the SYN, or -1. The listener's application has accepted the connection. */
     READY(4),
     /** Move, TCP offset. */
     MARK(5),
@@ -39,7 +39,17 @@ public enum FrameType {
     /** A number. Asks for a PONG, and for nothing else. */
     PING(18),
     /** The number in the PING. */
-    PONG(19);
+    PONG(19),
+    /** A TCP offset. Asks for COUNTED, once the stream has reached it. */
+    COUNT(20),
+    /** The bytes that have arrived on TCP, and how many of the last of them are at hand as a sample. */
+    COUNTED(21),
+    /** The odds against the cuts so far, or 0 if the round was void; and the bytes of the sample that count. */
+    COMPARED(22),
+    /** Asks the listener to cut its writes. */
+    CUT(23),
+    /** The digest of the samples; from the connector, only its first 16 bits. */
+    DIGEST(24);
 
     private static final FrameType[] IN_ORDER = values();
 

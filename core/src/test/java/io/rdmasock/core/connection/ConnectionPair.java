@@ -9,11 +9,12 @@ import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.engine.TestEnd;
+import io.rdmasock.core.engine.TestSocket;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.protocol.LinkParameters;
+import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
@@ -70,20 +71,23 @@ final class ConnectionPair implements AutoCloseable {
     /** @param isRequired whether the local end's connect waits for a link */
     ConnectionPair(long spinNanos, boolean isRequired) throws IOException {
         context = SharedRuntime.context(spinNanos);
-        try (ServerSocketChannel listener = ServerSocketChannel.open()) {
-            listener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        try (ServerSocketChannel listener = TestSocket.listen()) {
             InetSocketAddress address = (InetSocketAddress) listener.getLocalAddress();
-            peer = start(SocketChannel.open(address), address, false);
-            local = start(listener.accept(), address, isRequired);
+            peer = start(SocketChannel.open(address), address, true, false);
+            local = start(listener.accept(), address, false, isRequired);
         }
     }
 
-    private TestEnd start(SocketChannel channel, InetSocketAddress server, boolean isRequired) throws IOException {
+    private TestEnd start(SocketChannel channel, InetSocketAddress server, boolean isConnector, boolean isRequired)
+            throws IOException {
         channel.setOption(StandardSocketOptions.SO_SNDBUF, SOCKET_BUFFER_BYTES)
                 .setOption(StandardSocketOptions.SO_RCVBUF, SOCKET_BUFFER_BYTES)
                 .setOption(StandardSocketOptions.TCP_NODELAY, true);
         TestEnd end = new TestEnd(channel);
-        ConnectionAddresses addresses = ConnectionAddresses.connecting(end.socket, server);
+        ConnectionAddresses addresses = isConnector
+                ? ConnectionAddresses.connecting(end.socket, server, System.nanoTime())
+                : ConnectionAddresses.accepted(
+                        end.socket, new AddressPair((InetSocketAddress) channel.getRemoteAddress(), server));
         end.connection = new Connection(context, end.socket, addresses, isRequired, new LinkCloser());
         context.live().add(end.connection);
         end.connection.start();
@@ -130,7 +134,7 @@ final class ConnectionPair implements AutoCloseable {
     /** Starts the peer's move, and pauses the peer between its MARK and its COMMIT. */
     void linkUpToCommit() throws IOException {
         newLink();
-        peerLink.holdFrames();
+        peerLink.beforeMark(peerLink::holdFrames);
         handOverToBothEnds();
         Await.until("the local end expects COMMIT", () -> localLink.hasSent(FrameType.ARMED));
     }

@@ -19,9 +19,10 @@ class EdgeTriggeredTest {
     void aShortReadThatLeavesBytesInTheKernelRenewsTheEdge() throws IOException {
         try (ConnectionPair pair = new ConnectionPair(ConnectionPair.NO_SPIN)) {
             pair.newLink();
-            pair.localLink.holdFrames();
+            pair.peerLink.beforeMark(pair.localLink::holdFrames);
             pair.handOverToBothEnds();
             Await.until("the peer has marked", () -> pair.peerLink.hasSent(FrameType.MARK));
+            Await.until("the check is over", () -> pair.localLink.hasSent(FrameType.DIGEST));
             List<Integer> renewed = new CopyOnWriteArrayList<>();
             watch(pair, renewed);
 

@@ -54,6 +54,7 @@ public final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notif
     private int delivered;
     private int polled;
     private boolean isHolding;
+    private Runnable beforeMark = () -> {};
     private boolean isArmed;
     private int wakeUps;
     private int closes;
@@ -85,6 +86,13 @@ public final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notif
     void holdFrames() {
         synchronized (lock) {
             isHolding = true;
+        }
+    }
+
+    /** The action runs when this end is about to send MARK, by which time the stream's check is all but over. */
+    void beforeMark(Runnable action) {
+        synchronized (lock) {
+            beforeMark = action;
         }
     }
 
@@ -230,7 +238,11 @@ public final class FakeLink implements Link, FrameQueue, RendezvousWriter, Notif
     public void send(int slot, int frameBytes) {
         synchronized (lock) {
             enter(Call.SEND);
-            sentTypes.add(FrameType.of(peer.slots.get(LAYOUT.frameIndex(slot) + FrameLayout.TYPE)));
+            FrameType type = FrameType.of(peer.slots.get(LAYOUT.frameIndex(slot) + FrameLayout.TYPE));
+            if (type == FrameType.MARK && !sentTypes.contains(type)) {
+                beforeMark.run();
+            }
+            sentTypes.add(type);
             peer.arrived++;
             peer.deliver();
         }

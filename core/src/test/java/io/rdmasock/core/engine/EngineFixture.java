@@ -7,7 +7,6 @@ import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.setup.LinkListener;
 import io.rdmasock.core.wire.AddressPair;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -40,7 +39,7 @@ public final class EngineFixture implements AutoCloseable {
         Config config = Config.of(rules);
         engine = new Engine(config.rules(), config.settings());
         engine.reactor().start(() -> {});
-        listener = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        listener = TestSocket.listen();
         address = (InetSocketAddress) listener.getLocalAddress();
         linkListener = engine.listening(address);
     }
@@ -57,7 +56,7 @@ public final class EngineFixture implements AutoCloseable {
     /** Leaves the server's end in the listener's backlog. */
     public TestEnd connectClient() throws IOException {
         TestEnd client = new TestEnd(SocketChannel.open(address));
-        client.connection = engine.connecting(client.socket, address);
+        client.connection = engine.connecting(client.socket, address, System.nanoTime());
         start(client);
         return client;
     }

@@ -7,14 +7,19 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.LibcConstants;
 import io.rdmasock.bindings.libc.Memory;
+import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.PollSet;
 import io.rdmasock.core.connection.PlainSocket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,6 +32,7 @@ public final class TestSocket implements PlainSocket {
     static final int WOULD_BLOCK = -2;
     static final int INTERRUPTED = -3;
 
+    private static final int TCP_SAVE_SYN = 27;
     private static final long NO_THREAD = 0;
     private static final Method CURRENT = jdkMethod("NativeThread", "current");
     private static final Method SIGNAL = jdkMethod("NativeThread", "signal", long.class);
@@ -68,6 +74,26 @@ public final class TestSocket implements PlainSocket {
     TestSocket(SocketChannel channel) {
         this.channel = channel;
         fd = (int) call(FD, channel);
+    }
+
+    /**
+     * Opens a listener on loopback that saves SYNs, as the agent's do. No NAT is in between, so their timestamps are
+     * made to identify a stream on any kernel, and a link moves without payload.
+     */
+    public static ServerSocketChannel listen() throws IOException {
+        ServerSocketChannel listener = ServerSocketChannel.open();
+        try (NativeBuffer on = new NativeBuffer(Integer.BYTES)) {
+            on.bytes().putInt(0, 1);
+            int fd = (int) call(jdkMethod("ServerSocketChannelImpl", "getFDVal"), listener);
+            LibC.C.setsockopt(fd, LibcConstants.IPPROTO_TCP, TCP_SAVE_SYN, on.address(), Integer.BYTES);
+            Field known =
+                    Class.forName("io.rdmasock.core.connection.SynStamps").getDeclaredField("offsetsDependOnPorts");
+            known.setAccessible(true);
+            known.set(null, true);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+        return listener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     }
 
     private static Method jdkMethod(String type, String name, Class<?>... parameters) {

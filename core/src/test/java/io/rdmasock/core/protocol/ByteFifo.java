@@ -33,11 +33,6 @@ final class ByteFifo {
         drop(length);
     }
 
-    void moveTo(ByteFifo target, int length) {
-        target.add(ByteBuffer.wrap(bytes), 0, length);
-        drop(length);
-    }
-
     private void drop(int length) {
         size -= length;
         System.arraycopy(bytes, length, bytes, 0, size);

@@ -76,9 +76,9 @@ class FrameBytesTest {
 
     @Test
     void typeCodes() {
-        assertThat(IntStream.rangeClosed(0, 20).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
+        assertThat(IntStream.rangeClosed(0, 25).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
                 .containsExactly(
-                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT PROBE LEFT BYE RELEASE WINDOW ACK_WHEN_READ PING PONG null"
+                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT PROBE LEFT BYE RELEASE WINDOW ACK_WHEN_READ PING PONG COUNT COUNTED COMPARED CUT DIGEST null"
                                 .split(" ", -1));
     }
 }

@@ -13,11 +13,14 @@ class MoveAheadTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 5, 50})
     void aStreamMovesThoughEachFrameTakesManyWritesToArrive(int writesPerFrame) {
-        Simulation world = new Simulation(1);
+        Simulation world = Simulation.withRoomyTcp();
         world.client.blocks = false;
         world.offer();
-        for (int write = 1; write <= 20_000 && !isOnLink(world); write++) {
-            assertThat(world.client.write(10)).as("write %d", write).isTrue();
+        for (int write = 1; write <= 150_000 && !isOnLink(world); write++) {
+            boolean mayBeRefused = world.client.written >= MoveSender.TCP_BYTES_BEFORE_FULL;
+            assertThat(world.client.write(10) || mayBeRefused)
+                    .as("write %d", write)
+                    .isTrue();
             world.environment.now += 100_000;
             do {
                 world.server.serve();

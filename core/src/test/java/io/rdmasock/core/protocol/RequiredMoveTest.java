@@ -29,7 +29,7 @@ class RequiredMoveTest {
         } while (writer.peer.read(WRITE_BYTES));
 
         assertThat(writer.peer.read).isEqualTo(writer.written);
-        assertThat(writer.stream.traffic().sent()).isEqualTo(writer.written - MoveSender.REQUIRED_TCP_BYTES);
+        assertThat(writer.stream.traffic().sent()).isEqualTo(writer.written - MoveSender.TCP_BYTES_BEFORE_FULL);
     }
 
     @ParameterizedTest
@@ -54,10 +54,10 @@ class RequiredMoveTest {
         openLinkAndDeliverOnlyReady();
         SimulatedPeer writer = isClient ? world.client : world.server;
         writer.blocks = false;
-        while (writer.written < 2 * MoveSender.REQUIRED_TCP_BYTES && writer.write(WRITE_BYTES)) {
-            while (writer.tcp.deliver(WRITE_BYTES) || writer.peer.read(WRITE_BYTES)) {}
+        while (writer.written < 2 * MoveSender.TCP_BYTES_BEFORE_FULL && writer.write(WRITE_BYTES)) {
+            while (writer.tcp.deliver(WRITE_BYTES) || writer.peer.serve() || writer.peer.read(WRITE_BYTES)) {}
         }
-        assertThat(writer.written).isEqualTo(MoveSender.REQUIRED_TCP_BYTES);
+        assertThat(writer.written).isEqualTo(MoveSender.TCP_BYTES_BEFORE_FULL);
         assertThat(writer.stream.flags() & MAY_WRITE).isZero();
         return writer;
     }

@@ -10,6 +10,7 @@ import java.util.function.IntFunction;
 /** Two applications that write, read and end as a seed tells them, while a fault strikes at chosen steps. */
 final class Scenario {
     private static final int MAX_STEPS = 3_000_000;
+    private static final int MAX_HEAD_START = 400;
 
     enum Fault {
         NONE,
@@ -37,6 +38,9 @@ final class Scenario {
     private int totalWeight;
     private int steps;
 
+    /** The steps for which the agents are alone, so that even the shortest runs reach each stage of a move. */
+    private final int headStart;
+
     Scenario(long seed, int maxBytes) {
         this(new Simulation(seed), maxBytes);
     }
@@ -45,6 +49,7 @@ final class Scenario {
         this.world = world;
         world.varyLimits();
         random = world.random;
+        headStart = random.nextBoolean() ? 0 : random.nextInt(MAX_HEAD_START);
         apps = new App[] {new App(world.client, maxBytes), new App(world.server, maxBytes)};
         apps[0].other = apps[1];
         apps[1].other = apps[0];
@@ -109,7 +114,7 @@ final class Scenario {
             return world.background(choice - 4);
         }
         App app = apps[choice / 2];
-        return !app.end.closed && (choice % 2 == 0 ? app.writeOrEnd() : app.read());
+        return steps > headStart && !app.end.closed && (choice % 2 == 0 ? app.writeOrEnd() : app.read());
     }
 
     private void strike(Fault fault) {

@@ -56,11 +56,10 @@ final class SimulatedEnvironment implements Environment {
         faultPoint.run();
     }
 
-    /** The first byte is odd, and payload that a simulation sends alone is even: see docs/protocol.md, Limits. */
     @Override
     public void randomize(Nonce nonce) {
         faultPoint.run();
-        nonce.set(random.nextLong() | 1, random.nextLong());
+        nonce.set(random.nextLong(), random.nextLong());
     }
 
     @Override

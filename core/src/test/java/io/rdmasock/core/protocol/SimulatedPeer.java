@@ -38,6 +38,7 @@ final class SimulatedPeer {
     boolean closed;
     boolean gone;
     boolean blocks = true;
+    boolean checksPayload = true;
     boolean sendsFiles;
     boolean sendsWithoutCopy;
     long copiedOfDirectWrites;
@@ -74,12 +75,12 @@ final class SimulatedPeer {
     private static ByteBuffer payload() {
         ByteBuffer bytes = ByteBuffer.allocate(PERIOD + MAX_CALL);
         for (long at = 0; bytes.hasRemaining(); at++) {
-            bytes.put((byte) (((at % PERIOD * 0x9E3779B97F4A7C15L) >>> 56) & ~1));
+            bytes.put((byte) ((at % PERIOD * 0x9E3779B97F4A7C15L) >>> 56));
         }
         return bytes;
     }
 
-    private ByteBuffer bytesAt(long offset, int length) {
+    ByteBuffer bytesAt(long offset, int length) {
         return PAYLOAD.slice((int) ((offset + salt) % PERIOD), length);
     }
 
@@ -241,6 +242,7 @@ final class SimulatedPeer {
                     : got < 0 ? StreamProtocol.FAILED : stream.readPlain(got == 0 ? -1 : got);
         }
         if (result > 0
+                && checksPayload
                 && (read + result > peer.written + peer.inFailedWrite
                         || !bytes.slice(0, (int) result).equals(peer.bytesAt(read, (int) result)))) {
             throw new AssertionError("wrong bytes after offset " + read);
@@ -347,6 +349,7 @@ final class SimulatedPeer {
             stream.poll();
         }
         if (hasLink() && environment.now >= sweepAt) {
+            due = true;
             sweepAt = environment.now + Simulation.SWEEP_NANOS;
             stream.checkLink(1);
         }

@@ -2,15 +2,34 @@ package io.rdmasock.core.protocol;
 
 import io.rdmasock.core.wire.Commit;
 import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /** One end of a TCP connection with small buffers, whose segments travel only when told to. */
 final class SimulatedTcp implements Tcp {
+    private static final int SEGMENT_BYTES = 1448;
+
+    /** A socket that has room takes a write of this length whole, and a segment of this length needs no window. */
+    private static final int SHORT_BYTES = Tail.CAPACITY;
+
     final int bufferBytes;
     private final ByteFifo unsent;
     private final ByteFifo unread;
 
     SimulatedTcp peer;
     boolean hasZeroLinger;
+    long synStamp = 1;
+    boolean hasOwnStampOffset = true;
+    long writtenBytes;
+
+    /** Gets each segment on its way to the peer, and returns what arrives. It may add a few bytes. */
+    UnaryOperator<byte[]> middlebox = UnaryOperator.identity();
+
+    /** Whether a COMMIT may arrive in any parts. A long pause after a short first part resets the connection. */
+    boolean splitsCommitsAnywhere;
+
     long fixedSendBufferBytes = Long.MAX_VALUE;
 
     /** Runs after each read or write that has transferred bytes, and may throw. */
@@ -23,11 +42,17 @@ final class SimulatedTcp implements Tcp {
     private boolean broken;
     private boolean resetInFlight;
     private int error;
+    private boolean isCorked;
+    private int corkedBytes;
+    private boolean startsSegment;
+
+    /** The ranges of the stream that arrive in one piece, by their starts. */
+    private final NavigableMap<Long, Long> segments = new TreeMap<>();
 
     SimulatedTcp(int bufferBytes) {
         this.bufferBytes = bufferBytes;
-        unsent = new ByteFifo(bufferBytes);
-        unread = new ByteFifo(bufferBytes);
+        unsent = new ByteFifo(bufferBytes + SHORT_BYTES + SEGMENT_BYTES);
+        unread = new ByteFifo(bufferBytes + 2 * SHORT_BYTES);
     }
 
     @Override
@@ -50,8 +75,16 @@ final class SimulatedTcp implements Tcp {
         if (broken || outputShut) {
             return error != 0 ? takeError() : BROKEN_PIPE;
         }
-        int count = Math.min(length, bufferBytes - unsent.size());
+        int count = length <= SHORT_BYTES && hasRoom() ? length : Math.max(0, Math.min(length, room()));
+        if (startsSegment && count <= SHORT_BYTES) {
+            segments.put(writtenBytes, writtenBytes + count);
+        } else if (count == Commit.BYTES && !splitsCommitsAnywhere) {
+            segments.put(writtenBytes, writtenBytes + Long.BYTES);
+        }
+        startsSegment = false;
         unsent.add(source, index, count);
+        writtenBytes += count;
+        corkedBytes = isCorked ? (corkedBytes + count) % SEGMENT_BYTES : 0;
         if (count > 0) {
             faultPoint.run();
         }
@@ -102,6 +135,57 @@ final class SimulatedTcp implements Tcp {
     public void acknowledgeNow() {}
 
     @Override
+    public int unreadBytes() {
+        return unread.size();
+    }
+
+    /** The bytes that are corked, or for which the peer has no room. If there are none, a write starts a segment. */
+    @Override
+    public int unsentBytes() {
+        int count = corked() + Math.max(0, unsent.size() - corked() - peersRoom());
+        startsSegment = count == 0;
+        return count;
+    }
+
+    private int corked() {
+        return outputShut || broken ? 0 : corkedBytes;
+    }
+
+    /** A kernel's smallest buffer holds far more than can be corked. */
+    private int room() {
+        return bufferBytes - unsent.size() + corked();
+    }
+
+    private int peersRoom() {
+        return Math.max(0, bufferBytes - peer.unread.size());
+    }
+
+    @Override
+    public boolean tryCork() {
+        isCorked = true;
+        return true;
+    }
+
+    @Override
+    public void uncork() {
+        isCorked = false;
+        corkedBytes = 0;
+    }
+
+    @Override
+    public void disableNagle() {}
+
+    @Override
+    public long synStamp() {
+        return synStamp;
+    }
+
+    @Override
+    public boolean hasOwnStampOffset() {
+        return hasOwnStampOffset;
+    }
+
+    @Override
     public boolean isDelivered() {
         return broken || (unsent.isEmpty() && (!outputShut || peer.finReceived));
     }
@@ -133,7 +217,7 @@ final class SimulatedTcp implements Tcp {
 
     @Override
     public boolean hasRoom() {
-        return bufferBytes - unsent.size() >= Commit.BYTES || broken || outputShut;
+        return room() >= Commit.BYTES || broken || outputShut;
     }
 
     /** Carries up to {@code limit} bytes, or a FIN or a reset, to the peer. Returns whether there was anything. */
@@ -157,8 +241,20 @@ final class SimulatedTcp implements Tcp {
             peer.sendReset();
             return true;
         }
-        int count = Math.min(Math.min(limit, unsent.size()), bufferBytes - peer.unread.size());
-        unsent.moveTo(peer.unread, count);
-        return count > 0;
+        int count = Math.min(Math.min(limit, unsent.size() - corked()), peersRoom());
+        if (count == 0) {
+            return false;
+        }
+        long start = writtenBytes - unsent.size();
+        Map.Entry<Long, Long> last = segments.lowerEntry(start + count);
+        byte[] segment = new byte
+                [last == null
+                        ? count
+                        : (int) Math.min(unsent.size() - corked(), Math.max(count, last.getValue() - start))];
+        segments.headMap(start + count).clear();
+        unsent.moveTo(ByteBuffer.wrap(segment), 0, segment.length);
+        byte[] arrived = middlebox.apply(segment);
+        peer.unread.add(ByteBuffer.wrap(arrived), 0, arrived.length);
+        return true;
     }
 }

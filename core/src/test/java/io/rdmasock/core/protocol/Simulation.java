@@ -9,10 +9,19 @@ import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 
 /** Two streams, their TCP connection and their links, on virtual time, with every choice drawn from one seed. */
 final class Simulation {
     static final long SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** What the kernels put into a SYN's timestamp. */
+    enum Stamps {
+        OWN_OFFSET,
+        /** All connections have one offset, and were made in the same millisecond. */
+        SHARED_OFFSET,
+        NONE
+    }
 
     final Random random;
     final SimulatedEnvironment environment;
@@ -33,6 +42,7 @@ final class Simulation {
 
     boolean prefersSmallGrants;
     boolean requiresLinks;
+    boolean mayRequireLinks = true;
 
     Simulation(long seed) {
         this(seed, SimulatedLink.TINY);
@@ -67,8 +77,24 @@ final class Simulation {
         server.tcp.peer = client.tcp;
     }
 
+    static Simulation withRoomyTcp() {
+        return LongStream.range(0, 100)
+                .mapToObj(Simulation::new)
+                .filter(each -> each.client.tcp.bufferBytes > 1000)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    void useStamps(Stamps stamps) {
+        long own = Integer.toUnsignedLong(random.nextInt());
+        client.tcp.synStamp = stamps == Stamps.OWN_OFFSET ? own : stamps == Stamps.SHARED_OFFSET ? 1 : Tcp.NO_STAMP;
+        client.tcp.hasOwnStampOffset = stamps == Stamps.OWN_OFFSET;
+        server.tcp.synStamp = client.tcp.synStamp;
+    }
+
     /** Draws the limits, which otherwise are those of a process with memory to spare. */
     void varyLimits() {
+        useStamps(random.nextBoolean() ? Stamps.OWN_OFFSET : random.nextBoolean() ? Stamps.SHARED_OFFSET : Stamps.NONE);
         prefersSmallGrants = random.nextInt(3) == 0;
         environment.maxQueuedBytes = random.nextInt(3) == 0 ? random.nextInt(3000) : Long.MAX_VALUE;
         for (SimulatedPeer end : List.of(client, server)) {
@@ -109,6 +135,11 @@ final class Simulation {
             isJoining = isJoining || join();
             return;
         }
+        offerTo(server);
+    }
+
+    /** The listener may be another connection's, which has the same addresses. */
+    void offerTo(SimulatedPeer listener) {
         SimulatedLink link = SimulatedLink.pair(layout);
         link.arrivesMeanwhile = () -> random.nextInt(4) == 0;
         link.peer.arrivesMeanwhile = link.arrivesMeanwhile;
@@ -118,9 +149,9 @@ final class Simulation {
         link.peer.prefersSmallGrants = prefersSmallGrants;
         links.add(link);
         boolean accepted = random.nextBoolean();
-        boolean required = random.nextInt(4) == 0 || requiresLinks;
+        boolean required = (random.nextInt(4) == 0 && mayRequireLinks) || requiresLinks;
         pendingAttachments.add(() -> attach(client, link, new LinkParameters(true, accepted, required)));
-        pendingAttachments.add(() -> attach(server, link.peer, new LinkParameters(false, accepted, required)));
+        pendingAttachments.add(() -> attach(listener, link.peer, new LinkParameters(false, accepted, required)));
         Collections.shuffle(pendingAttachments, random);
     }
 
@@ -219,6 +250,10 @@ final class Simulation {
     Simulation moved() {
         offer();
         quiesce();
+        if (client.stream.traffic() == null) {
+            // A direction that has carried bytes first waits for a sample.
+            pass(50);
+        }
         forbid((client.stream.flags() & server.stream.flags() & StreamFlags.FAST_PATH) == 0, "the stream did not move");
         return this;
     }

@@ -51,7 +51,7 @@ class SimulationTest {
     @EnumSource(value = Fault.class, mode = EnumSource.Mode.EXCLUDE, names = "NONE")
     void aFaultAtAnyStepOfTheHandshakeLosesNothing(Fault fault) {
         for (long seed = FIRST_SEED; seed < FIRST_SEED + 6; seed++) {
-            for (int step = 0; step < 300; step++) {
+            for (int step = 0; step < 600; step++) {
                 int at = step;
                 run(seed, 1500, fault + " at step " + at, now -> now == at ? fault : Fault.NONE);
             }

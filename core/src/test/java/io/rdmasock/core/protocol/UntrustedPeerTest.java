@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.LongStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -41,6 +40,19 @@ class UntrustedPeerTest {
     private void say(FrameType type, long move, Nonce nonce) {
         stranger.sendControl(type, move, nonce);
         world.quiesce();
+    }
+
+    /** Takes the stranger as far as the client's first MARK, with the SYN's timestamp that only the server knows. */
+    private void passCheckAsListener() throws ProtocolViolation {
+        say(FrameType.READY, world.server.tcp.synStamp, 0);
+        say(FrameType.COUNT, 0, 0);
+        say(FrameType.COUNTED, 0, 0);
+        assertThat(heard()).startsWith(FrameType.COUNT).contains(FrameType.COUNTED, FrameType.COMPARED);
+        while (stranger.freed() != stranger.arrived()) {
+            stranger.freeOldest();
+        }
+        say(FrameType.COMPARED, 1, 0);
+        say(FrameType.DIGEST, 0, 0);
     }
 
     private List<FrameType> heard() throws ProtocolViolation {
@@ -73,7 +85,8 @@ class UntrustedPeerTest {
         world.environment.now += TimeUnit.SECONDS.toNanos(31);
         world.server.serve();
         world.quiesce();
-        assertThat(heard()).containsExactly(FrameType.READY, FrameType.ARMED, FrameType.BYE);
+        assertThat(heard())
+                .containsExactly(FrameType.READY, FrameType.COUNT, FrameType.PROBE, FrameType.ARMED, FrameType.BYE);
 
         assertThat(world.server.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.UNPROVEN);
     }
@@ -105,14 +118,21 @@ class UntrustedPeerTest {
     @Test
     void itsMarkDoesNotHideTheTrueSendersCommit() {
         // The true client commits behind bytes that are still on their way, and then its link dies.
-        Simulation roomy = worldWithRoomyTcp();
-        roomy.client.write(100);
+        boolean[] isMarked = {false};
+        Simulation roomy = Simulation.withRoomyTcp();
         roomy.offer();
-        for (int round = 0; round < 100; round++) {
+        roomy.links.get(0).peer.tap = frame -> isMarked[0] |= frame.get(FrameLayout.TYPE) == FrameType.MARK.code;
+        for (int round = 0; round < 1000; round++) {
+            if (isMarked[0] && roomy.client.written == 0) {
+                roomy.client.blocks = false;
+                roomy.client.write(100);
+            }
+            roomy.environment.now += TimeUnit.MICROSECONDS.toNanos(100);
             for (int choice = 2; choice < Simulation.BACKGROUND_CHOICES; choice++) {
                 roomy.background(choice);
             }
         }
+        assertThat(roomy.client.written).isEqualTo(100);
         roomy.breakLink(3);
         roomy.client.serve();
         roomy.server.serve();
@@ -128,14 +148,6 @@ class UntrustedPeerTest {
         roomy.quiesce();
         while (roomy.server.read(1000)) {}
         assertThat(roomy.server.read).isEqualTo(200);
-    }
-
-    private static Simulation worldWithRoomyTcp() {
-        return LongStream.range(0, 100)
-                .mapToObj(Simulation::new)
-                .filter(each -> each.client.tcp.bufferBytes > 1000)
-                .findFirst()
-                .orElseThrow();
     }
 
     @Test
@@ -162,10 +174,11 @@ class UntrustedPeerTest {
         };
         earlier.quiesce();
         claim(world.client);
+        passCheckAsListener();
         say(FrameType.ARMED, 1, GUESS);
         world.client.write(10);
         say(FrameType.GO, 1, replayed ? overheard.get(0) : GUESS);
-        assertThat(heard()).containsExactly(FrameType.MARK, FrameType.PROBE, FrameType.BYE);
+        assertThat(heard()).containsExactly(FrameType.DIGEST, FrameType.MARK, FrameType.BYE);
 
         assertThat(world.client.linkEnds).extracting(FallbackCause::detail).containsExactly("its proof was wrong");
     }
@@ -173,6 +186,7 @@ class UntrustedPeerTest {
     @Test
     void aPeerThatIgnoresMovesNeverHoldsAWrite() throws ProtocolViolation {
         claim(world.client);
+        passCheckAsListener();
         int marks = 0;
         for (int millisecond = 0; millisecond < 5000; millisecond++, world.environment.now += 1_000_000) {
             assertThat(world.client.write(1)).isTrue();
@@ -200,7 +214,9 @@ class UntrustedPeerTest {
             if (random.nextInt(rarity) == 0) {
                 int at = random.nextInt(Math.min(frame.capacity(), FrameLayout.BODY + 24));
                 frame.put(at, (byte)
-                        (random.nextBoolean() ? random.nextInt() : at == 0 ? random.nextInt(17) : frame.get(at) + 1));
+                        (random.nextBoolean()
+                                ? random.nextInt()
+                                : at == 0 ? random.nextInt(FrameType.values().length + 1) : frame.get(at) + 1));
             }
         };
         for (int step = 0; step < 400; step++) {

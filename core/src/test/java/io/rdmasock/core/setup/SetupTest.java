@@ -109,7 +109,7 @@ class SetupTest {
             TestEnd client = new TestEnd(SocketChannel.open(fixture.address));
             PlainSocket socket =
                     interrupted(PlainSocket.class, client.socket, "fd", () -> fixture.engine.useRules(noLinks));
-            client.connection = fixture.engine.connecting(socket, fixture.address);
+            client.connection = fixture.engine.connecting(socket, fixture.address, System.nanoTime());
             client.connection.start();
             assertThat(afterConnect(client).whyOnTcp().reason()).isEqualTo(Reason.REFUSED_BY_RULE);
             client.close();

@@ -86,7 +86,7 @@ public final class StressConnection {
         return end;
     }
 
-    /** Gives the connection its link as a connector, which then sends MARK as soon as it has attached it. */
+    /** Gives the connection its link as a connector, which then waits for READY. */
     public void handOverLink() {
         LinkHandover handover = new LinkHandover(link, new LinkParameters(true, true, false));
         connection.linkControl.handOver(handover);

@@ -52,6 +52,37 @@ final class StressTcp implements Tcp {
     public void acknowledgeNow() {}
 
     @Override
+    public int unreadBytes() {
+        return received.position() - readBytes;
+    }
+
+    @Override
+    public int unsentBytes() {
+        return 0;
+    }
+
+    @Override
+    public boolean tryCork() {
+        return false;
+    }
+
+    @Override
+    public void uncork() {}
+
+    @Override
+    public void disableNagle() {}
+
+    @Override
+    public long synStamp() {
+        return 1;
+    }
+
+    @Override
+    public boolean hasOwnStampOffset() {
+        return true;
+    }
+
+    @Override
     public void shutdownInput() {
         throw new UnsupportedOperationException("a stress test never ends its connection");
     }

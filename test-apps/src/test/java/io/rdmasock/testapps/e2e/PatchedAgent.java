@@ -62,6 +62,21 @@ record PatchedAgent(Path jar) {
         });
     }
 
+    /** Makes the agent speak the next version of the protocol. The compiler has put the version, 2, into each use. */
+    PatchedAgent ofNextVersion() throws IOException {
+        Patch raise = (owner, method) -> {
+            boolean changed = false;
+            for (AbstractInsnNode step : method.instructions.toArray()) {
+                if (step.getOpcode() == Opcodes.ICONST_2) {
+                    method.instructions.set(step, new InsnNode(Opcodes.ICONST_3));
+                    changed = true;
+                }
+            }
+            return changed;
+        };
+        return patch("Offer", "encode", raise).patch("Offer", "checked", raise).patch("Answer", "withVerdict", raise);
+    }
+
     /** Makes the first call of a method throw an OutOfMemoryError. The class is given without its package. */
     PatchedAgent failOnce(String className, String methodName) throws IOException {
         return patch(className, methodName, (owner, method) -> {

@@ -1,0 +1,80 @@
+package io.rdmasock.core.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.core.wire.Commit;
+import io.rdmasock.core.wire.FrameType;
+import io.rdmasock.core.wire.Nonce;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Bytes that look like the start of a COMMIT, at an offset for which the receiver has sent ARMED. */
+class CommitPrefixTest {
+    private final Simulation world = Simulation.withRoomyTcp();
+    private final SimulatedLink link = SimulatedLink.pair();
+    private final ByteBuffer commit = ByteBuffer.allocate(Commit.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    private final ByteBuffer read = ByteBuffer.allocate(2 * Commit.BYTES);
+
+    private void arm() throws ProtocolViolation {
+        FrameChannel sender = new FrameChannel(link);
+        world.client.tcp.splitsCommitsAnywhere = true;
+        world.links.add(link);
+        world.server.attach(link.peer, new LinkParameters(false, true, false));
+        sender.sendControl(FrameType.MARK, 1, 0, 0);
+        world.quiesce();
+        while (sender.receive(0) != FrameType.ARMED) {}
+        Commit.write(commit, sender.control(FrameType.ARMED).nonce(), new Nonce());
+    }
+
+    private void send(int from, int to) {
+        world.client.tcp.write(commit, from, to - from);
+        world.quiesce();
+    }
+
+    /** As an application that waits in a selector. */
+    private long readIfReady() {
+        boolean isReady = (world.server.stream.flags() & StreamFlags.READABLE) != 0;
+        return isReady ? world.server.stream.read(new SimulatedPeer.Cursor(read)) : StreamProtocol.WOULD_BLOCK;
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1,0", "1,3", "2,3", "7,3"})
+    void payloadIsHeldForLessThanASecond(int length, int howTheLinkBreaks) throws ProtocolViolation {
+        arm();
+        world.breakLink(howTheLinkBreaks);
+        send(0, length);
+        assertThat(readIfReady()).isEqualTo(StreamProtocol.WOULD_BLOCK);
+        world.pass(950);
+        assertThat(readIfReady()).isEqualTo(length);
+
+        commit.put(length, (byte) ~commit.get(length));
+        send(length, length + 3);
+        assertThat(readIfReady()).isEqualTo(3);
+        assertThat(read.flip()).isEqualTo(commit.slice(0, length + 3));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1,700", "8,2500", "31,2500"})
+    void aCommitThatArrivesInPartsStillMoves(int firstBytes, int pauseMillis) throws ProtocolViolation {
+        arm();
+        send(0, firstBytes);
+        world.pass(pauseMillis);
+        send(firstBytes, Commit.BYTES);
+        assertThat(readIfReady()).isEqualTo(StreamProtocol.WOULD_BLOCK);
+        assertThat(world.server.stream.traffic()).isNotNull();
+    }
+
+    @Test
+    void aCommitWhoseStartWasDeliveredResetsTheConnection() throws ProtocolViolation {
+        arm();
+        send(0, 1);
+        world.pass(950);
+        assertThat(readIfReady()).isOne();
+        send(1, Commit.BYTES);
+        assertThat(readIfReady()).isEqualTo(StreamProtocol.FAILED);
+        assertThat(world.client.tcp.isBroken()).isTrue();
+    }
+}

@@ -1,0 +1,175 @@
+package io.rdmasock.core.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.protocol.Simulation.Stamps;
+import io.rdmasock.core.wire.ControlFrame;
+import io.rdmasock.core.wire.FrameType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongUnaryOperator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A link's other end that holds no end of the stream, and says whatever would get it through the check. */
+class FalsePeerTest {
+    private static final int MESSAGE_BYTES = 100;
+
+    private final Simulation world = Simulation.withRoomyTcp();
+    private final SimulatedLink link = SimulatedLink.pair();
+    private final FrameChannel liar = new FrameChannel(link);
+    private final List<Long> digestsHeard = new ArrayList<>();
+
+    private SimulatedPeer victim = world.client;
+
+    /** Makes the count from the offset that COUNT names. Null for a liar that never answers. */
+    private LongUnaryOperator counts = least -> least;
+
+    private void claim(boolean isRequired) {
+        world.links.add(link);
+        victim.attach(link.peer, new LinkParameters(victim.equals(world.client), true, isRequired));
+    }
+
+    private void claimAsListener(long stamp, boolean isRequired) {
+        claim(isRequired);
+        liar.sendControl(FrameType.READY, stamp);
+        liar.sendControl(FrameType.COUNT, 0);
+    }
+
+    /** Agrees with everything, and claims that cuts of its own have been named. */
+    private void answer() throws ProtocolViolation {
+        world.quiesce();
+        for (FrameType type = liar.receive(0); type != null; type = liar.receive(0)) {
+            ControlFrame heard = type == FrameType.ACK ? null : liar.control(type);
+            liar.freeOldest();
+            liar.requestAck();
+            if (type == FrameType.COUNT && counts != null) {
+                liar.sendControl(FrameType.COUNTED, counts.applyAsLong(heard.first()), Tail.CAPACITY, 0);
+            } else if (type == FrameType.COUNTED) {
+                liar.sendControl(FrameType.COMPARED, StreamCheck.ENOUGH_ODDS);
+            } else if (type == FrameType.DIGEST) {
+                digestsHeard.add(heard.first());
+                liar.sendControl(FrameType.DIGEST, heard.first() << 48);
+            } else if (type == FrameType.MARK) {
+                liar.sendControl(FrameType.ARMED, heard.first(), 1, 2);
+            }
+        }
+        liar.flush();
+        world.quiesce();
+    }
+
+    /** Returns how many milliseconds the messages took to arrive, with one every millisecond at best. */
+    private int talk(int messages) throws ProtocolViolation {
+        int millis = 0;
+        for (long end = victim.written; messages-- > 0; ) {
+            end += MESSAGE_BYTES;
+            for (; victim.peer.read < end; millis++) {
+                Simulation.forbid(millis == 100_000, "a message never arrives");
+                if (victim.written < end) {
+                    victim.write((int) (end - victim.written));
+                }
+                answer();
+                answer();
+                victim.peer.read(MESSAGE_BYTES);
+                world.environment.now += TimeUnit.MILLISECONDS.toNanos(1);
+            }
+        }
+        assertThat(victim.tcp.writtenBytes).as("bytes on TCP").isEqualTo(victim.written);
+        return millis;
+    }
+
+    private void assertEndedForGood() {
+        assertThat(victim.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.OTHER_STREAM);
+        assertThat(victim.stream.barred()).isEqualTo(Reason.OTHER_STREAM);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aListenerThatGuessesTheSynIsSentAway(boolean isRequired) throws ProtocolViolation {
+        claimAsListener(1L << 30, isRequired);
+        talk(20);
+        assertEndedForGood();
+    }
+
+    @ParameterizedTest
+    @EnumSource(Stamps.class)
+    void aListenerThatClaimsToHaveNoSynFailsAtTheCuts(Stamps stamps) throws ProtocolViolation {
+        world.useStamps(stamps);
+        claimAsListener(Tcp.NO_STAMP, true);
+        talk(20);
+        assertEndedForGood();
+        assertThat(digestsHeard).isEmpty();
+    }
+
+    @Test
+    void aListenersWordOnItsOwnCutsShowsNothing() throws ProtocolViolation {
+        claimAsListener(Tcp.NO_STAMP, true);
+        for (int round = 0; round < 20; round++) {
+            answer();
+        }
+        assertThat(digestsHeard).isEmpty();
+        assertThat(victim.tcp.writtenBytes).isZero();
+    }
+
+    @Test
+    void aListenerThatKnowsASharedTimestampStillHasToKnowThePayload() throws ProtocolViolation {
+        world.useStamps(Stamps.SHARED_OFFSET);
+        claimAsListener(world.client.tcp.synStamp, true);
+        for (int round = 0; round < 20; round++) {
+            answer();
+        }
+        talk(20);
+        assertEndedForGood();
+    }
+
+    /** Any user of the server's host can see the counts of its sockets. */
+    @Test
+    void aListenerThatSpiesOnTheCountsFailsAtTheDigestAndLearnsLittle() throws ProtocolViolation {
+        counts = least -> world.server.stream.tcpBytesRead() + world.server.tcp.unreadBytes();
+        claimAsListener(Tcp.NO_STAMP, false);
+        talk(20);
+        assertEndedForGood();
+        assertThat(digestsHeard).singleElement().matches(shown -> shown >>> 16 == 0);
+    }
+
+    @Test
+    void aListenerThatSkipsTheCheckGetsNoCommit() throws ProtocolViolation {
+        counts = null;
+        claimAsListener(Tcp.NO_STAMP, false);
+        liar.sendControl(FrameType.ARMED, 1, 1, 2);
+        talk(20);
+        assertThat(victim.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.PROTOCOL_ERROR);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPeerThatNeverCountsDelaysOneMessageBriefly(boolean isListener) throws ProtocolViolation {
+        counts = null;
+        victim = isListener ? world.client : world.server;
+        if (isListener) {
+            claimAsListener(Tcp.NO_STAMP, false);
+        } else {
+            claim(false);
+            liar.sendControl(FrameType.CUT);
+        }
+        assertThat(talk(500)).isLessThan(510);
+    }
+
+    @Test
+    void aConnectorGetsOneGuessAtTheDigestAndIsToldNothing() throws ProtocolViolation {
+        victim = world.server;
+        counts = least -> world.client.stream.tcpBytesRead() + world.client.tcp.unreadBytes();
+        claim(false);
+        liar.sendControl(FrameType.CUT);
+        talk(20);
+        liar.sendControl(FrameType.DIGEST, 0);
+        talk(1);
+        assertEndedForGood();
+        assertThat(digestsHeard).isEmpty();
+    }
+}
