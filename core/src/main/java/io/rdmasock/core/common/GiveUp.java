@@ -62,7 +62,7 @@ public final class GiveUp {
         Throwable next = error;
         for (int i = 0; next != null && i < MAX_CAUSES; i++, next = next.getCause()) {
             if (next instanceof SecurityException || isOutOfThreads(next)) {
-                because(FallbackCause.of(Reason.NO_NATIVE_CODE, next));
+                because(FallbackCause.of(Reason.DENIED, next));
                 return true;
             }
         }

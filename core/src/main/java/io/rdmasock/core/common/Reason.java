@@ -50,7 +50,8 @@ public enum Reason {
             41, "the connection's thread sleeps between its reads, and a shared link wakes it later than TCP does"),
     OTHER_STREAM(42, "the link's other end does not hold this stream: NAT or a proxy is in between"),
     UNMAPPED_OWNER(43, "a user namespace hides which user holds the other end of the connection"),
-    TCP_MD5SIG(44, "the application set TCP_MD5SIG, whose signatures a link would bypass");
+    TCP_MD5SIG(44, "the application set TCP_MD5SIG, whose signatures a link would bypass"),
+    DENIED(46, "the JVM's security policy or its limit on threads denies the agent what it needs");
 
     private static final Reason[] ALL = values();
 
