@@ -6,7 +6,6 @@ import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Lab;
-import io.rdmasock.testapps.harness.Packets;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,9 +63,9 @@ final class SmcComparisons {
 
         @Override
         public Sample take() throws IOException {
-            Packets before = client.packets();
+            Guest.Packets before = client.packets();
             Sample sample = meter.take();
-            Packets sent = client.packets().since(before);
+            Guest.Packets sent = client.packets().since(before);
             if (sent.tcp() >= MAX_TCP_SHARE * sent.roce()) {
                 throw new IOException("RoCE did not carry a turn of " + name + ": the client sent " + sent);
             }

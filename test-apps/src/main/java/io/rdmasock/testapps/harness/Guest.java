@@ -17,6 +17,13 @@ public final class Guest extends TestHost {
     private final List<Cable> cables = List.of(new Cable(this, "eth0"), new Cable(this, "eth1"));
     private int submitted;
 
+    /** The packets that the guest has sent, as rxe0 and the kernel's TCP count them. Counting them costs no speed. */
+    public record Packets(long roce, long tcp) {
+        public Packets since(Packets before) {
+            return new Packets(roce - before.roce, tcp - before.tcp);
+        }
+    }
+
     Guest(Path share, int number) throws IOException {
         super(share, Duration.ofMinutes(8));
         this.number = number;
@@ -63,10 +70,15 @@ public final class Guest extends TestHost {
         return cables.get(cable).wire();
     }
 
-    /** As rxe0 and the kernel's TCP count them. */
     public Packets packets() throws IOException {
-        String roce = shell("cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts");
-        return new Packets(Long.parseLong(roce.strip()), tcpSegments());
+        List<String> lines = shell(
+                        "grep -h '^[0-9]\\|^Tcp:' /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts /proc/net/snmp")
+                .lines()
+                .toList();
+        // The kernel lists TCP's counters as a line of names and a line of values.
+        int column = List.of(lines.get(1).split(" ", -1)).indexOf("OutSegs");
+        return new Packets(
+                Long.parseLong(lines.get(0)), Long.parseLong(lines.get(2).split(" ", -1)[column]));
     }
 
     /** Starts to count the RoCE packets that this guest sends with a TOS, whatever their two ECN bits are. */

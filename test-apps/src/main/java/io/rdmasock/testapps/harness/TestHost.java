@@ -68,14 +68,6 @@ public abstract class TestHost implements Closeable {
         return start("bash", "-ec", line).succeed().out();
     }
 
-    /** The segments that TCP has sent in this host's network namespace. */
-    public long tcpSegments() throws IOException {
-        // The kernel lists TCP's counters as a line of names and a line of values.
-        List<String> lines = shell("grep ^Tcp: /proc/net/snmp").lines().toList();
-        int column = List.of(lines.get(0).split(" ", -1)).indexOf("OutSegs");
-        return Long.parseLong(lines.get(1).split(" ", -1)[column]);
-    }
-
     /** Kills the programs that still run, and then throws if any program's agent recorded an internal error. */
     public void endChildren() throws IOException {
         List<Child> started = List.copyOf(children);

@@ -5,7 +5,6 @@ import io.rdmasock.testapps.harness.DeviceCounts;
 import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
-import io.rdmasock.testapps.harness.Packets;
 import io.rdmasock.testapps.harness.TestHost;
 import io.rdmasock.testapps.harness.Wire;
 import java.io.IOException;
@@ -44,9 +43,9 @@ record DeviceFabric(DeviceHost host) implements Fabric {
     }
 
     @Override
-    public Packets packetsOf(Child end) throws IOException {
+    public long rdmaPackets(Child end) throws IOException {
         DeviceCounts counts = host.counts(end, 0);
-        return new Packets(counts.count("sends") + counts.count("writes"), host.tcpSegments());
+        return counts.count("sends") + counts.count("writes");
     }
 
     @Override

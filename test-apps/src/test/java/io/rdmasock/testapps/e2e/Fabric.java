@@ -3,7 +3,6 @@ package io.rdmasock.testapps.e2e;
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
-import io.rdmasock.testapps.harness.Packets;
 import io.rdmasock.testapps.harness.Pair;
 import io.rdmasock.testapps.harness.TestHost;
 import io.rdmasock.testapps.harness.Wire;
@@ -27,8 +26,8 @@ interface Fabric {
     /** Only the difference of two readings means anything. */
     Wire sentBy(Child end, int cable) throws IOException;
 
-    /** The same for the packets on cable 0. */
-    Packets packetsOf(Child end) throws IOException;
+    /** The same for the RDMA packets on cable 0. Unlike counting bytes, this does not slow a guest down. */
+    long rdmaPackets(Child end) throws IOException;
 
     long connectedQueuePairs(Child end, int cable) throws IOException;
 

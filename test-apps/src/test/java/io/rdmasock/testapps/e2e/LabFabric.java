@@ -5,7 +5,6 @@ import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Lab;
-import io.rdmasock.testapps.harness.Packets;
 import io.rdmasock.testapps.harness.TestHost;
 import io.rdmasock.testapps.harness.Wire;
 import java.io.IOException;
@@ -43,8 +42,8 @@ record LabFabric(Lab lab) implements Fabric {
     }
 
     @Override
-    public Packets packetsOf(Child end) throws IOException {
-        return guestOf(end).packets();
+    public long rdmaPackets(Child end) throws IOException {
+        return guestOf(end).packets().roce();
     }
 
     @Override

@@ -26,12 +26,8 @@ class SharedLinksIT extends OnHost {
         return Commands.json(new Commands(host, Jdk.CURRENT).start("stat", "--json", "" + end.pid()));
     }
 
-    private void awaitOffTcp(Crowd crowd, int connections) throws IOException {
-        crowd.pair().client().awaitThat("left TCP", () -> {
-            long before = host.loopbackBytes();
-            crowd.goesOn();
-            return host.loopbackBytes() - before < connections * Crowd.REQUEST_BYTES / 10;
-        });
+    private static void awaitOffTcp(Crowd crowd, int connections) throws IOException {
+        crowd.pair().client().awaitThat("left TCP", () -> crowd.goesOnAndCountsSocketsOnTcp() <= connections / 100);
     }
 
     @Test

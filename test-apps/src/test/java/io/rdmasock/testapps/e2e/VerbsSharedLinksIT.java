@@ -6,7 +6,6 @@ import io.rdmasock.testapps.harness.AgentReport;
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
-import io.rdmasock.testapps.harness.Packets;
 import io.rdmasock.testapps.harness.Pair;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -26,10 +25,8 @@ class VerbsSharedLinksIT extends OnDevice {
                 new Pair.Side(fabric.serverHost(), jvm), new Pair.Side(fabric.clientHost(), jvm), CONNECTIONS, 1);
         Child client = crowd.pair().client();
         client.awaitThat("left TCP", () -> {
-            Packets before = fabric.packetsOf(client);
-            crowd.goesOn();
-            Packets sent = fabric.packetsOf(client).since(before);
-            return sent.tcp() == 0 && sent.roce() > 0;
+            long before = fabric.rdmaPackets(client);
+            return crowd.goesOnAndCountsSocketsOnTcp() == 0 && fabric.rdmaPackets(client) > before;
         });
         for (Child end : crowd.pair().both()) {
             assertThat(fabric.connectedQueuePairs(end, 0)).isBetween(1L, 8L);
