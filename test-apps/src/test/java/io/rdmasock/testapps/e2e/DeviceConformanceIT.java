@@ -42,6 +42,9 @@ class DeviceConformanceIT extends OnDevice {
             assertConforms(first, required, onTcp);
             assertConforms(second, preferred, onTcp);
             assertConforms(third, shared, onTcp);
+            // Only a link of a connection's own uses RDMA_WRITE.
+            assertThat(first.counts().writeBytes()).isPositive();
+            assertThat(second.counts().writeBytes()).isPositive();
             assertThat(shared.report().count("sharedLinks.sent"))
                     .isEqualTo(shared.report().count("bytes.rdma.sent"));
         }
@@ -59,9 +62,10 @@ class DeviceConformanceIT extends OnDevice {
         Transcripts.assertSame(linked, onTcp);
         Transcripts.assertStayedOn("rdma", linked);
         OnHost.assertQuiet(linked);
-        // Each scenario has seen its bytes leave TCP. The last ones before a close may never be delivered.
+        // Each scenario has seen its bytes leave TCP. The device must have delivered all that the agent got from links.
         DeviceCounts delivered = on.counts();
-        assertThat(delivered.writeBytes()).isPositive();
-        assertThat(delivered.bytes()).isGreaterThan(linked.report().count("bytes.rdma.received") * 9 / 10);
+        assertThat(delivered.sendBytes()).isGreaterThan(linked.report().count("bytes.rdma.eager.received"));
+        assertThat(delivered.writeBytes())
+                .isGreaterThanOrEqualTo(linked.report().count("bytes.rdma.rendezvous.received"));
     }
 }
