@@ -17,17 +17,17 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.IIZ_Result;
 
 /**
- * A new link against a call that is about to enter the kernel. The outcome is the TCP offset in the first MARK, the
- * bytes that the call sent while no move had been aborted, and whether the call would have stayed blocked.
+ * A new link against a call that is about to enter the kernel. The outcome is the TCP offset in the first COUNT, the
+ * bytes that the call sent before that frame, and whether the call would have stayed blocked.
  */
 public final class SocketTakeoverStress {
     private SocketTakeoverStress() {}
 
-    /** A write that comes too late for the kernel waits for the move, and aborts it before it uses TCP. */
+    /** A write that comes too late for the kernel goes through the stream, which counts it. */
     @JCStressTest
     @Outcome(id = "5, 5, false", expect = ACCEPTABLE, desc = "The link waited until the bytes were counted.")
     @Outcome(id = "0, 0, false", expect = ACCEPTABLE, desc = "The write went through the stream.")
-    @Outcome(expect = FORBIDDEN, desc = "MARK is missing or names a wrong offset, or the call stays blocked.")
+    @Outcome(expect = FORBIDDEN, desc = "COUNT is missing or names a wrong offset, or the call stays blocked.")
     @State
     public static class AgainstWrite {
         private final StressBarrier barrier = new StressBarrier();
@@ -59,7 +59,7 @@ public final class SocketTakeoverStress {
     @JCStressTest
     @Outcome(id = "5, 5, false", expect = ACCEPTABLE, desc = "The link waited until the bytes were counted.")
     @Outcome(id = "0, 0, false", expect = ACCEPTABLE, desc = "The file has to go through the stream.")
-    @Outcome(expect = FORBIDDEN, desc = "MARK is missing or names a wrong offset, or the call stays blocked.")
+    @Outcome(expect = FORBIDDEN, desc = "COUNT is missing or names a wrong offset, or the call stays blocked.")
     @State
     public static class AgainstSendFile {
         private final StressBarrier barrier = new StressBarrier();
@@ -93,7 +93,7 @@ public final class SocketTakeoverStress {
         private static final int SPINS_IN_KERNEL = 20;
 
         private final StressConnection end = StressConnection.onTcp();
-        private int sentBeforeAbort;
+        private int sentBeforeCount;
         private boolean spannedTakeover;
 
         @Override
@@ -103,7 +103,7 @@ public final class SocketTakeoverStress {
                 Thread.onSpinWait();
             }
             spannedTakeover = wasBlocking && !end.socket.isBlocking();
-            sentBeforeAbort += end.link.countSent(FrameType.ABORT) == 0 ? BYTES : 0;
+            sentBeforeCount += end.link.countSent(FrameType.COUNT) == 0 ? BYTES : 0;
             return BYTES;
         }
 
@@ -128,8 +128,8 @@ public final class SocketTakeoverStress {
         }
 
         void report(IIZ_Result result) {
-            result.r1 = end.link.firstMarkedOffset();
-            result.r2 = sentBeforeAbort;
+            result.r1 = end.link.firstCountedOffset();
+            result.r2 = sentBeforeCount;
             result.r3 = spannedTakeover && !end.socket.wasInterrupted();
         }
     }

@@ -74,7 +74,7 @@ public final class StressConnection {
     public static StressConnection onLink() {
         StressConnection end = onTcp();
         end.handOverLink();
-        end.peer.attach(end.peer.prepare(end.link.peer(), new LinkParameters(false, true, false)));
+        end.peer.attach(end.peer.prepare(end.link.peer(), new LinkParameters(true, true, false)));
         for (int round = 0; round < MAX_HANDSHAKE_ROUNDS; round++) {
             end.peer.serve();
             end.connection.update(TAKE_LINK_WAKE, Step.None.NONE, 0);
@@ -86,9 +86,9 @@ public final class StressConnection {
         return end;
     }
 
-    /** Gives the connection its link as a connector, which then waits for READY. */
+    /** Gives the connection its link as a listener, which asks for a count as soon as it has attached it. */
     public void handOverLink() {
-        LinkHandover handover = new LinkHandover(link, new LinkParameters(true, true, false));
+        LinkHandover handover = new LinkHandover(link, new LinkParameters(false, true, false));
         connection.linkControl.handOver(handover);
         if (handover.refusal() != null) {
             throw new IllegalStateException("the link was refused: " + handover.refusal());

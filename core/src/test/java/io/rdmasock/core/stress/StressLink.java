@@ -77,14 +77,14 @@ public final class StressLink implements Link, FrameQueue, Notifier {
         return count;
     }
 
-    /** The TCP offset in the first MARK that this end sent, or -1. */
-    public int firstMarkedOffset() {
+    /** The TCP offset in the first COUNT that this end sent, or -1. */
+    public int firstCountedOffset() {
         for (int slot = 0; slot < peer.arrived.get(); slot++) {
-            if (isSent(slot, FrameType.MARK)) {
+            if (isSent(slot, FrameType.COUNT)) {
                 int body = LAYOUT.frameIndex(slot) + FrameLayout.BODY;
                 return (int) new ControlFrame()
-                        .readFrom(FrameType.MARK, sendSlots(), body)
-                        .second();
+                        .readFrom(FrameType.COUNT, sendSlots(), body)
+                        .first();
             }
         }
         return -1;
