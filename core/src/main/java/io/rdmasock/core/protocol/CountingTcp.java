@@ -22,6 +22,9 @@ final class CountingTcp {
 
     private boolean hasReportedAbort;
 
+    /** Whether this end sent its FIN before any reset. The peer's FIN then makes the socket look broken too. */
+    boolean hasSentFin;
+
     CountingTcp(Tcp socket) {
         this.socket = socket;
     }
@@ -42,6 +45,16 @@ final class CountingTcp {
         }
         bytesWritten += Math.max(result, 0);
         return result;
+    }
+
+    void shutdownOutput() {
+        hasSentFin = !socket.isBroken();
+        socket.shutdownOutput();
+    }
+
+    /** For a read that has found the end. It finds no error behind a reset if a write has taken that. */
+    boolean wasReset() {
+        return hasError() || (!hasSentFin && socket.isBroken());
     }
 
     private int noted(int result) {

@@ -440,8 +440,8 @@ final class Inbound {
     }
 
     private void ended(int result) {
-        // A FIN never comes in the middle of a COMMIT, but a reset can.
-        while (route == Route.ARMED && result == 0) {
+        // What has come of a COMMIT that was cut short must not pass for payload.
+        while (route == Route.ARMED && result == 0 && !mayHaveCutCommit()) {
             disarm();
         }
         sawEnd = true;
@@ -451,6 +451,10 @@ final class Inbound {
             failure = result < 0 ? result : Tcp.RESET;
             route = Route.FAILED;
         }
+    }
+
+    private boolean mayHaveCutCommit() {
+        return headerBytes >= SURE_PREFIX_BYTES || (headerBytes > 0 && tcp.wasReset());
     }
 
     /** Whether the peer's agent can put no more bytes of its own on TCP. */

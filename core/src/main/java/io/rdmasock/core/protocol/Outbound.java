@@ -378,7 +378,7 @@ final class Outbound {
         }
         if (finPending) {
             finPending = false;
-            tcp.socket.shutdownOutput();
+            tcp.shutdownOutput();
         }
     }
 

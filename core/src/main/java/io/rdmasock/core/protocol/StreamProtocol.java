@@ -467,6 +467,7 @@ public final class StreamProtocol {
 
     /** For a stream that is nothing but TCP, whose holder tells the kernel itself. */
     public void outputWasShut() {
+        tcp.hasSentFin = true;
         outbound.shutdown(false);
     }
 

@@ -67,6 +67,33 @@ class CommitPrefixTest {
         assertThat(world.server.stream.traffic()).isNotNull();
     }
 
+    /** The kernel reports a reset once, so after a failed write a read finds only the end. */
+    @ParameterizedTest
+    @CsvSource({"1,false", "7,false", "7,true", "12,false", "12,true"})
+    void aCommitThatAResetCutsShortIsNotDelivered(int length, boolean shutsDown) throws ProtocolViolation {
+        arm();
+        send(0, length);
+        world.client.tcp.reset();
+        world.client.tcp.deliver(1);
+        assertThat(world.server.tcp.write(commit, 0, 1)).isEqualTo(Tcp.RESET);
+        if (shutsDown) {
+            world.server.shutdownOutput();
+        }
+        world.quiesce();
+        assertThat(readIfReady()).isEqualTo(StreamProtocol.FAILED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"7,7", "8," + StreamProtocol.FAILED})
+    void aFinDeliversOnlyWhatMayBePayload(int length, long result) throws ProtocolViolation {
+        arm();
+        world.server.shutdownOutput();
+        send(0, length);
+        world.client.tcp.shutdownOutput();
+        world.quiesce();
+        assertThat(readIfReady()).isEqualTo(result);
+    }
+
     @Test
     void aCommitWhoseStartWasDeliveredResetsTheConnection() throws ProtocolViolation {
         arm();

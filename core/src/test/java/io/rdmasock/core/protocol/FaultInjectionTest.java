@@ -3,6 +3,7 @@ package io.rdmasock.core.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.protocol.Scenario.Fault;
+import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -20,9 +21,13 @@ class FaultInjectionTest {
     @ParameterizedTest
     @EnumSource(names = {"NONE", "ERROR_AT_BOTH", "CLIENT_LEAVES", "LONG_PAUSE"})
     void anErrorAtAnyPointLeavesTheStreamRightOrReset(Fault fault) {
+        long[] seeds = LongStream.range(0, 100L * SEEDS)
+                .filter(seed -> carriesBytesOnLink(seed, fault))
+                .limit(SEEDS)
+                .toArray();
+        assertThat(seeds).as("runs that use a link").hasSize(SEEDS);
         int resets = 0;
-        long onLinks = 0;
-        for (long seed = 0; seed < SEEDS; seed++) {
+        for (long seed : seeds) {
             for (int n = 1; ; n++) {
                 int[] pointsLeft = {n};
                 Scenario scenario = new Scenario(seed, MAX_BYTES);
@@ -32,18 +37,27 @@ class FaultInjectionTest {
                     }
                 });
                 try {
-                    scenario.run(step -> step % STEPS_PER_FAULT == STEPS_PER_FAULT - 1 ? fault : Fault.NONE);
+                    run(scenario, fault);
                 } catch (AssertionError | RuntimeException e) {
                     throw new AssertionError("seed " + seed + ", point " + n + ": " + e.getMessage(), e);
                 }
                 if (pointsLeft[0] > 0) {
-                    onLinks += scenario.world.client.traffic.total();
                     break;
                 }
                 resets += scenario.world.client.aborted || scenario.world.server.aborted ? 1 : 0;
             }
         }
         assertThat(resets).isGreaterThan(100 * SEEDS);
-        assertThat(onLinks).isPositive();
+    }
+
+    /** A short stream may end before it has been identified. */
+    private static boolean carriesBytesOnLink(long seed, Fault fault) {
+        Scenario scenario = new Scenario(seed, MAX_BYTES);
+        run(scenario, fault);
+        return scenario.world.client.traffic.total() > 0;
+    }
+
+    private static void run(Scenario scenario, Fault fault) {
+        scenario.run(step -> step % STEPS_PER_FAULT == STEPS_PER_FAULT - 1 ? fault : Fault.NONE);
     }
 }

@@ -99,7 +99,8 @@ final class SimulatedTcp implements Tcp {
 
     @Override
     public boolean isBroken() {
-        return broken;
+        // The kernel's POLLHUP also holds after a FIN each way.
+        return broken || (outputShut && finReceived);
     }
 
     @Override
