@@ -103,7 +103,7 @@ final class CountSender {
     /** Set once the stream has shown that it does not stand still by itself. */
     private boolean insists;
 
-    private long holdNanos = FIRST_HOLD_NANOS;
+    private long holdNanos;
     private long vainHoldNanos;
 
     CountSender(FrameChannel frames, CountingTcp tcp, Outbound outbound, Environment environment) {
@@ -116,6 +116,7 @@ final class CountSender {
     void start(boolean isRequired) {
         boolean isOneWay = tcp.bytesWritten < tcp.bytesRead / ONE_WAY_RATIO;
         sampleNanos = isRequired || isOneWay ? BRIEF_SAMPLE_NANOS : SAMPLE_NANOS;
+        holdNanos = isRequired ? LONGEST_HOLD_NANOS : FIRST_HOLD_NANOS;
         step = Step.IDLE;
         startedAtBytes = tcp.bytesWritten;
         deadline = environment.now() + (tcp.bytesWritten == 0 ? 0 : sampleNanos);

@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongUnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -158,6 +159,16 @@ class FalsePeerTest {
             liar.sendControl(FrameType.CUT);
         }
         assertThat(talk(500)).isLessThan(510);
+    }
+
+    /** A new JVM is slow to answer, and meanwhile a bulk stream would send megabytes past a required link. */
+    @ParameterizedTest
+    @CsvSource({"false,4", "true,256"})
+    void onlyARequiredLinkWaitsLongForTheCountOfACut(boolean isRequired, int millis) throws ProtocolViolation {
+        claimAsListener(Tcp.NO_STAMP, isRequired);
+        answer();
+        counts = null;
+        assertThat(talk(500) - 500).isBetween(millis, millis + 2);
     }
 
     @Test

@@ -9,8 +9,8 @@ import java.util.concurrent.Semaphore;
 
 /**
  * Makes large blocking writes from one direct buffer, which it fills anew as soon as each write returns. The server
- * checks every byte. On a first connection the writer is interrupted. On a second, both ends once write before they
- * read, and the writes go on until a little after the gate "cut" has opened.
+ * checks every byte. On a first connection the writer is interrupted after the gate "writing". On a second, both ends
+ * once write before they read, and the writes go on until a little after the gate "cut" has opened.
  */
 public final class DirectWrites {
     public static final int SIZE = 2 << 20;
@@ -33,7 +33,7 @@ public final class DirectWrites {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Options options = new Options(arguments);
         if (options.isClient()) {
-            new DirectWrites(SocketChannel.open(options.address())).writeUntilInterrupted();
+            new DirectWrites(SocketChannel.open(options.address())).writeUntilInterrupted(options);
             new DirectWrites(SocketChannel.open(options.address())).call(options);
             return;
         }
@@ -44,7 +44,7 @@ public final class DirectWrites {
         }
     }
 
-    private void writeUntilInterrupted() throws InterruptedException {
+    private void writeUntilInterrupted(Options options) throws InterruptedException {
         Semaphore written = new Semaphore(0);
         Thread writer = Tasks.spawn(() -> {
             try {
@@ -57,6 +57,8 @@ public final class DirectWrites {
                 fill(sent + SIZE);
             }
         });
+        Gate.pass(options, "writing");
+        written.drainPermits();
         written.acquire(WRITES_BEFORE_INTERRUPT);
         Thread.sleep(20);
         writer.interrupt();

@@ -29,7 +29,7 @@ public final class Lab implements Closeable {
 
     /** Boots AArch64 guests. Their only JDK is {@link #AARCH64_JDK}. */
     public static Lab aarch64() throws IOException {
-        return new Lab(Map.of("LAB_ARCH", "arm64"));
+        return new Lab(Map.of("LAB_ARCH", "arm64", "LAB_SIW", ""));
     }
 
     private Lab(Map<String, String> settings) throws IOException {

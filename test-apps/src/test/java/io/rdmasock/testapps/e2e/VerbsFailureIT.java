@@ -19,7 +19,7 @@ class VerbsFailureIT extends OnDevice {
         cutAndRemove(new DeviceFabric(host));
     }
 
-    private static void awaitRdma(Fabric fabric, Child sender) throws IOException {
+    static void awaitRdma(Fabric fabric, Child sender) throws IOException {
         Wire before = fabric.sentBy(sender, 0);
         sender.awaitThat(
                 "used RDMA", () -> fabric.sentBy(sender, 0).since(before).writes() > 200_000);

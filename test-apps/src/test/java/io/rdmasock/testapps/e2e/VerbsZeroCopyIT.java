@@ -26,6 +26,9 @@ class VerbsZeroCopyIT extends OnDevice {
         Gates gates = new Gates(fabric.clientHost());
         Pair pair = fabric.start(
                 fabric.jvm(Jdk.CURRENT, Jvm.REQUIRED + "set zero-copy 1m\n"), DirectWrites.class, gates.argument());
+        pair.client().value("writing");
+        VerbsFailureIT.awaitRdma(fabric, pair.client());
+        gates.open("writing");
         pair.client().value("steady");
         fabric.cut(fabric.clientHost(), 0);
         try {
