@@ -34,7 +34,7 @@ final class CountSender {
     private static final long FIRST_HOLD_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
     private static final long LONGEST_HOLD_NANOS = TimeUnit.MILLISECONDS.toNanos(256);
 
-    /** The holds that end without an answer may take this long in all. */
+    /** The holds of void rounds may take this long in all. */
     private static final long VAIN_HOLDS_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** Less than a segment, which TCP_CORK would let go. */
@@ -103,8 +103,8 @@ final class CountSender {
     /** Set once the stream has shown that it does not stand still by itself. */
     private boolean insists;
 
-    private long holdNanos;
-    private long vainHoldNanos;
+    private long holdNanos = FIRST_HOLD_NANOS;
+    private long vainNanosLeft = VAIN_HOLDS_NANOS;
 
     CountSender(FrameChannel frames, CountingTcp tcp, Outbound outbound, Environment environment) {
         this.frames = frames;
@@ -116,7 +116,10 @@ final class CountSender {
     void start(boolean isRequired) {
         boolean isOneWay = tcp.bytesWritten < tcp.bytesRead / ONE_WAY_RATIO;
         sampleNanos = isRequired || isOneWay ? BRIEF_SAMPLE_NANOS : SAMPLE_NANOS;
-        holdNanos = isRequired ? LONGEST_HOLD_NANOS : FIRST_HOLD_NANOS;
+        if (isRequired) {
+            holdNanos = MoveSender.REQUIRED_HOLD_NANOS;
+            vainNanosLeft += MoveSender.REQUIRED_HOLD_NANOS;
+        }
         step = Step.IDLE;
         startedAtBytes = tcp.bytesWritten;
         deadline = environment.now() + (tcp.bytesWritten == 0 ? 0 : sampleNanos);
@@ -149,7 +152,7 @@ final class CountSender {
     }
 
     boolean hasHeldForTooLong() {
-        return vainHoldNanos >= VAIN_HOLDS_NANOS;
+        return vainNanosLeft <= 0;
     }
 
     /** See {@link StreamProtocol#plainRoom}. */
@@ -169,7 +172,7 @@ final class CountSender {
         if (step == Step.IDLE) {
             ask(tcp.bytesWritten, 0, 1);
         } else {
-            vainHoldNanos += holdNanos;
+            vainNanosLeft -= holdNanos;
             holdNanos = Math.min(2 * holdNanos, LONGEST_HOLD_NANOS);
             overtake();
         }
@@ -305,6 +308,10 @@ final class CountSender {
         // The kernel lets corked bytes go after 200 ms, and for a shutdown.
         boolean hasStood =
                 step == Step.STANDING && (!isCorked || tcp.bytesWritten - tcp.socket.unsentBytes() == offset);
+        if (isCorked && !hasStood) {
+            long heldSince = deadline - holdNanos;
+            vainNanosLeft -= environment.now() - heldSince;
+        }
         release(Step.IDLE);
         if (!hasStood) {
             frames.sendControl(FrameType.COMPARED, 0);

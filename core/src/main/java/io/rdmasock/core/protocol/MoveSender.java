@@ -35,7 +35,7 @@ final class MoveSender {
     private static final long REACH_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** Under {@code mode=require}, writes are held back this long in all rather than go by TCP. */
-    private static final long REQUIRED_HOLD_NANOS = TimeUnit.SECONDS.toNanos(1);
+    static final long REQUIRED_HOLD_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /**
      * Non-blocking writes put this much on TCP before the agent lets them find the socket full. Programs expect a new

@@ -163,12 +163,27 @@ class FalsePeerTest {
 
     /** A new JVM is slow to answer, and meanwhile a bulk stream would send megabytes past a required link. */
     @ParameterizedTest
-    @CsvSource({"false,4", "true,256"})
+    @CsvSource({"false,4", "true,1000"})
     void onlyARequiredLinkWaitsLongForTheCountOfACut(boolean isRequired, int millis) throws ProtocolViolation {
         claimAsListener(Tcp.NO_STAMP, isRequired);
         answer();
         counts = null;
         assertThat(talk(500) - 500).isBetween(millis, millis + 2);
+    }
+
+    /** By then the kernel has let the corked bytes go, so a wrong count is not held against the peer. */
+    @Test
+    void aPeerThatAlwaysCountsLateIsSentAway() throws ProtocolViolation {
+        claimAsListener(Tcp.NO_STAMP, true);
+        answer();
+        for (int round = 0; round < 10; round++) {
+            victim.write(MESSAGE_BYTES);
+            world.pass(210);
+            victim.tcp.uncork();
+            world.quiesce();
+            answer();
+        }
+        assertThat(victim.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.UNPROVEN);
     }
 
     @Test
