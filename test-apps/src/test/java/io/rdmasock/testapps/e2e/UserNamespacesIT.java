@@ -17,10 +17,15 @@ class UserNamespacesIT extends OnHost {
     @CsvSource({"-U, -Ur", "-Ur, -U"})
     void anEndThatCannotTellUsersApartTakesNoLink(String ofServer, String ofClient) throws IOException {
         Jvm required = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED);
-        Pair pair = start(AGENT.under("unshare", ofServer), required.under("unshare", ofClient), Many.class);
+        Pair pair = start(unshared(AGENT, ofServer), unshared(required, ofClient), Many.class);
         Child client = pair.client();
         assertThat(client.status()).isNotZero();
         assertThat(client.err()).contains("mode=require: a user namespace hides which user");
         assertThat(client.report().reasonsForTcp()).containsExactly("unmapped-owner");
+    }
+
+    /** With performance counters, the JVM would leave a folder in /tmp that has another user's name, and block that user's. */
+    private static Jvm unshared(Jvm jvm, String options) {
+        return jvm.flags("-XX:-UsePerfData").under("unshare", options);
     }
 }
