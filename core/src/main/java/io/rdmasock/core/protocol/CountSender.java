@@ -143,6 +143,10 @@ final class CountSender {
         return odds;
     }
 
+    boolean hasCutEnough() {
+        return cuts && !wantsCuts();
+    }
+
     boolean awaitsAnswer() {
         return step == Step.STANDING || step == Step.OVERTAKEN;
     }

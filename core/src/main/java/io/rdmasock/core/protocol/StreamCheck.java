@@ -136,6 +136,9 @@ final class StreamCheck {
             case COUNTED -> {
                 if (sender.counted(control.first(), control.second()) == CountSender.Finding.DIFFERENT) {
                     fail(OTHER_COUNT, isConnector);
+                } else if (sender.hasCutEnough() && (isConnector || tcp.socket.synStamp() != Tcp.NO_STAMP)) {
+                    // The check needs no more payload, so a required link keeps the rest of a large write off TCP.
+                    move.expectToBeAllowed(true);
                 }
             }
             case COMPARED -> receiver.compared(control.first(), control.second());

@@ -186,6 +186,21 @@ class FalsePeerTest {
         assertThat(victim.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.UNPROVEN);
     }
 
+    /** Without the SYN, the connector still needs writes of its own, which may depend on the listener's. */
+    @ParameterizedTest
+    @CsvSource({"SHARED_OFFSET,true", "NONE,false"})
+    void aListenerThatHasCutEnoughHoldsItsWritesForARequiredLink(Stamps stamps, boolean holds)
+            throws ProtocolViolation {
+        world.useStamps(stamps);
+        victim = world.server;
+        counts = least -> world.client.tcp.unreadBytes() + world.client.read;
+        claim(true);
+        liar.sendControl(FrameType.CUT);
+        answer();
+        assertThat(talk(20) >= 1000).isEqualTo(holds);
+        assertThat(victim.linkEnds).isEmpty();
+    }
+
     @Test
     void aConnectorGetsOneGuessAtTheDigestAndIsToldNothing() throws ProtocolViolation {
         victim = world.server;
