@@ -39,6 +39,7 @@ final class Watchdog {
     private long creditedAt;
     private long probedAt = StreamProtocol.NEVER;
     private long lastConsumed;
+    private long consumedAt;
     private long refusingSince;
     private long lastBulkInFrames;
     private long withoutBufferSince;
@@ -58,6 +59,11 @@ final class Watchdog {
     Reason check(long now, int periods) {
         age += Math.min(now - checkedAt, periods * LONGEST_PERIOD_NANOS);
         checkedAt = now;
+        if (linkProtocol.frames.consumedByPeer() != lastConsumed) {
+            lastConsumed = linkProtocol.frames.consumedByPeer();
+            consumedAt = age;
+            refusingSince = age;
+        }
 
         if (hasStalled()) {
             return Reason.STALLED;
@@ -85,7 +91,7 @@ final class Watchdog {
         } else if (probedAt != StreamProtocol.NEVER) {
             // A shared link finds its own stalls. A sublink's peer may only be waiting for its turn.
             return age - probedAt >= stallNanos() && linkProtocol.link.sharedLink() == null;
-        } else if (linkProtocol.dependsOnPeer() && (!isLinkFull() || age - creditedAt >= FULL_LINK_PROBE_NANOS)) {
+        } else if (linkProtocol.dependsOnPeer() && !mayWaitForReader()) {
             probedAt = age;
             linkProtocol.probe();
         }
@@ -99,14 +105,16 @@ final class Watchdog {
                 : config.stallNanos();
     }
 
-    private boolean isLinkFull() {
-        return outbound.route() == Outbound.Route.LINK && outbound.isSendBlocked();
+    /** A reader returns no credits while it takes what the last probe had copied, so its count shows life as well. */
+    private boolean mayWaitForReader() {
+        return outbound.route() == Outbound.Route.LINK
+                && outbound.isSendBlocked()
+                && age - Math.max(creditedAt, consumedAt) < FULL_LINK_PROBE_NANOS;
     }
 
     /** The peer's agent has to have answered meanwhile, or this is a stall. */
     private boolean hasReaderStopped() {
-        if (linkProtocol.frames.consumedByPeer() != lastConsumed || !outbound.isOutOfRoom()) {
-            lastConsumed = linkProtocol.frames.consumedByPeer();
+        if (!outbound.isOutOfRoom()) {
             refusingSince = age;
         }
         return age - refusingSince >= REFUSAL_NANOS && creditedAt > refusingSince;

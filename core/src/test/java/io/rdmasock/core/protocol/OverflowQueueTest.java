@@ -51,17 +51,35 @@ class OverflowQueueTest {
         scarce.prefersSmallGrants = true;
         scarce.environment.maxQueuedBytes = 1 << 20;
         scarce.moved();
-        long mostQueued = 0;
-        for (int reads = 0; reads < 300; reads++) {
-            do {
-                scarce.quiesce();
-            } while (scarce.client.stream.write(new SimulatedPeer.Cursor(ByteBuffer.allocate(64 << 10)), false) > 0);
-            scarce.pass(20);
-            // The reader is known to be slow once it has come back after a pause.
-            mostQueued = reads < 200 ? 0 : Math.max(mostQueued, scarce.environment.queuedBytes);
-            scarce.server.stream.read(new SimulatedPeer.Cursor(ByteBuffer.allocate(16 << 10)));
-        }
+        // The reader is known to be slow once it has come back after a pause.
+        readSlowly(scarce, 200, 16 << 10);
+        assertThat(readSlowly(scarce, 100, 16 << 10)).isZero();
         assertThat(scarce.client.linkEnds).isEmpty();
-        assertThat(mostQueued).isZero();
+    }
+
+    /** Reads from the read-ahead queue return no credits, which must not draw the probe that fills it again. */
+    @Test
+    void theQueuesOfASlowReaderRunEmptyAfterItHasPaused() {
+        Simulation full = new Simulation(1, LinkLayout.SHM).moved();
+        readSlowly(full, 100, 40 << 10);
+        full.pass(900);
+        assertThat(full.environment.queuedBytes).isGreaterThan(1 << 20);
+        readSlowly(full, 100, 40 << 10);
+        assertThat(readSlowly(full, 100, 40 << 10)).isZero();
+        assertThat(full.client.linkEnds).isEmpty();
+    }
+
+    /** Keeps the link full for a reader that reads every 50 ms, and returns the most that the queues held. */
+    private static long readSlowly(Simulation world, int reads, int readBytes) {
+        long mostQueued = 0;
+        for (int i = 0; i < reads; i++) {
+            do {
+                world.quiesce();
+            } while (world.client.stream.write(new SimulatedPeer.Cursor(ByteBuffer.allocate(64 << 10)), false) > 0);
+            world.pass(50);
+            mostQueued = Math.max(mostQueued, world.environment.queuedBytes);
+            world.server.stream.read(new SimulatedPeer.Cursor(ByteBuffer.allocate(readBytes)));
+        }
+        return mostQueued;
     }
 }
