@@ -10,6 +10,10 @@ final class CountingTcp {
     long bytesRead;
     long bytesWritten;
 
+    // Among those bytes.
+    long heartbeatsRead;
+    long heartbeatsWritten;
+
     // Each gets the bytes that pass through here, while it is set.
     @Nullable
     Tail readTail;

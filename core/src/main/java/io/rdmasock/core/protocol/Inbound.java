@@ -391,6 +391,7 @@ final class Inbound {
             return result;
         }
         headerBytes = 0;
+        tcp.heartbeatsRead++;
         long seconds = TimeUnit.NANOSECONDS.toSeconds(environment.now() - committedAt);
         return ++heartbeats > seconds + SPARE_HEARTBEATS ? Tcp.RESET : result;
     }

@@ -291,7 +291,9 @@ final class Outbound {
     void sendHeartbeat() {
         if (route == Route.LINK && tcpSendQueue.isEmpty()) {
             tcpSendQueue.takeFrom(requireNonNull(header).put(0, Heartbeat.BYTE), 0, 1);
+            long before = tcp.bytesWritten;
             flush();
+            tcp.heartbeatsWritten += tcp.bytesWritten - before;
         }
     }
 

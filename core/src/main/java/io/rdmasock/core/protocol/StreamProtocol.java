@@ -688,11 +688,12 @@ public final class StreamProtocol {
     }
 
     /** Counts every byte on the TCP socket, including the agent's own. */
+    /** Leaves heartbeats out, as {@link #tcpBytesRead} does, so that both stand still while a link carries it all. */
     public long tcpBytesWritten() {
-        return tcp.bytesWritten;
+        return tcp.bytesWritten - tcp.heartbeatsWritten;
     }
 
     public long tcpBytesRead() {
-        return tcp.bytesRead;
+        return tcp.bytesRead - tcp.heartbeatsRead;
     }
 }

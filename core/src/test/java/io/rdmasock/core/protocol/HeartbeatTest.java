@@ -43,6 +43,21 @@ class HeartbeatTest {
         assertThat(writer.peer.read).isEqualTo(writer.written);
     }
 
+    /** The commands that measure a link fail if these counts rise. */
+    @Test
+    void heartbeatsAreNotReportedAsTraffic() {
+        long written = world.client.stream.tcpBytesWritten();
+        long read = world.server.stream.tcpBytesRead();
+        long before = tcpBytes();
+        world.pass(6000);
+        world.client.write(10);
+        world.quiesce();
+        assertThat(tcpBytes()).isEqualTo(before + 1);
+        assertThat(world.server.tcp.unreadBytes()).isZero();
+        assertThat(world.client.stream.tcpBytesWritten()).isEqualTo(written);
+        assertThat(world.server.stream.tcpBytesRead()).isEqualTo(read);
+    }
+
     @Test
     void anIdleLinkLeavesTcpToTheApplicationsKeepAlive() {
         world.client.write(10);
