@@ -87,6 +87,7 @@ final class CountSender {
     private long plainRoom = Long.MAX_VALUE;
 
     // The present round.
+    private long askedAt;
     private long offset;
     private int sampleBytes;
     private int placesToCut;
@@ -253,6 +254,7 @@ final class CountSender {
     private void ask(long leastCount, int sampled, int places) {
         step = Step.STANDING;
         deadline = StreamProtocol.NEVER;
+        askedAt = environment.now();
         offset = tcp.bytesWritten;
         sampleBytes = sampled;
         placesToCut = places;
@@ -316,6 +318,8 @@ final class CountSender {
             long heldSince = deadline - holdNanos;
             vainNanosLeft -= environment.now() - heldSince;
         }
+        // A peer that serves a crowd will be as slow the next time.
+        holdNanos = Math.max(holdNanos, Math.min(2 * (environment.now() - askedAt), LONGEST_HOLD_NANOS));
         release(Step.IDLE);
         if (!hasStood) {
             frames.sendControl(FrameType.COMPARED, 0);

@@ -29,8 +29,12 @@ final class Watchdog {
     private final LinkProtocol linkProtocol;
     private final Outbound outbound;
     private final StreamConfig config;
-    private final long openedAt;
     private long checkedAt;
+
+    private long lastOdds;
+
+    /** When the link was opened, or its peer last named a cut. */
+    private long evidenceAt;
 
     /** How long the link has been watched. The times below are on this clock, which leaves this process's pauses out. */
     private long age;
@@ -50,7 +54,8 @@ final class Watchdog {
         this.linkProtocol = linkProtocol;
         this.outbound = outbound;
         this.config = config;
-        openedAt = now;
+        evidenceAt = now;
+        lastOdds = linkProtocol.check.sender.odds();
         checkedAt = now;
     }
 
@@ -68,7 +73,7 @@ final class Watchdog {
         if (hasStalled()) {
             return Reason.STALLED;
         }
-        if (!linkProtocol.isProven() && now - openedAt >= PROOF_NANOS) {
+        if (isProofOverdue(now)) {
             return Reason.UNPROVEN;
         }
         if (hasReaderStopped()) {
@@ -81,6 +86,15 @@ final class Watchdog {
             return Reason.MAX_PINNED;
         }
         return isIdle() ? Reason.IDLE : null;
+    }
+
+    /** Cuts come only as fast as the application writes. Each doubles the odds at least, so there are 32 at most. */
+    private boolean isProofOverdue(long now) {
+        if (linkProtocol.check.sender.odds() != lastOdds) {
+            lastOdds = linkProtocol.check.sender.odds();
+            evidenceAt = now;
+        }
+        return !linkProtocol.isProven() && now - evidenceAt >= PROOF_NANOS;
     }
 
     private boolean hasStalled() {

@@ -171,6 +171,32 @@ class FalsePeerTest {
         assertThat(talk(500) - 500).isBetween(millis, millis + 2);
     }
 
+    /** Five cuts of 100 bytes are enough. The peer's counts are true, but it is as slow as one with a crowd to serve. */
+    @Test
+    void aSlowPeerWastesOnlyOneCut() throws ProtocolViolation {
+        counts = least -> world.server.stream.tcpBytesRead() + world.server.tcp.unreadBytes();
+        claimAsListener(Tcp.NO_STAMP, false);
+        answer();
+        answer();
+        for (int cut = 0; cut < 6; cut++) {
+            victim.write(MESSAGE_BYTES);
+            world.pass(100);
+            answer();
+            answer();
+        }
+        assertThat(digestsHeard).hasSize(1);
+    }
+
+    @Test
+    void aPeerThatNamesNoCutGetsNoMoreTimeByItsOwnWord() throws ProtocolViolation {
+        claimAsListener(Tcp.NO_STAMP, false);
+        for (int second = 0; second < 31; second++) {
+            answer();
+            world.pass(1000);
+        }
+        assertThat(victim.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.UNPROVEN);
+    }
+
     /** By then the kernel has let the corked bytes go, so a wrong count is not held against the peer. */
     @Test
     void aPeerThatAlwaysCountsLateIsSentAway() throws ProtocolViolation {

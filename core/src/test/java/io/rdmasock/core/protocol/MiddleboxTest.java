@@ -13,6 +13,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** NAT and proxies that make a link's two ends hold different streams. Neither agent may write a byte on TCP. */
@@ -140,6 +141,28 @@ class MiddleboxTest {
                         .as("seed %d", seed)
                         .isEqualTo(hasEvidence ? StreamFlags.FAST_PATH : 0);
             }
+        }
+    }
+
+    /** Each of thousands of busy connections may get its turn that rarely. */
+    @ParameterizedTest
+    @EnumSource(names = {"SHARED_OFFSET", "NONE"})
+    void aTrueStreamWithARequestEveryTwentySecondsMovesOnItsFirstLink(Stamps stamps) {
+        Simulation world = Simulation.withRoomyTcp();
+        world.useStamps(stamps);
+        world.offer();
+        world.quiesce();
+        for (int request = 0; request < 8; request++) {
+            world.pass(20_000);
+            for (SimulatedPeer writer : List.of(world.client, world.server)) {
+                writer.write(64);
+                world.quiesce();
+                writer.peer.read(64);
+            }
+        }
+        for (SimulatedPeer end : List.of(world.client, world.server)) {
+            assertThat(reasons(end)).isEmpty();
+            assertThat(end.stream.traffic().sent()).isPositive();
         }
     }
 
