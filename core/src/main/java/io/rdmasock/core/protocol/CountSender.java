@@ -3,6 +3,7 @@ package io.rdmasock.core.protocol;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Nonce;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 
@@ -46,6 +47,9 @@ final class CountSender {
     /** The shortest write with two places to cut it. */
     private static final int MIN_CUT_BYTES = 3;
 
+    /** The answers to a crowd's cuts would queue up until none came in time. A write that finds no turn goes uncut. */
+    static final int MAX_CUTS_UNDER_WAY = 16;
+
     private static final int VOID_ROUNDS_TO_INSIST = 2;
 
     /** A stream whose writes come in bursts may stand still only behind writes that were not sampled. */
@@ -76,6 +80,9 @@ final class CountSender {
     private final Tail sample = new Tail();
     private final Nonce random = new Nonce();
 
+    /** The unanswered cuts of all streams on the link. Threads that race may pass the limit a little. */
+    private final AtomicInteger cutsUnderWay;
+
     private Step step = Step.WAITING;
     private long startedAtBytes;
     private long sampleNanos;
@@ -84,6 +91,7 @@ final class CountSender {
     private long sampledBytes;
     private boolean cuts;
     private long odds = 1;
+    private long writesToCut;
     private long plainRoom = Long.MAX_VALUE;
 
     // The present round.
@@ -112,6 +120,7 @@ final class CountSender {
         this.tcp = tcp;
         this.outbound = outbound;
         this.environment = environment;
+        cutsUnderWay = frames.queue instanceof Sublink sublink ? sublink.cutsUnderWay() : new AtomicInteger();
     }
 
     void start(boolean isRequired) {
@@ -142,6 +151,11 @@ final class CountSender {
     /** The odds against having named all the cuts by chance. */
     long odds() {
         return odds;
+    }
+
+    /** How many writes were cut, or found no turn. It stands still while an answer is due. */
+    long writesToCut() {
+        return writesToCut;
     }
 
     boolean hasCutEnough() {
@@ -210,7 +224,10 @@ final class CountSender {
             refusesWrites = true;
             return StreamProtocol.HELD;
         }
-        if (step != Step.IDLE || length == 0 || (hasMatched && !(wantsCuts() && length >= MIN_CUT_BYTES))) {
+        if (step == Step.IDLE && wantsToCut(length)) {
+            writesToCut++;
+        }
+        if (step != Step.IDLE || length == 0 || (hasMatched && !mayCut(length))) {
             return StreamProtocol.PLAIN;
         }
         if (length > Tail.CAPACITY && !(insists && mayHold(mayWait))) {
@@ -227,10 +244,18 @@ final class CountSender {
         return cuts && (odds < StreamCheck.ENOUGH_ODDS || sampledBytes < StreamCheck.ENOUGH_SAMPLED_BYTES);
     }
 
+    private boolean wantsToCut(long length) {
+        return wantsCuts() && length >= MIN_CUT_BYTES;
+    }
+
+    private boolean mayCut(long length) {
+        return wantsToCut(length) && cutsUnderWay.get() < MAX_CUTS_UNDER_WAY;
+    }
+
     private long sendSample(Source source, int piece, boolean mayWait) {
         long start = tcp.bytesWritten;
         // Behind unsent bytes, the sample might arrive in parts, and the peer would name the first of them.
-        boolean isCut = wantsCuts() && piece >= MIN_CUT_BYTES && tcp.socket.unsentBytes() == 0;
+        boolean isCut = mayCut(piece) && tcp.socket.unsentBytes() == 0;
         int first = piece;
         if (isCut) {
             environment.randomize(random);
@@ -258,6 +283,9 @@ final class CountSender {
         offset = tcp.bytesWritten;
         sampleBytes = sampled;
         placesToCut = places;
+        if (places > 1) {
+            cutsUnderWay.incrementAndGet();
+        }
         if (!outbound.isPlain()) {
             overtake();
         }
@@ -297,6 +325,9 @@ final class CountSender {
     }
 
     private void release(Step next) {
+        if (awaitsAnswer() && placesToCut > 1 && next != Step.OVERTAKEN) {
+            cutsUnderWay.decrementAndGet();
+        }
         step = next;
         deadline = StreamProtocol.NEVER;
         refusesWrites = false;

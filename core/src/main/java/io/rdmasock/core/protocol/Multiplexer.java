@@ -9,6 +9,7 @@ import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.SharedNotifier;
 import io.rdmasock.core.wire.RecordLayout;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,7 @@ public final class Multiplexer {
     final Link link;
     final Environment environment;
     final Holder holder;
+    final AtomicInteger cutsUnderWay = new AtomicInteger();
 
     private final FrameChannel frames;
     private final SublinkTable table = new SublinkTable();

@@ -571,8 +571,10 @@ public final class StreamProtocol {
         barred = Reason.INTERNAL_ERROR;
         tcp.socket.reset();
         LinkProtocol current = linkProtocol;
-        linkProtocol = null;
         if (current != null) {
+            // Other streams may be waiting for the turn of its cut.
+            current.check.end();
+            linkProtocol = null;
             events.linkEnded(
                     current.link, FallbackCause.of(Reason.INTERNAL_ERROR), current.traffic, current.isProven());
         }

@@ -12,6 +12,7 @@ import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.SharedNotifier;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +86,11 @@ public final class Sublink implements Link, FrameQueue, Notifier {
 
     public int number() {
         return number;
+    }
+
+    /** See {@link CountSender#MAX_CUTS_UNDER_WAY}. */
+    AtomicInteger cutsUnderWay() {
+        return multiplexer.cutsUnderWay;
     }
 
     private int indexOf(int block, int direction) {

@@ -31,10 +31,10 @@ final class Watchdog {
     private final StreamConfig config;
     private long checkedAt;
 
-    private long lastOdds;
+    private long lastWritesToCut;
 
-    /** When the link was opened, or its peer last named a cut. */
-    private long evidenceAt;
+    /** When the link was opened, or the application last made a write for the check to cut. */
+    private long proofAwaitedSince;
 
     /** How long the link has been watched. The times below are on this clock, which leaves this process's pauses out. */
     private long age;
@@ -54,8 +54,7 @@ final class Watchdog {
         this.linkProtocol = linkProtocol;
         this.outbound = outbound;
         this.config = config;
-        evidenceAt = now;
-        lastOdds = linkProtocol.check.sender.odds();
+        proofAwaitedSince = now;
         checkedAt = now;
     }
 
@@ -69,11 +68,17 @@ final class Watchdog {
             consumedAt = age;
             refusingSince = age;
         }
+        // Cuts come only as fast as the application writes and the link has turns. A new link would start afresh.
+        if (linkProtocol.check.sender.writesToCut() != lastWritesToCut) {
+            lastWritesToCut = linkProtocol.check.sender.writesToCut();
+            proofAwaitedSince = now;
+            quietSince = age;
+        }
 
         if (hasStalled()) {
             return Reason.STALLED;
         }
-        if (isProofOverdue(now)) {
+        if (!linkProtocol.isProven() && now - proofAwaitedSince >= PROOF_NANOS) {
             return Reason.UNPROVEN;
         }
         if (hasReaderStopped()) {
@@ -86,15 +91,6 @@ final class Watchdog {
             return Reason.MAX_PINNED;
         }
         return isIdle() ? Reason.IDLE : null;
-    }
-
-    /** Cuts come only as fast as the application writes. Each doubles the odds at least, so there are 32 at most. */
-    private boolean isProofOverdue(long now) {
-        if (linkProtocol.check.sender.odds() != lastOdds) {
-            lastOdds = linkProtocol.check.sender.odds();
-            evidenceAt = now;
-        }
-        return !linkProtocol.isProven() && now - evidenceAt >= PROOF_NANOS;
     }
 
     private boolean hasStalled() {

@@ -188,10 +188,11 @@ class FalsePeerTest {
     }
 
     @Test
-    void aPeerThatNamesNoCutGetsNoMoreTimeByItsOwnWord() throws ProtocolViolation {
+    void aPeerThatNeverCountsGetsNoMoreTimeFromFurtherWrites() throws ProtocolViolation {
+        counts = null;
         claimAsListener(Tcp.NO_STAMP, false);
         for (int second = 0; second < 31; second++) {
-            answer();
+            talk(1);
             world.pass(1000);
         }
         assertThat(victim.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.UNPROVEN);
