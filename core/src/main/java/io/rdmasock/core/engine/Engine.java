@@ -2,6 +2,7 @@ package io.rdmasock.core.engine;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.QueueBudget;
@@ -73,7 +74,13 @@ public final class Engine {
         links = new LinkManager(reactor, settings, context.environment(), config, queued, warmUp, firstLinkCheck);
         acceptor = new LinkAcceptor(links, rules);
         earlyOffers = new EarlyOfferScheduler(links);
-        // Not a lambda, which would take long to link during start-up.
+        // Not lambdas, which would take long to link during start-up.
+        GiveUp.onGivingUp(new Runnable() {
+            @Override
+            public void run() {
+                reactor.execute(acceptor::reopenListeners);
+            }
+        });
         reactor.onBroken(new Runnable() {
             @Override
             public void run() {

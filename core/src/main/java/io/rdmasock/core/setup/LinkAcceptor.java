@@ -1,7 +1,6 @@
 package io.rdmasock.core.setup;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
@@ -44,13 +43,6 @@ public final class LinkAcceptor {
         this.links = links;
         this.rules = rules;
         pending = new PendingLinks(links);
-        // Not a lambda, which would take long to link during start-up.
-        GiveUp.onGivingUp(new Runnable() {
-            @Override
-            public void run() {
-                links.reactor.execute(LinkAcceptor.this::reopenListeners);
-            }
-        });
     }
 
     public synchronized LinkListener listen(InetSocketAddress address) {
@@ -78,7 +70,8 @@ public final class LinkAcceptor {
         reopenListeners();
     }
 
-    private void reopenListeners() {
+    /** Has each listener look again at whether it may take offers. */
+    public void reopenListeners() {
         for (LinkListener listener : allListeners()) {
             listener.openSoon();
         }
