@@ -689,8 +689,7 @@ public final class StreamProtocol {
                 linkProtocol == null ? 0 : linkProtocol.roundTrip.nanos(environment.now()));
     }
 
-    /** Counts every byte on the TCP socket, including the agent's own. */
-    /** Leaves heartbeats out, as {@link #tcpBytesRead} does, so that both stand still while a link carries it all. */
+    /** This and {@link #tcpBytesRead} count the agent's own bytes too, except heartbeats, which a busy link sends. */
     public long tcpBytesWritten() {
         return tcp.bytesWritten - tcp.heartbeatsWritten;
     }
