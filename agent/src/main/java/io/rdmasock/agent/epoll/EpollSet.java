@@ -13,6 +13,7 @@ import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
+import io.rdmasock.core.link.LinkWaits;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import io.rdmasock.core.wait.WakeQueue;
 import java.io.IOException;
@@ -25,8 +26,8 @@ import sun.nio.ch.RdmaSockSocket;
 
 /**
  * The overlay on an epoll set: a selector's, an asynchronous channel group's, a virtual-thread poller's or a Netty
- * event loop's. For a selected socket the kernel's set holds the TCP socket for its plain directions and the link's
- * descriptor for the others, so the set's own descriptor is readable whenever there are events, and can be nested.
+ * event loop's. For a selected socket the kernel's set holds the TCP socket for its plain directions, and a link wakes
+ * the set for the others. So the set's own descriptor is readable whenever there are events, and can be nested.
  *
  * <p>Any thread may call this class; {@link EpollWait} is the waiting thread's part.
  */
@@ -35,8 +36,7 @@ public final class EpollSet extends RdmaSockEpollSet {
 
     final int epfd;
     public final EpollWait waits;
-    final FdTable<Registration> byLinkFd = new FdTable<>();
-    final SharedLinkWatches sharedLinks = new SharedLinkWatches(this);
+    final LinkWatches links = new LinkWatches(this);
 
     /** Not given a lambda, which would take long to link in a program's first selector. */
     final WakeQueue<Registration> woken = new WakeQueue<>(new Runnable() {
@@ -172,7 +172,7 @@ public final class EpollSet extends RdmaSockEpollSet {
      */
     private synchronized int deleteForeign(int fd) {
         RdmaSockEpoll.Signal own = signal;
-        boolean isOwn = byLinkFd.get(fd) != null || sharedLinks.has(fd) || (own != null && own.fd() == fd);
+        boolean isOwn = links.has(fd) || (own != null && own.fd() == fd);
         return isOwn ? 0 : RdmaSockEpoll.control(epfd, EPOLL_CTL_DEL, fd, 0);
     }
 
@@ -247,7 +247,8 @@ public final class EpollSet extends RdmaSockEpollSet {
         if (signal == null && !closed) {
             try {
                 RdmaSockEpoll.Signal opened = new RdmaSockEpoll.Signal();
-                controlKernelSet(EPOLL_CTL_ADD, opened.fd(), EPOLLIN);
+                // Each write is an edge, so the count never has to be read.
+                controlKernelSet(EPOLL_CTL_ADD, opened.fd(), EPOLLIN | EPOLLET);
                 signal = opened;
             } catch (IOException e) {
                 Log.once("eventfd", "a selector will wake up often until a descriptor is free: " + e.getMessage());
@@ -291,14 +292,10 @@ public final class EpollSet extends RdmaSockEpollSet {
         }
     }
 
-    /** Returns whether {@code fd} is the set's own signal, which it then resets. */
-    boolean takeSignal(int fd) throws IOException {
+    /** The descriptor of the set's own signal, or {@link LinkWaits#NO_FD}. */
+    int signalFd() {
         RdmaSockEpoll.Signal current = signal;
-        if (current == null || current.fd() != fd) {
-            return false;
-        }
-        current.reset();
-        return true;
+        return current == null ? LinkWaits.NO_FD : current.fd();
     }
 
     public void close() {
@@ -317,7 +314,7 @@ public final class EpollSet extends RdmaSockEpollSet {
                 remove(member);
             }
         }
-        sharedLinks.close();
+        links.close();
         synchronized (this) {
             RdmaSockEpoll.Signal last = signal;
             signal = null;

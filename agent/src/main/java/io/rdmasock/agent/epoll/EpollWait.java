@@ -37,6 +37,9 @@ public final class EpollWait {
      */
     private static final int CROWDED_BATCH = 128;
 
+    /** With more sockets awake than this, waiting for their links to name them costs less than polling each. */
+    private static final int MAX_POLLED = 32;
+
     private static final int FIRST_CAPACITY = 16;
     private static final int NO_WAKEUP_POLL_MILLIS = 1;
     private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
@@ -55,10 +58,8 @@ public final class EpollWait {
     private long kernelAskedAt;
     private long reviewedAt;
 
-    private boolean hasAwakeSublinks;
-
-    /** Whether a socket on a sublink has been ready since the last sleep. */
-    private boolean wasSublinkReady;
+    /** Whether that has been so since the last sleep. */
+    private boolean wasCrowded;
 
     // The arguments and results of the wait that is under way.
     private long array;
@@ -96,9 +97,9 @@ public final class EpollWait {
         awake.ensureCapacity(set.memberCount());
         ready.ensureCapacity(set.memberCount());
         set.woken.wokeUp();
-        set.sharedLinks.setAsleep(false);
-        if (hasAwakeSublinks) {
-            releaseSublinks();
+        set.links.endSleep();
+        if (awake.size() > MAX_POLLED) {
+            releaseCrowd();
         }
     }
 
@@ -199,7 +200,7 @@ public final class EpollWait {
     }
 
     private boolean isAnyWorthPolling() {
-        if (wasSublinkReady || !set.woken.isEmpty()) {
+        if (wasCrowded || !set.woken.isEmpty()) {
             return true;
         }
         for (int i = 0; i < awake.size(); i++) {
@@ -220,7 +221,7 @@ public final class EpollWait {
 
     /** Returns whether any registration is ready. */
     private boolean pollLinks() {
-        set.sharedLinks.poll();
+        set.links.poll();
         for (int i = 0; i < awake.size(); i++) {
             Registration registration = awake.get(i);
             markReady(registration, registration.poll());
@@ -239,34 +240,21 @@ public final class EpollWait {
             Registration registration = inTransit == null ? set.woken.take() : inTransit;
             inTransit = registration;
             int events = registration.poll();
-            boolean isOnSublink = registration.isOnSublink();
-            if (events == 0 && isOnSublink) {
-                set.woken.sleepOrQueue(registration);
-            } else {
-                registration.readySinceReview = true;
-                awake.add(registration);
-                hasAwakeSublinks |= isOnSublink;
-                wasSublinkReady |= isOnSublink;
-            }
+            registration.readySinceReview = true;
+            awake.add(registration);
             inTransit = null;
             markReady(registration, events);
         }
     }
 
-    /** A sublink wakes its registration when it has frames. One that is still ready waits for its turn again. */
+    /** One that is still ready waits for its turn again. */
     @NotInlined
-    private void releaseSublinks() {
-        int kept = 0;
+    private void releaseCrowd() {
+        wasCrowded = true;
         for (int i = 0; i < awake.size(); i++) {
-            Registration registration = awake.get(i);
-            if (registration.isOnSublink()) {
-                set.woken.sleepOrQueue(registration);
-            } else {
-                keepAwake(kept++, i);
-            }
+            set.woken.sleepOrQueue(awake.get(i));
         }
-        keepFirstAwake(kept);
-        hasAwakeSublinks = false;
+        awake.clear();
     }
 
     /** Swaps, so that an error half-way through a pass loses no entry of the list, and repeats none. */
@@ -301,7 +289,8 @@ public final class EpollWait {
         // Links that are ready must not be kept out of the array for ever.
         int room = Math.max(1, capacity - Math.min(ready.size(), capacity / 2));
         int count = RdmaSockEpoll.await(set.epfd, array, room, timeoutMillis);
-        set.sharedLinks.setAsleep(false);
+        set.woken.wokeUp();
+        set.links.endSleep();
         quietWaits = count == 0 ? Math.min(quietWaits + 1, QUIET_WAITS) : 0;
         sawOwnEvents = false;
         if (set.memberCount() == 0 && awake.isEmpty() && !set.hasSignal()) {
@@ -320,13 +309,13 @@ public final class EpollWait {
         return count >= 0;
     }
 
-    private void dispatchAll(int count) throws IOException {
+    private void dispatchAll(int count) {
         for (int i = 0; i < count; i++) {
             dispatch(RdmaSockEpoll.descriptorAt(array, i), RdmaSockEpoll.eventsAt(array, i));
         }
     }
 
-    private void dispatch(int fd, int events) throws IOException {
+    private void dispatch(int fd, int events) {
         DivertedSocket socket = (DivertedSocket) RdmaSockSocket.withNumber(fd);
         Registration registration = socket == null ? null : set.registrationOf(socket);
         if (registration != null) {
@@ -336,26 +325,20 @@ public final class EpollWait {
             if (confirmed == 0 && registration.oneShot) {
                 registration.dropReported(0);
             }
-        } else if (set.takeSignal(fd) || takeLinkWake(fd) || set.sharedLinks.takeWakeUp(fd)) {
+        } else if (fd == set.signalFd() || set.links.takeWakeUp(fd)) {
             sawOwnEvents = true;
         } else {
             RdmaSockEpoll.put(array, capacity, foreign++, fd, events);
         }
     }
 
-    private boolean takeLinkWake(int fd) {
-        Registration registration = set.byLinkFd.get(fd);
-        if (registration != null) {
-            registration.linkWoke();
-        }
-        return registration != null;
-    }
-
     /** Returns whether the thread may sleep in the kernel. */
     private boolean prepareToSleep() {
         putToSleep(true);
-        wasSublinkReady = false;
-        set.sharedLinks.setAsleep(awake.isEmpty());
+        wasCrowded = false;
+        if (awake.isEmpty()) {
+            set.links.beginSleep();
+        }
         return awake.isEmpty() && inTransit == null && set.woken.prepareToSleep();
     }
 

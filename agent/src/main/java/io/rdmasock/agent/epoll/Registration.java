@@ -1,7 +1,6 @@
 package io.rdmasock.agent.epoll;
 
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLET;
-import static io.rdmasock.bindings.libc.LibcConstants.EPOLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLONESHOT;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLLOUT;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_ADD;
@@ -9,7 +8,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_DEL;
 import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
 
 import io.rdmasock.agent.socket.DivertedSocket;
-import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.link.Link;
 import io.rdmasock.core.wait.Interest;
 
 /** One selected socket's entry in one epoll set. */
@@ -58,13 +57,8 @@ final class Registration extends Interest {
     }
 
     @Override
-    protected void prepareForLink(int fd) {
-        set.byLinkFd.reserve(fd);
-    }
-
-    @Override
-    protected void prepareForSharedLink(SharedNotifier link) {
-        set.sharedLinks.add(link);
+    protected int prepareForLink(Link link) {
+        return set.links.add(link);
     }
 
     @Override
@@ -84,18 +78,6 @@ final class Registration extends Interest {
     protected void renewTcpEdge(int pollEvents) {
         if (edgeTriggered) {
             watchTcp(pollEvents);
-        }
-    }
-
-    @Override
-    protected void watchLink(int before, int now) {
-        if (before != NO_FD) {
-            set.controlKernelSet(EPOLL_CTL_DEL, before, 0);
-            set.byLinkFd.remove(before);
-        }
-        if (now != NO_FD) {
-            set.byLinkFd.put(now, this);
-            set.controlKernelSet(EPOLL_CTL_ADD, now, EPOLLIN);
         }
     }
 

@@ -28,6 +28,11 @@ public final class Quota {
         return false;
     }
 
+    /** For something that replaces another, which is about to be given back. */
+    public void takeAnyway(long amount) {
+        used.addAndGet(amount);
+    }
+
     public void giveBack(long amount) {
         used.addAndGet(-amount);
     }

@@ -3,7 +3,7 @@ package io.rdmasock.core.connection;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.bindings.libc.PageCache;
-import io.rdmasock.core.protocol.FileSource;
+import io.rdmasock.core.link.FileSource;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

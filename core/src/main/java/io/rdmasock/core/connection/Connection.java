@@ -4,9 +4,7 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.SharedNotifier;
-import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.protocol.FastPath;
 import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
@@ -128,11 +126,11 @@ public final class Connection implements Waitable {
 
     /** If false, the fast path is not worth trying for a write of this length. */
     public boolean mayUseFastPathFor(long length) {
-        FastPath path = readiness.fastPath();
-        return path != null && path.fitsOneFrame(length);
+        LinkStream path = readiness.fastPath();
+        return path != null && length <= path.quickWriteBytes && length > 0;
     }
 
-    private @Nullable FastPath openFastPath() {
+    private @Nullable LinkStream openFastPath() {
         return failure == null ? readiness.fastPath() : null;
     }
 
@@ -141,8 +139,8 @@ public final class Connection implements Waitable {
         coalescer.beforeRead();
         lock.lock();
         try {
-            FastPath path = openFastPath();
-            long result = path == null ? SLOW_PATH : path.read(into);
+            LinkStream path = openFastPath();
+            long result = path == null ? SLOW_PATH : FastPath.read(path, into);
             finishFastRead(path, result);
             return result;
         } catch (Throwable error) {
@@ -157,8 +155,8 @@ public final class Connection implements Waitable {
         coalescer.beforeRead();
         lock.lock();
         try {
-            FastPath path = openFastPath();
-            long result = path == null ? SLOW_PATH : path.read(into);
+            LinkStream path = openFastPath();
+            long result = path == null ? SLOW_PATH : FastPath.read(path, into);
             finishFastRead(path, result);
             return result;
         } catch (Throwable error) {
@@ -168,7 +166,7 @@ public final class Connection implements Waitable {
         }
     }
 
-    private void finishFastRead(@Nullable FastPath path, long result) {
+    private void finishFastRead(@Nullable LinkStream path, long result) {
         if (path != null && !readiness.publishReadable(path) && result > 0) {
             coalescer.emptied();
         }
@@ -179,10 +177,11 @@ public final class Connection implements Waitable {
     public long writeFast(WriteSource from) {
         lock.lock();
         try {
-            FastPath path = openFastPath();
-            long result = path == null ? SLOW_PATH : path.write(from);
-            finishFastWrite(path);
-            return result;
+            LinkStream path = openFastPath();
+            int length = (int) from.remaining();
+            boolean wrote = path != null && length <= path.quickWriteBytes && path.tryWrite(from, length);
+            finishFastWrite();
+            return wrote ? length : SLOW_PATH;
         } catch (Throwable error) {
             failure = error;
             lock.held = 0;
@@ -198,9 +197,9 @@ public final class Connection implements Waitable {
     public boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
         lock.lock();
         try {
-            FastPath path = openFastPath();
-            boolean wrote = path != null && !writeLock.isLocked() && path.write(bytes, offset, length);
-            finishFastWrite(path);
+            LinkStream path = openFastPathFor(writeLock, length);
+            boolean wrote = path != null && path.tryWrite(bytes, offset, length);
+            finishFastWrite();
             return wrote;
         } catch (Throwable error) {
             failure = error;
@@ -212,9 +211,14 @@ public final class Connection implements Waitable {
     public boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
         lock.lock();
         try {
-            FastPath path = openFastPath();
-            boolean wrote = path != null && !writeLock.isLocked() && path.write(buffer);
-            finishFastWrite(path);
+            int position = buffer.position();
+            int length = buffer.limit() - position;
+            LinkStream path = openFastPathFor(writeLock, length);
+            boolean wrote = path != null && path.tryWrite(buffer, position, length);
+            if (wrote) {
+                buffer.position(position + length);
+            }
+            finishFastWrite();
             return wrote;
         } catch (Throwable error) {
             failure = error;
@@ -223,11 +227,13 @@ public final class Connection implements Waitable {
         }
     }
 
-    private void finishFastWrite(@Nullable FastPath path) {
-        if (path != null) {
-            coalescer.wrote();
-            readiness.publishReadable(path);
-        }
+    private @Nullable LinkStream openFastPathFor(ReentrantLock writeLock, int length) {
+        LinkStream path = openFastPath();
+        return path != null && length > 0 && length <= path.quickWriteBytes && !writeLock.isLocked() ? path : null;
+    }
+
+    private void finishFastWrite() {
+        coalescer.wrote();
         lock.unlock();
     }
 
@@ -237,40 +243,25 @@ public final class Connection implements Waitable {
     }
 
     @Override
-    public @Nullable SharedNotifier sharedLink() {
-        return attachment.sharedLink();
-    }
-
-    @Override
-    public boolean armSublink() {
-        return attachment.armSublink();
+    public @Nullable LinkStream link() {
+        return attachment.link();
     }
 
     @Override
     public int pollReady(int events) {
+        int flags = readiness.flags();
         // A hang-up comes by TCP, so it is no reason to look at the link.
-        if ((events & ~readiness.flags() & StreamFlags.READY) != 0 && attachment.mayHaveFrames() && !pollFast()) {
+        int missing = events & ~flags & StreamFlags.READY;
+        LinkStream quick = readiness.fastPath();
+        if (missing == StreamFlags.READABLE && quick != null && quick.hasBytes()) {
+            return (flags & events) | missing;
+        }
+        LinkStream link = quick != null ? quick : attachment.link();
+        // Bytes that have come since the look above are found by the next poll.
+        if (missing != 0 && link != null && link.mayHaveNews(quick != null ? 0 : missing)) {
             update(POLL_LINK, this, Step.None.NONE, 0);
         }
         return readiness.flags() & events;
-    }
-
-    /** Returns false if the link has to be polled on the slow path. */
-    private boolean pollFast() {
-        lock.lock();
-        try {
-            FastPath path = openFastPath();
-            boolean isDone = path != null && path.poll() != SLOW_PATH;
-            if (path != null) {
-                readiness.publishReadable(path);
-            }
-            lock.unlock();
-            return isDone;
-        } catch (Throwable error) {
-            failure = error;
-            lock.held = 0;
-            return false;
-        }
     }
 
     /**
@@ -280,6 +271,7 @@ public final class Connection implements Waitable {
      * then finds the connection reset, and answers accordingly without touching the stream.
      */
     @NotInlined
+    @SuppressWarnings("ReferenceEquality")
     <T, A> long run(Step<T, A> step, T target, A argument, long number) throws IOException {
         while (true) {
             long result = 0;
@@ -295,7 +287,10 @@ public final class Connection implements Waitable {
                 } catch (IOException e) {
                     expected = e;
                 }
-                publishState();
+                // With thousands of connections, the stream's state would be cache misses for each sleep.
+                if (target != readiness || !readiness.isQuick()) {
+                    publishState();
+                }
                 lock.unlock();
             } catch (Throwable error) {
                 failure = earlier == null ? error : earlier;
@@ -345,10 +340,9 @@ public final class Connection implements Waitable {
         update(NOTHING, this, Step.None.NONE, 0);
     }
 
-    private void linkEnded(Link link, FallbackCause why, Traffic traffic, boolean proven) {
+    private void linkEnded(LinkStream link, FallbackCause why, boolean proven) {
         readiness.stopWatchingLink();
-        metrics.linkEnded(why, proven ? traffic : null);
-        listener.linkCarried(link, why, traffic);
+        metrics.linkEnded(why, proven ? link.traffic() : null);
         attachment.release(why);
     }
 

@@ -1,8 +1,8 @@
 package io.rdmasock.core.connection;
 
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Totals;
-import io.rdmasock.core.protocol.Environment;
 import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.wait.WarmUpYield;
 import java.util.Set;

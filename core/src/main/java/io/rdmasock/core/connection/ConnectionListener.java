@@ -4,8 +4,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Rules;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.link.LinkStream;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,21 +27,13 @@ public interface ConnectionListener {
         return false;
     }
 
-    /** Called at each {@link LinkControl#checkLink}, with all that the link has carried. Returns why to leave it, if so. */
-    default @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
-        return null;
-    }
-
-    /** A link has carried this traffic, and is about to be reported as ended. */
-    default void linkCarried(Link link, FallbackCause why, Traffic traffic) {}
-
     /** The connection is about to take a link. If this throws, it does not. */
-    void willTakeLink(Link link, boolean isRequired);
+    void willTakeLink(LinkStream link, boolean isRequired);
 
     /**
      * The connection is done with a link that it took, and the listener has to close it. Can come twice after an error.
      */
-    void linkEnded(Link link, FallbackCause why);
+    void linkEnded(LinkStream link, FallbackCause why);
 
     /**
      * Takes new rules over, and returns why the present link has to end, if so. It may block in a name's look-up.

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.metrics.Carrier;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.MoveObserver;
@@ -84,16 +85,18 @@ final class ConnectionMetrics {
     }
 
     /** Allocates what counting this link's bytes will need. */
-    void prepareFor(Link link) {
-        SharedNotifier shared = link.sharedLink();
-        carrier = new Carrier(link.kind(), link.info().device(), link.rail(), shared == null ? 0 : shared.number());
+    void prepareFor(LinkStream stream) {
+        Link link = stream.link;
+        Channel channel = link.channel;
+        long shared = link.terms.isShared() ? link.number : 0;
+        carrier = new Carrier(channel.kind(), channel.info().device(), channel.rail(), shared);
         totals.prepareFor(carrier);
         addresses.pair();
     }
 
     /** Counts a move as soon as the link is proven. */
     void follow(StreamProtocol stream) {
-        if (!isLinkCounted && stream.traffic() != null) {
+        if (!isLinkCounted && stream.isProven()) {
             countMove();
         }
     }
@@ -160,7 +163,7 @@ final class ConnectionMetrics {
     }
 
     /** A connection that waits for its first link is not too quiet for one. */
-    private FallbackCause whyOnTcp(@Nullable Link link) {
+    private FallbackCause whyOnTcp(@Nullable LinkStream link) {
         boolean isUndecided = whyOnTcp.reason() == Reason.NOT_BUSY || whyOnTcp.reason() == Reason.NO_OFFER;
         return isUndecided && (link != null || listener.isOffering()) ? FallbackCause.of(Reason.STARTING) : whyOnTcp;
     }
@@ -175,7 +178,7 @@ final class ConnectionMetrics {
         }
     }
 
-    ConnectionSnapshot snapshot(StreamProtocol stream, @Nullable Link link) {
+    ConnectionSnapshot snapshot(StreamProtocol stream, @Nullable LinkStream link) {
         publish(stream);
         Traffic carried = new Traffic();
         carried.set(onLinks);
@@ -187,7 +190,9 @@ final class ConnectionMetrics {
                 tcpSent,
                 tcpReceived,
                 moves,
-                link == null ? 0 : link.info().pinnedBytes(),
+                link == null || link.link.terms.isShared()
+                        ? 0
+                        : link.link.channel.info().pinnedBytes(),
                 whyOnTcp(link),
                 stream.backlog());
     }

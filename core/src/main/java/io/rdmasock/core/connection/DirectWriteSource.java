@@ -1,6 +1,6 @@
 package io.rdmasock.core.connection;
 
-import io.rdmasock.core.protocol.DirectSource;
+import io.rdmasock.core.link.DirectSource;
 import org.jspecify.annotations.Nullable;
 
 /** The application's bytes for a write that may be one of a direct buffer. */

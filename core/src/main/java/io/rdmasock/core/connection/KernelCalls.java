@@ -55,9 +55,9 @@ final class KernelCalls {
         connection.run(END, this, SocketTakeover.Call.SEND_FILE, sent);
     }
 
-    /** Waits on the TCP socket. Returns false, without waiting, unless the stream is nothing but TCP. */
+    /** Waits on the TCP socket. Returns false, without waiting, unless the event is the kernel's to report. */
     boolean poll(int event, long timeoutMillis) throws IOException {
-        if (connection.flags() != StreamFlags.PLAIN) {
+        if (!isKernels(event)) {
             return false;
         }
         boolean isTooLong =
@@ -65,6 +65,10 @@ final class KernelCalls {
         SocketTakeover.Call call =
                 event == StreamFlags.READABLE ? SocketTakeover.Call.POLL_READ : SocketTakeover.Call.POLL_WRITE;
         return make(call, socket, isTooLong ? UNINTERRUPTIBLE_POLL_MILLIS : timeoutMillis) != NOT_MADE;
+    }
+
+    private boolean isKernels(int event) {
+        return (StreamFlags.plainEvents(connection.flags()) & event) != 0;
     }
 
     /** @param number the bytes to send, or the time-out of a poll */
@@ -113,7 +117,7 @@ final class KernelCalls {
             }
             return began;
         }
-        if (!connection.readiness.isPlain()) {
+        if (!isKernels(call.pollEvent)) {
             return false;
         }
         connection.takeover.beginPoll(call);

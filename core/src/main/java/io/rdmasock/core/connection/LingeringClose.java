@@ -22,6 +22,9 @@ final class LingeringClose {
      */
     private static final long RECEIVE_BUFFER_BYTES = 256 << 10;
 
+    /** At exit, the peer's kernel gets this long to take the last bytes. This host's delivers any others later. */
+    private static final long EXIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
     private static final long NO_LINGER = -1;
 
     private final StreamProtocol stream;
@@ -31,6 +34,7 @@ final class LingeringClose {
     /** When the application's SO_LINGER time ends. */
     private long lingerUntil = NO_LINGER;
 
+    private long exitBy = Clock.NEVER;
     private boolean lacksOwnDescriptor;
     private long checkNanos = MIN_CHECK_NANOS;
     private long nextCheckAt = Clock.NEVER;
@@ -123,11 +127,13 @@ final class LingeringClose {
 
     void beginExit() {
         stream.exit();
+        exitBy = Clock.now() + EXIT_NANOS;
     }
 
     /** Zero once the process may end without harm to the connection. */
     long undeliveredAtExit() {
-        return stream.isSafeToClose() ? 0 : Math.max(1, undeliveredBytes());
+        boolean isLeftToKernel = stream.tcpSendQueueBytes() == 0 && Clock.now() >= exitBy;
+        return isLeftToKernel || stream.isSafeToClose() ? 0 : Math.max(1, undeliveredBytes());
     }
 
     void finishExit() {

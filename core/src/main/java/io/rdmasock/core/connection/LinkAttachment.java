@@ -4,11 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.FrameQueue;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.Notifier;
-import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.protocol.StreamProtocol;
+import io.rdmasock.core.wire.FrameType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +22,8 @@ final class LinkAttachment {
 
     private @Nullable LinkHandover taken;
 
-    /** The frames of the attached link. Also read without the lock. */
-    private volatile @Nullable FrameQueue frames;
-
-    // Null unless the attached link is a sublink.
-    private volatile @Nullable SharedNotifier sharedLink;
-    private volatile @Nullable Notifier sublink;
+    /** Also read without the lock. */
+    private volatile @Nullable LinkStream attached;
 
     LinkAttachment(
             StreamProtocol stream,
@@ -44,34 +38,16 @@ final class LinkAttachment {
         this.listener = listener;
     }
 
-    /** Null unless a link is attached. */
+    /** Null unless a link is attached. Needs no lock. */
     @Nullable
-    Link link() {
-        return frames == null || taken == null ? null : taken.link;
+    LinkStream link() {
+        return attached;
     }
 
     /** The link that is taken, attached or not. */
     @Nullable
-    Link takenLink() {
+    LinkStream takenLink() {
         return taken == null ? null : taken.link;
-    }
-
-    /** Needs no lock. */
-    @Nullable
-    SharedNotifier sharedLink() {
-        return sharedLink;
-    }
-
-    /** Needs no lock. */
-    boolean armSublink() {
-        Notifier current = sublink;
-        return current != null && current.armUnlessFramesWait();
-    }
-
-    /** Needs no lock. */
-    boolean mayHaveFrames() {
-        FrameQueue current = frames;
-        return current != null && current.mayHaveFrames();
     }
 
     @Nullable
@@ -90,7 +66,7 @@ final class LinkAttachment {
 
     void attachIfNoCallIsInKernel() {
         LinkHandover waiting = taken;
-        if (waiting == null || frames != null || takeover.hasTransfersUnderWay()) {
+        if (waiting == null || attached != null || takeover.hasTransfersUnderWay()) {
             return;
         }
         Reason barred = stream.barred();
@@ -98,9 +74,7 @@ final class LinkAttachment {
             rejectWaitingLink(barred);
             return;
         }
-        frames = waiting.link.frames();
-        sharedLink = waiting.link.sharedLink();
-        sublink = sharedLink == null ? null : waiting.link.notifier();
+        attached = waiting.link;
         stream.attach(requireNonNull(waiting.protocol));
         gate.finish(null);
     }
@@ -108,19 +82,17 @@ final class LinkAttachment {
     /** Gives up a link that was taken and is not attached yet, if there is one. */
     void rejectWaitingLink(Reason reason) {
         LinkHandover waiting = taken;
-        if (waiting != null && frames == null) {
-            StreamProtocol.reject(requireNonNull(waiting.protocol), reason);
+        if (waiting != null && attached == null) {
+            waiting.link.sendControl(FrameType.BYE, reason.number());
             metrics.note(FallbackCause.of(reason));
             release(FallbackCause.of(reason));
             gate.finish(null);
         }
     }
 
-    /** Hands the link, if there is one, back to the listener. Nobody may be watching its descriptor. */
+    /** Hands the link, if there is one, back to the listener. Nobody may be asleep on it. */
     void release(FallbackCause why) {
-        frames = null;
-        sharedLink = null;
-        sublink = null;
+        attached = null;
         if (taken != null) {
             listener.linkEnded(taken.link, why);
             taken = null;

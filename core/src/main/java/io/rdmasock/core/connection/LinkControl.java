@@ -8,8 +8,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.config.Rules;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
@@ -167,12 +166,12 @@ public final class LinkControl {
     /** Allocates all that the connection will need on this link. An error here leaves the stream unharmed, on TCP. */
     private boolean prepare(LinkHandover handover) {
         try {
-            Notifier notifier = handover.link.notifier();
+
             connection.tcp.prepare();
             connection.metrics.prepareFor(handover.link);
             connection.operations.prepareWaiters();
             connection.readiness.prepareForLink(handover.link);
-            notifier.onFailure(connection.background.serveAction());
+
             handover.protocol = connection.stream.prepare(handover.link, handover.parameters);
             connection.takeover.takeOver();
             listener.willTakeLink(handover.link, handover.parameters.required());
@@ -186,8 +185,8 @@ public final class LinkControl {
     /** Moves the stream back to TCP if new rules forbid its link. Not for the reactor. */
     public void applyRules(Rules rules) {
         Reason forbidden = listener.applyRules(rules, () -> {
-            Link link = inspect(connection.attachment::takenLink);
-            return link == null ? null : link.kind();
+            LinkStream link = inspect(connection.attachment::takenLink);
+            return link == null ? null : link.link.channel.kind();
         });
         if (forbidden != null) {
             leaveLink(FallbackCause.of(forbidden));
@@ -227,7 +226,7 @@ public final class LinkControl {
     }
 
     /**
-     * Gives the link up if it has stalled or is idle. Returns the payload that it has carried. Allocates nothing.
+     * Gives the link up if it is idle or serves the stream badly. Returns the payload that it has carried. Allocates nothing.
      *
      * @param periods how many quarters of a second should have passed since the last check
      */
@@ -241,16 +240,7 @@ public final class LinkControl {
         }
         connection.stream.checkLink(periods);
         Traffic traffic = connection.stream.traffic();
-        Link link = connection.attachment.link();
-        if (traffic == null || link == null) {
-            return 0;
-        }
-        traffic.sublinkWakeUps += connection.operations.takeSublinkWakeUps();
-        Reason change = listener.reviewLink(link, traffic, periods);
-        if (change != null) {
-            connection.stream.leave(FallbackCause.of(change));
-        }
-        return traffic.total();
+        return traffic == null ? 0 : traffic.total();
     }
 
     /** The process is about to end, so the stream moves back to TCP for good. */

@@ -1,14 +1,14 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.protocol.LinkParameters;
 import io.rdmasock.core.protocol.LinkProtocol;
 import org.jspecify.annotations.Nullable;
 
 /** A new link on its way from set-up to a connection. Once it is taken, the connection's lock guards it. */
 public final class LinkHandover {
-    final Link link;
+    final LinkStream link;
     final LinkParameters parameters;
 
     @Nullable
@@ -17,7 +17,7 @@ public final class LinkHandover {
     boolean isTaken;
     Reason refusal = Reason.INTERNAL_ERROR;
 
-    public LinkHandover(Link link, LinkParameters parameters) {
+    public LinkHandover(LinkStream link, LinkParameters parameters) {
         this.link = link;
         this.parameters = parameters;
     }

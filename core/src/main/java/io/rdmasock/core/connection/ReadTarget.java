@@ -1,6 +1,6 @@
 package io.rdmasock.core.connection;
 
-import io.rdmasock.core.protocol.Sink;
+import io.rdmasock.core.link.Sink;
 import java.io.IOException;
 
 /** The application's buffers for one read. */

@@ -1,9 +1,7 @@
 package io.rdmasock.core.connection;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rdmasock.core.common.NotInlined;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.protocol.FastPath;
 import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
@@ -35,11 +33,8 @@ final class Readiness implements Waitable.State {
 
     private boolean isStale;
 
-    /** Null until the first link. */
-    private @Nullable Runnable wakeAll;
-
     /** Set while calls may take the fast path. Also read without the lock, as a hint. */
-    private @Nullable FastPath fastPath;
+    private @Nullable LinkStream fastPath;
 
     Readiness(
             StreamProtocol stream,
@@ -61,7 +56,7 @@ final class Readiness implements Waitable.State {
     }
 
     @Nullable
-    FastPath fastPath() {
+    LinkStream fastPath() {
         return fastPath;
     }
 
@@ -94,14 +89,12 @@ final class Readiness implements Waitable.State {
         isStale = false;
         streamFlags = ofStream;
         int now = visibleFlags();
-        fastPath = (now & StreamFlags.FAST_PATH) == 0 ? null : stream.fastPath();
+        fastPath = (now & StreamFlags.FAST_PATH) == 0 ? null : attachment.link();
         published.setRelease(now);
-        interests.update(now, linkFd());
-        boolean rerouted = ((before ^ now) & (StreamFlags.PLAIN | StreamFlags.LINKED)) != 0;
-        if (background.update(streamFlags, activeLink()) || (rerouted && interests.anySleepsOnLink(now))) {
-            armLink();
-        } else {
-            chooseWhomFramesWake(activeLink());
+        interests.update(now);
+        background.update(streamFlags);
+        if (((before ^ now) & (StreamFlags.PLAIN | StreamFlags.LINKED)) != 0) {
+            armLinkIfNeeded();
         }
     }
 
@@ -121,8 +114,8 @@ final class Readiness implements Waitable.State {
     }
 
     /** Updates READABLE, the only flag that the fast path can change. Returns whether it is set. */
-    boolean publishReadable(FastPath used) {
-        boolean isReadable = used.isReadable();
+    boolean publishReadable(LinkStream used) {
+        boolean isReadable = used.unread() > 0;
         if (isReadable != ((streamFlags & StreamFlags.READABLE) != 0)) {
             streamFlags ^= StreamFlags.READABLE;
             published.setRelease(streamFlags);
@@ -132,35 +125,16 @@ final class Readiness implements Waitable.State {
     }
 
     /** Allocates all that waiting on this link will need. */
-    void prepareForLink(Link link) {
+    void prepareForLink(LinkStream link) {
         interests.prepareForLink(link);
-        background.prepareForLink(link.notifier().fd());
-        if (wakeAll == null) {
-            wakeAll = this::onFrames;
-        }
-        link.notifier().onFrames(wakeAll);
+        background.prepareForLink(link);
     }
 
-    /** Waking a lone interest directly touches far less memory. To be called before anybody new may rely on a wake-up. */
-    private void chooseWhomFramesWake(@Nullable Link link) {
-        if (link != null && link.sharedLink() != null) {
-            Interest only = background.watchesLink() ? null : interests.only();
-            link.notifier().onFrames(only != null ? only : requireNonNull(wakeAll));
-        }
-    }
-
-    /** Wakes all who would watch the link's descriptor if it had one. Runs without the lock. */
-    private void onFrames() {
-        interests.onFrames();
-        background.onFrames();
-    }
-
-    /** To be called before the link is closed, since the number of its descriptor will then be free for reuse. */
+    /** To be called before the connection's end on the link is closed. */
     void stopWatchingLink() {
         fastPath = null;
         isStale = true;
-        background.stopWatchingLink();
-        interests.update(published.get() & ~StreamFlags.ALL_EVENTS, Interest.NO_FD);
+        interests.linkEnded();
     }
 
     /** Wakes all who wait on a connection that was closed or reset. It does not look at the stream. */
@@ -170,17 +144,15 @@ final class Readiness implements Waitable.State {
         if (lifecycle.isClosed()) {
             interests.close();
         } else {
-            interests.update(StreamFlags.ALL_EVENTS, Interest.NO_FD);
+            interests.update(StreamFlags.ALL_EVENTS);
         }
     }
 
     @Override
-    public int linkFd() {
-        Link link = activeLink();
-        return link == null ? Interest.NO_FD : link.notifier().fd();
-    }
-
-    private @Nullable Link activeLink() {
+    public @Nullable LinkStream link() {
+        if (fastPath != null) {
+            return fastPath;
+        }
         return lifecycle.hasStream() ? attachment.link() : null;
     }
 
@@ -188,7 +160,6 @@ final class Readiness implements Waitable.State {
     public boolean add(Interest interest) {
         if (!lifecycle.isClosed()) {
             interests.add(interest, attachment.takenLink());
-            chooseWhomFramesWake(attachment.takenLink());
         }
         return !lifecycle.isClosed();
     }
@@ -198,37 +169,36 @@ final class Readiness implements Waitable.State {
         interests.remove(interest);
     }
 
-    @Override
-    public void armLink() {
-        Link link = activeLink();
-        if (link != null) {
-            chooseWhomFramesWake(link);
-            link.notifier().arm();
-            pollLink();
+    /** For when a wish may have been used up without waking anybody. */
+    void armLinkIfNeeded() {
+        if (interests.anySleepsOnLink(published.get())) {
+            armLink();
         }
     }
 
     /** The fast path keeps the rest of the protocol out of the code that runs for each sleep. */
-    @NotInlined
-    private void pollLink() {
-        FastPath path = isStale ? null : fastPath;
-        if (path != null && path.poll() != FastPath.SLOW_PATH) {
-            publishReadable(path);
+    @Override
+    public void armLink() {
+        LinkStream link = link();
+        if (link == null) {
+            return;
+        }
+        interests.arm(link, published.get());
+        if (isQuick() && FastPath.poll(link)) {
+            publishReadable(link);
         } else {
-            stream.poll();
-            publish();
+            pollStream();
         }
     }
 
-    @Override
-    public void onLinkWake() {
-        Link link = activeLink();
-        if (link != null) {
-            link.notifier().clear();
-            pollLink();
-            if (background.watchesLink() || interests.anySleepsOnLink(published.get())) {
-                armLink();
-            }
-        }
+    @NotInlined
+    private void pollStream() {
+        stream.poll();
+        publish();
+    }
+
+    /** Whether the flags are up to date, and only READABLE can change without the reactor hearing of it. */
+    boolean isQuick() {
+        return fastPath != null && !isStale;
     }
 }

@@ -176,7 +176,7 @@ public final class SocketOperations {
     /** Returns false if the socket is closed or not connected yet, which the JDK then reports in its own way. */
     private boolean beginStreamCall() throws IOException {
         lifecycle.throwIfReset();
-        connection.background.applicationCalled();
+
         return lifecycle.isOpen() && connection.gate.isOpen();
     }
 
@@ -251,15 +251,9 @@ public final class SocketOperations {
 
     void prepareWaiters() {
         if (writer == null) {
-            reader = new BlockingWaiter(connection, socket.fd(), StreamFlags.READABLE, new AdaptiveSpin(spinNanos));
-            writer = new BlockingWaiter(connection, socket.fd(), StreamFlags.WRITABLE, new AdaptiveSpin(spinNanos));
+            reader = new BlockingWaiter(connection, StreamFlags.READABLE, new AdaptiveSpin(spinNanos));
+            writer = new BlockingWaiter(connection, StreamFlags.WRITABLE, new AdaptiveSpin(spinNanos));
         }
-    }
-
-    /** See {@link BlockingWaiter#takeSublinkWakeUps}. */
-    long takeSublinkWakeUps() {
-        BlockingWaiter waiter = reader;
-        return waiter == null ? 0 : waiter.takeSublinkWakeUps();
     }
 
     /** Waits until a read or a write may get further. It can return early. A negative time-out means none. */

@@ -1,6 +1,6 @@
 package io.rdmasock.core.connection;
 
-import io.rdmasock.core.protocol.Source;
+import io.rdmasock.core.link.Source;
 import java.io.IOException;
 
 /** The application's bytes for one write. */

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.core.common.InternalErrors;
-import io.rdmasock.core.protocol.Chunk;
+import io.rdmasock.core.link.Chunk;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +23,10 @@ final class ChunkPool {
     /** Growth is due when fewer chunks than this are free. */
     private static final int RESERVE = CHUNKS_PER_MAPPING / 2;
 
-    /** This many free chunks keep their pages. The pages of any others go back to the kernel. */
-    private static final int MAX_RESIDENT = 32;
+    /** Free chunks keep this much of their pages. The pages of any others go back to the kernel. */
+    private static final int MAX_RESIDENT_BYTES = 4 << 20;
+
+    private static final int PAGE_BYTES = 4096;
 
     private static final byte[] ZEROS = new byte[4096];
 
@@ -32,7 +34,7 @@ final class ChunkPool {
     private @Nullable Chunk resident;
     private @Nullable Chunk vacant;
 
-    private int residentCount;
+    private int residentBytes;
     private int freeCount;
 
     /** Makes sure that there are free chunks to spare. */
@@ -71,7 +73,7 @@ final class ChunkPool {
         Chunk chunk = resident != null ? resident : requireNonNull(vacant);
         if (resident != null) {
             resident = chunk.next;
-            residentCount--;
+            residentBytes -= chunk.residentBytes;
         } else {
             vacant = chunk.next;
         }
@@ -82,6 +84,7 @@ final class ChunkPool {
 
     /** The chunk is erased outside the lock, and joins a list only afterwards. */
     void giveBack(Chunk chunk) {
+        chunk.residentBytes = Math.max(chunk.residentBytes, (chunk.dirtyBytes | (PAGE_BYTES - 1)) + 1);
         boolean keepsPages = hasRoomForResident();
         if (keepsPages) {
             for (int done = 0; done < chunk.dirtyBytes; done += ZEROS.length) {
@@ -89,20 +92,21 @@ final class ChunkPool {
             }
         } else {
             Memory.discardPages(chunk.memory, chunk.start, chunk.length);
+            chunk.residentBytes = 0;
         }
         chunk.dirtyBytes = 0;
         add(chunk, keepsPages);
     }
 
     private synchronized boolean hasRoomForResident() {
-        return residentCount < MAX_RESIDENT;
+        return residentBytes < MAX_RESIDENT_BYTES;
     }
 
     private synchronized void add(Chunk chunk, boolean isResident) {
         if (isResident) {
             chunk.next = resident;
             resident = chunk;
-            residentCount++;
+            residentBytes += chunk.residentBytes;
         } else {
             chunk.next = vacant;
             vacant = chunk;

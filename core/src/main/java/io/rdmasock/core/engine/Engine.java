@@ -18,12 +18,12 @@ import io.rdmasock.core.connection.ConnectionContext;
 import io.rdmasock.core.connection.ConnectionListener;
 import io.rdmasock.core.connection.PlainSocket;
 import io.rdmasock.core.link.LinkInfo;
+import io.rdmasock.core.link.LinkTerms;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.metrics.Usage;
 import io.rdmasock.core.protocol.StreamConfig;
-import io.rdmasock.core.setup.EarlyOfferScheduler;
 import io.rdmasock.core.setup.LinkAcceptor;
 import io.rdmasock.core.setup.LinkConnector;
 import io.rdmasock.core.setup.LinkListener;
@@ -54,7 +54,6 @@ public final class Engine {
     private final ConnectionContext context;
     private final LinkManager links;
     private final LinkAcceptor acceptor;
-    private final EarlyOfferScheduler earlyOffers;
 
     /** For an engine whose links need no check. */
     public Engine(Rules rules, Settings settings) {
@@ -64,7 +63,7 @@ public final class Engine {
     /** @param firstLinkCheck runs on the reactor before each link, and returns why no link may be made, or null */
     public Engine(Rules rules, Settings settings, @Nullable Supplier<@Nullable FallbackCause> firstLinkCheck) {
         StreamConfig config = new StreamConfig(
-                settings.numberOr(Setting.EAGER_LIMIT, StreamConfig.ONE_FRAME),
+                settings.numberOr(Setting.EAGER_LIMIT, LinkTerms.OWN_EAGER_LIMIT),
                 settings.number(Setting.STALL_TIMEOUT),
                 settings.number(Setting.IDLE_TIMEOUT),
                 settings.number(Setting.ZERO_COPY));
@@ -73,7 +72,7 @@ public final class Engine {
                 new SystemEnvironment(queued), config, settings.number(Setting.SPIN), reactor, totals, live, warmUp);
         links = new LinkManager(reactor, settings, context.environment(), config, queued, warmUp, firstLinkCheck);
         acceptor = new LinkAcceptor(links, rules);
-        earlyOffers = new EarlyOfferScheduler(links);
+
         // Not lambdas, which would take long to link during start-up.
         GiveUp.onGivingUp(new Runnable() {
             @Override
@@ -142,7 +141,7 @@ public final class Engine {
     }
 
     public List<LinkInfo> sharedLinks() {
-        return links.sharedLinks.list();
+        return links.open.list(true);
     }
 
     public Reactor reactor() {
@@ -171,7 +170,7 @@ public final class Engine {
             for (Connection connection : live) {
                 connection.linkControl.leaveLink(FallbackCause.of(Reason.SWITCHED_OFF));
             }
-            links.sharedLinks.endAll(FallbackCause.of(Reason.SWITCHED_OFF));
+            links.open.retireAll(FallbackCause.of(Reason.SWITCHED_OFF));
         }
     }
 
@@ -207,8 +206,7 @@ public final class Engine {
         if (policy.required()) {
             links.prepareSoon();
         }
-        Connection connection =
-                add(socket, addresses, policy.required(), new LinkConnector(links, earlyOffers, policy, server));
+        Connection connection = add(socket, addresses, policy.required(), new LinkConnector(links, policy, server));
         followReloadsSince(rules, connection);
         return connection;
     }

@@ -4,12 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.LibC;
-import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.QueueBudget;
-import io.rdmasock.core.protocol.Chunk;
-import io.rdmasock.core.protocol.Environment;
+import io.rdmasock.core.link.Chunk;
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.wire.Nonce;
 import org.jspecify.annotations.Nullable;
 
@@ -56,12 +55,6 @@ final class SystemEnvironment implements Environment {
     @Override
     public void returnChunk(Chunk chunk) {
         chunks.giveBack(chunk);
-    }
-
-    @Override
-    public void trimChunk(Chunk chunk, int keptBytes) {
-        Memory.discardPages(chunk.memory, chunk.start + keptBytes, chunk.length - keptBytes);
-        chunk.dirtyBytes = keptBytes;
     }
 
     @Override

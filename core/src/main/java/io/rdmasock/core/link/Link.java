@@ -1,59 +1,133 @@
 package io.rdmasock.core.link;
 
-import io.rdmasock.core.common.LinkKind;
-import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.wire.AddressPair;
-import io.rdmasock.core.wire.LinkRefusedException;
-import java.io.IOException;
+import io.rdmasock.core.common.FallbackCause;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reliable, ordered channel to the peer's agent. It carries frames and rendezvous writes, and knows nothing of what
- * they mean.
+ * Carries the streams of many connections between two processes. It never blocks on the peer and has no thread.
  *
- * <p>No method of a link or of its parts blocks. None needs the heap, except {@link #info}: where an RDMA link
- * registers memory or describes a failure, it goes without if the heap is full. A link that breaks does nothing from
- * then on, and says why in {@link Notifier#failure}. Its buffers stay valid until {@link #close}.
- *
- * <p>The lock of the connection that holds the link guards the link and its parts.
+ * <p>The connector gives each stream a number, which is free again once both ends have closed the stream. So nothing of
+ * one connection can reach the next. The link's monitor guards the table, and is taken after a connection's lock.
+ * Streams are added only on the reactor, and nothing else allocates.
  */
-public interface Link {
-    LinkKind kind();
+public abstract class Link {
+    public static final int MAX_STREAMS = 1024;
 
-    FrameQueue frames();
+    private static final AtomicLong NUMBERS = new AtomicLong();
 
-    /** Null if the link carries only frames. */
-    @Nullable
-    RendezvousWriter rendezvous();
+    public final Channel channel;
+    public final LinkTerms terms;
+    public final LinkWaits waits;
 
-    Notifier notifier();
+    /** Tells the links of a process apart, for operators. */
+    public final long number = NUMBERS.incrementAndGet();
 
-    LinkInfo info();
+    /** The unanswered cuts of all streams. Threads that race may pass the limit a little. */
+    public final AtomicInteger cutsUnderWay = new AtomicInteger();
 
-    /** Null unless this is a sublink. Needs no lock. */
-    default @Nullable SharedNotifier sharedLink() {
-        return null;
+    /** How many numbers there are. */
+    protected final int capacity;
+
+    private final BitSet taken;
+
+    // Written under the monitor, and also read without it.
+    private volatile @Nullable LinkStream[] streams = new LinkStream[1];
+    private volatile int openStreams;
+    private volatile @Nullable FallbackCause failure;
+
+    protected Link(Channel channel, LinkTerms terms, LinkWaits waits, int mostStreams) {
+        this.channel = channel;
+        this.terms = terms;
+        this.waits = waits;
+        capacity = terms.isShared() ? mostStreams : 1;
+        taken = new BitSet(capacity);
     }
 
-    /** For a shared link: throws unless its peer may speak for the other end of this connection. For the reactor. */
-    default void checkJoin(AddressPair addresses) throws IOException, LinkRefusedException {}
+    /** Makes the end of a stream. If this throws, nothing has changed. */
+    protected abstract LinkStream newStream(int number);
 
-    /** Is called a few times a second, so that the link can give back memory that it does not use. */
-    default void review() {}
+    /** For the listener: the next stream that the connector has opened, whose first control frame is JOIN. */
+    public abstract @Nullable LinkStream accept();
 
-    /** The rail as the rule names it, or an empty string. */
-    default String rail() {
-        return "";
+    /** To be called four times a second. A link counts these calls and not time, so that a pause is no stall. */
+    public abstract void review(long reviewsUntilStall);
+
+    /** Ends the link. Its streams keep what has arrived, and can take back what has not. */
+    public abstract void fail(FallbackCause why);
+
+    /** There is reason to think that the link has died, so it should find out soon. */
+    public void suspect() {}
+
+    /** Frees the numbers of the streams that the peer has closed too. Called under the monitor. */
+    protected void reap() {}
+
+    /** For the connector. Returns null if no number is free. */
+    public final synchronized @Nullable LinkStream open() {
+        return hasRoom() ? add(taken.nextClearBit(0)) : null;
     }
 
-    /** Whether there is another rail that is worth trying, so that a stream should not wait long for this link. */
-    default boolean hasOtherRails() {
-        return false;
+    public final synchronized boolean hasRoom() {
+        reap();
+        return failure == null && taken.nextClearBit(0) < capacity;
     }
 
-    /** Says why the link is about to be closed. */
-    default void ending(Reason why) {}
+    protected final synchronized LinkStream add(int number) {
+        if (number >= streams.length) {
+            streams = Arrays.copyOf(streams, Math.min(capacity, 2 * number));
+        }
+        LinkStream stream = newStream(number);
+        taken.set(number);
+        streams[number] = stream;
+        openStreams = openStreams + 1;
+        return stream;
+    }
 
-    /** Can be called again, also after a call that threw. Nothing is ever released twice. */
-    void close();
+    /** Needs no lock. */
+    protected final @Nullable LinkStream stream(int number) {
+        @Nullable LinkStream[] all = streams;
+        return number < all.length ? all[number] : null;
+    }
+
+    /** Counts this end's close of a stream, once. */
+    protected final synchronized void closed(LinkStream stream) {
+        if (!stream.isClosed) {
+            stream.isClosed = true;
+            openStreams = openStreams - 1;
+        }
+    }
+
+    /** Called under the monitor. */
+    protected final void free(int number) {
+        streams[number] = null;
+        taken.clear(number);
+    }
+
+    public final int openStreams() {
+        return openStreams;
+    }
+
+    /** Once this is set, nothing more is sent or arrives. */
+    public final @Nullable FallbackCause failure() {
+        return failure;
+    }
+
+    /** Called under the monitor. The first cause stands. */
+    protected final void setFailure(FallbackCause why) {
+        if (failure == null) {
+            failure = why;
+        }
+    }
+
+    /** Has each open stream looked at, as after a failure. */
+    public final void notifyStreams() {
+        for (LinkStream stream : streams) {
+            if (stream != null) {
+                stream.notifyOwner();
+            }
+        }
+    }
 }

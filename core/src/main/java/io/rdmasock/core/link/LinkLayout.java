@@ -3,7 +3,7 @@ package io.rdmasock.core.link;
 import io.rdmasock.core.wire.Window;
 
 /**
- * The sizes of one direction of a link. Both ends must agree on them.
+ * The sizes of one direction of a queue pair. Both ends must agree on them.
  *
  * @param slots how many frames can be outstanding; a power of two
  * @param slotBytes the distance between slots
@@ -17,12 +17,6 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
 
     private static final int RDMA_SLOT_BYTES = 33 * 64;
 
-    /** A slot is two cache lines, which CPUs fetch together. Longer slots make a stream of small writes slower. */
-    public static final LinkLayout SHM = new LinkLayout(1024, 128, 2 << 20, 128 << 10, 4096);
-
-    /** A shared link has the same frames on both kinds of link. */
-    public static final LinkLayout SHARED_SHM = ofFramesOnly(256, RDMA_SLOT_BYTES);
-
     public static final LinkLayout RDMA = ofRdma(Window.SMALLEST);
 
     /** A window is sized for at least this round trip, since queues in the fabric add to the shortest one. */
@@ -33,10 +27,6 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
 
     public static LinkLayout ofRdma(Window window) {
         return new LinkLayout(window.slots(), RDMA_SLOT_BYTES, window.rendezvousBytes(), 128 << 10, 4096);
-    }
-
-    public static LinkLayout ofFramesOnly(int slots, int slotBytes) {
-        return new LinkLayout(slots, slotBytes, 0, 0, 1);
     }
 
     /** The window that lets one stream fill an RDMA port. */

@@ -15,11 +15,6 @@ public interface LinkRequest {
         return true;
     }
 
-    /** Whether the offer has come over a shared link, and is for a sublink. */
-    default boolean isJoin() {
-        return false;
-    }
-
     /** Calls {@code callback} exactly once, unless it throws a refusal. The caller then has to call {@link #refuse}. */
     void accept(Answer answer, RdmaOptions options, LinkCallback callback) throws LinkRefusedException;
 

@@ -25,9 +25,6 @@ public interface RendezvousWriter {
     /** Frees what {@link #useGrant} took, if anything. The peer has acknowledged every write. */
     void dropGrant();
 
-    /** Copies the next {@code length} bytes of the payload to {@code offset} in the buffer from {@link #useGrant}. */
-    void copy(int offset, int length, Payload payload);
-
     /**
      * Sends a range of that buffer to the same place in the peer's. It arrives ahead of the frame that is sent next. The
      * range is free for other bytes once the peer has acknowledged that frame.

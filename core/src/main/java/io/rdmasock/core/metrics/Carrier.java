@@ -7,6 +7,6 @@ import io.rdmasock.core.common.LinkKind;
  *
  * @param device empty unless the link is RDMA
  * @param rail empty unless the link is on one of a rule's rails
- * @param sharedLink the number of the shared link, or 0 for a connection's own link
+ * @param sharedLink the number of the link, or 0 if it may carry only one stream
  */
 public record Carrier(LinkKind kind, String device, String rail, long sharedLink) {}

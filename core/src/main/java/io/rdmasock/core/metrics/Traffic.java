@@ -14,12 +14,6 @@ public final class Traffic {
 
     public long zeroCopyRegistrations;
 
-    /** The reads and writes that moved payload. Kept for one link only, and not added up. */
-    public long calls;
-
-    /** How often the connection's reader has slept on a sublink until it was woken. Not added up either. */
-    public long sublinkWakeUps;
-
     public void add(Traffic other) {
         eagerSent += other.eagerSent;
         eagerReceived += other.eagerReceived;

@@ -1,5 +1,7 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.ProtocolViolation;
 import io.rdmasock.core.wire.FrameType;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
@@ -15,7 +17,7 @@ final class CountReceiver {
     /** Of the samples that the peer has too. */
     final Checksum digest = new CRC32C();
 
-    private final FrameChannel frames;
+    private final LinkStream link;
     private final CountingTcp tcp;
     private final Inbound inbound;
     private final Tail latest = new Tail();
@@ -34,8 +36,8 @@ final class CountReceiver {
     private long sampledBytes;
     private long peersOdds;
 
-    CountReceiver(FrameChannel frames, CountingTcp tcp, Inbound inbound) {
-        this.frames = frames;
+    CountReceiver(LinkStream link, CountingTcp tcp, Inbound inbound) {
+        this.link = link;
         this.tcp = tcp;
         this.inbound = inbound;
     }
@@ -83,7 +85,7 @@ final class CountReceiver {
             sampleBytes = (int) Math.min(sample.lengthUpTo(count), count - sampledUpTo);
             inbound.readAheadTo(0);
             tcp.socket.acknowledgeNow();
-            frames.sendControl(FrameType.COUNTED, count, sampleBytes, 0);
+            link.sendControl(FrameType.COUNTED, count, sampleBytes, 0);
         }
     }
 

@@ -1,5 +1,9 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.ProtocolViolation;
+import io.rdmasock.core.link.Source;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Nonce;
 import java.util.concurrent.TimeUnit;
@@ -73,7 +77,7 @@ final class CountSender {
     /** Of the samples that the peer has too. */
     final Checksum digest = new CRC32C();
 
-    private final FrameChannel frames;
+    private final LinkStream link;
     private final CountingTcp tcp;
     private final Outbound outbound;
     private final Environment environment;
@@ -115,12 +119,12 @@ final class CountSender {
     private long holdNanos = FIRST_HOLD_NANOS;
     private long vainNanosLeft = VAIN_HOLDS_NANOS;
 
-    CountSender(FrameChannel frames, CountingTcp tcp, Outbound outbound, Environment environment) {
-        this.frames = frames;
+    CountSender(LinkStream link, CountingTcp tcp, Outbound outbound, Environment environment) {
+        this.link = link;
         this.tcp = tcp;
         this.outbound = outbound;
         this.environment = environment;
-        cutsUnderWay = frames.queue instanceof Sublink sublink ? sublink.cutsUnderWay() : new AtomicInteger();
+        cutsUnderWay = link.link.cutsUnderWay;
     }
 
     void start(boolean isRequired) {
@@ -289,7 +293,7 @@ final class CountSender {
         if (!outbound.isPlain()) {
             overtake();
         }
-        frames.sendControl(FrameType.COUNT, leastCount);
+        link.sendControl(FrameType.COUNT, leastCount);
     }
 
     /** Whether a write may go to the kernel while the stream stands. Unless it is corked, that ends the round. */
@@ -353,7 +357,7 @@ final class CountSender {
         holdNanos = Math.max(holdNanos, Math.min(2 * (environment.now() - askedAt), LONGEST_HOLD_NANOS));
         release(Step.IDLE);
         if (!hasStood) {
-            frames.sendControl(FrameType.COMPARED, 0);
+            link.sendControl(FrameType.COMPARED, 0);
             if (!hasMatched) {
                 deadline = environment.now() + (voidRounds < VOID_ROUNDS_TO_SKIP_SAMPLE ? sampleNanos : 0);
             }
@@ -369,7 +373,7 @@ final class CountSender {
             sample.addLastTo(digest, common);
             odds = Math.min(StreamCheck.ENOUGH_ODDS, odds * placesToCut);
         }
-        frames.sendControl(FrameType.COMPARED, odds, common, 0);
+        link.sendControl(FrameType.COMPARED, odds, common, 0);
         return Finding.SAME;
     }
 

@@ -1,10 +1,11 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.ByteQueue;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Counts every byte on the TCP socket, and keeps an error that the agent took from it for the application. */
-final class CountingTcp {
+final class CountingTcp implements ByteQueue.Io {
     final Tcp socket;
 
     long bytesRead;
@@ -33,7 +34,8 @@ final class CountingTcp {
         this.socket = socket;
     }
 
-    int read(ByteBuffer target, int index, int length) {
+    @Override
+    public int read(ByteBuffer target, int index, int length) {
         int result = noted(socket.read(target, index, length));
         if (readTail != null && result > 0) {
             readTail.add(bytesRead, target, index, result);
@@ -42,7 +44,8 @@ final class CountingTcp {
         return result;
     }
 
-    int write(ByteBuffer source, int index, int length) {
+    @Override
+    public int write(ByteBuffer source, int index, int length) {
         int result = noted(socket.write(source, index, length));
         if (writtenTail != null && result > 0) {
             writtenTail.add(bytesWritten, source, index, result);

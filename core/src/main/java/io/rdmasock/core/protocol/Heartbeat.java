@@ -1,5 +1,6 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.LinkStream;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -16,11 +17,15 @@ final class Heartbeat {
     static final byte BYTE = 0;
 
     private final CountingTcp tcp;
+    private final LinkStream link;
+    private final int quickWriteBytes;
     private long tcpBytes = -1;
     private long silentSince;
     private boolean isDue;
 
-    Heartbeat(CountingTcp tcp) {
+    Heartbeat(CountingTcp tcp, LinkStream link) {
+        this.link = link;
+        quickWriteBytes = link.quickWriteBytes;
         this.tcp = tcp;
     }
 
@@ -30,16 +35,18 @@ final class Heartbeat {
             tcpBytes = tcp.bytesRead + tcp.bytesWritten;
             silentSince = now;
         }
-        isDue = now - silentSince >= PERIOD_NANOS;
+        setDue(now - silentSince >= PERIOD_NANOS);
     }
 
-    boolean isDue() {
-        return isDue;
+    /** The fast path knows nothing of heartbeats. */
+    private void setDue(boolean due) {
+        isDue = due;
+        link.quickWriteBytes = due ? 0 : quickWriteBytes;
     }
 
     void sendIfDue(Outbound outbound) {
         if (isDue) {
-            isDue = false;
+            setDue(false);
             outbound.sendHeartbeat();
         }
     }

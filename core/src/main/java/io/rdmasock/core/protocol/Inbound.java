@@ -2,6 +2,10 @@ package io.rdmasock.core.protocol;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.link.ByteQueue;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.Sink;
 import io.rdmasock.core.wire.Commit;
 import io.rdmasock.core.wire.Resume;
 import java.nio.ByteBuffer;
@@ -88,6 +92,10 @@ final class Inbound {
     private @Nullable LinkProtocol linkProtocol;
 
     private long deliveredByLink;
+
+    /** Whether the link has delivered all that the peer wrote to it, so that a FIN needs no RESUME before it. */
+    private boolean isWhole;
+
     private long replayToDrop;
     private long replayToKeep;
 
@@ -154,32 +162,34 @@ final class Inbound {
 
     /** Whether the link alone has what the application reads next. */
     boolean allowsFastPath() {
-        return route == Route.LINK && linkProtocol != null && readAheadQueue.isEmpty();
+        return link() != null && readAheadQueue.isEmpty() && !hasWholeResume();
+    }
+
+    /** Null unless the direction is on a link. */
+    private @Nullable LinkStream link() {
+        return route == Route.LINK && linkProtocol != null ? linkProtocol.link : null;
     }
 
     long unreadBytes() {
-        return readAheadQueue.remaining() + (linkProtocol == null ? 0 : linkProtocol.receiver.heldBytes());
+        LinkStream link = link();
+        return readAheadQueue.remaining() + (link == null ? 0 : link.unread());
     }
 
     long read(Sink sink) {
-        long total = readAheadQueue.isEmpty() ? 0 : readAheadQueue.drainTo(sink);
-        LinkProtocol current = linkProtocol;
-        if (current != null && route == Route.LINK) {
-            total += current.receiver.moveTo(sink, sink.remaining());
-            current.frames.setConsumed(current.receiver.receivedBytes() - unreadBytes());
-        }
-        return total;
+        long total = readAheadQueue.isEmpty() ? 0 : readAheadQueue.drainTo(sink, sink.remaining());
+        LinkStream link = link();
+        return link == null ? total : total + link.read(sink, sink.remaining());
     }
 
-    /** Moves unread payload off the link, which frees its slots. Returns false if the process has no room for it. */
-    boolean tryReadAheadFromLink() {
-        if (linkProtocol != null) {
-            if (linkProtocol.receiver.heldBytes() > readAheadRoom()) {
-                return false;
-            }
-            linkProtocol.receiver.moveTo(readAheadQueue, Long.MAX_VALUE);
-        }
-        return true;
+    /** Whether the process has room for what is unread on the link. Otherwise that stays there until it is read. */
+    boolean mayDetach() {
+        LinkStream link = link();
+        return link == null || link.unread() <= readAheadRoom();
+    }
+
+    /** Whether RESUME has come, and waits for the link's last bytes to arrive or to be read. */
+    boolean hasWholeResume() {
+        return route == Route.LINK && headerBytes == Resume.BYTES;
     }
 
     /** A stream that is ending has to tell the peer's unread bytes from later ones, and frees them soon. */
@@ -271,23 +281,21 @@ final class Inbound {
         }
     }
 
-    /**
-     * Takes nothing more from the link. The replay will bring the bytes that the link did not deliver.
-     *
-     * @param expectsReplay whether unread bytes may be left to the replay if the process has no room for them
-     */
-    void detach(boolean expectsReplay) {
-        if (linkProtocol != null) {
-            // At least a byte stays, because the application may have been told that it can read.
-            linkProtocol.receiver.moveTo(readAheadQueue, expectsReplay ? Math.max(1, readAheadRoom()) : Long.MAX_VALUE);
-            deliveredByLink = linkProtocol.receiver.receivedBytes() - linkProtocol.receiver.heldBytes();
-            if (route == Route.LINK) {
-                linkProtocol.inboundEnded();
-            } else if (route == Route.ARMED && !requireNonNull(armed).isAnnounced) {
-                disarm();
-            }
-            linkProtocol = null;
+    /** Takes the rest of the link's bytes. A replay will bring those that the link did not deliver. */
+    void detach() {
+        LinkProtocol current = linkProtocol;
+        if (current == null) {
+            return;
         }
+        if (route == Route.LINK) {
+            current.link.readAhead(readAheadQueue);
+            deliveredByLink = current.link.consumed();
+            isWhole = current.isAllThatPeerWrote(deliveredByLink, sawEnd);
+            current.inboundEnded();
+        } else if (route == Route.ARMED && !requireNonNull(armed).isAnnounced) {
+            disarm();
+        }
+        linkProtocol = null;
     }
 
     /** Whether the protocol has a use for bytes from TCP. */
@@ -299,18 +307,19 @@ final class Inbound {
                                 ? readAheadQueue.isEmpty()
                                 : ((peerClosed && isInReplay()) || wantsSample()) && !readerInKernel);
             case ARMED -> !readerInKernel && (bytesBeforeMark() == 0 || roomToReadAhead() > 0);
-            case LINK, REPLAY -> true;
+            case LINK -> !hasWholeResume();
+            case REPLAY -> true;
             case FAILED -> false;
         };
     }
 
     /** Whether the protocol expects bytes from TCP now, so that looking for them is worth a system call. */
     boolean expectsTcp() {
-        return route == Route.LINK ? linkProtocol == null || linkProtocol.peerLeft() : wantsTcp();
+        return route == Route.LINK ? linkProtocol == null || linkProtocol.peerLeft() || hasWholeResume() : wantsTcp();
     }
 
     void pollTcp() {
-        int result = 1;
+        int result = hasWholeResume() ? takeResume() : 1;
         while (result > 0 && wantsTcp()) {
             result = switch (route) {
                 case ARMED -> bytesBeforeMark() > 0 ? readUpToMark() : readCommit();
@@ -374,6 +383,7 @@ final class Inbound {
             committedAt = environment.now();
             heartbeats = 0;
             deliveredByLink = 0;
+            isWhole = false;
             // The true sender has moved short of the orphan's offset, so the orphan was not its move.
             hasOrphan = false;
             route = Route.LINK;
@@ -398,17 +408,22 @@ final class Inbound {
 
     private int readResume() {
         int result = readHeader(Resume.BYTES);
-        if (headerBytes < Resume.BYTES) {
-            return result;
+        return headerBytes < Resume.BYTES ? result : takeResume();
+    }
+
+    private int takeResume() {
+        ByteBuffer resume = requireNonNull(header);
+        LinkProtocol current = linkProtocol;
+        if (current != null) {
+            current.poll();
+            if (current.isStillToDeliver(Resume.from(resume)) || !mayDetach()) {
+                return Tcp.WOULD_BLOCK;
+            }
         }
         headerBytes = 0;
-        LinkProtocol left = linkProtocol;
-        detach(true);
-        if (left != null) {
-            // The link may go on in the other direction, whose acknowledgements need these slots.
-            left.receiver.discard();
-        }
-        ByteBuffer resume = requireNonNull(header);
+        detach();
+        // The peer's next write must not wait for this under Nagle's algorithm.
+        tcp.socket.acknowledgeNow();
         if (!Resume.isValid(resume, deliveredByLink)) {
             return Tcp.RESET;
         }
@@ -416,7 +431,7 @@ final class Inbound {
         replayToKeep = Resume.to(resume) - deliveredByLink;
         replayEnd = tcp.bytesRead + replayToDrop + replayToKeep;
         route = replayToDrop + replayToKeep > 0 ? Route.REPLAY : Route.TCP;
-        return result;
+        return Resume.BYTES;
     }
 
     /**
@@ -446,9 +461,16 @@ final class Inbound {
             disarm();
         }
         sawEnd = true;
+        if (route == Route.LINK && linkProtocol != null) {
+            linkProtocol.poll();
+            detach();
+        }
+        if (result == 0 && route == Route.LINK && headerBytes == 0 && isWhole) {
+            route = Route.TCP;
+        }
         if (result < 0 || route != Route.TCP || (peerClosed && isInReplay())) {
             // After COMMIT, an end that comes before the replay is whole means that the sender died with bytes unsent.
-            detach(false);
+            detach();
             failure = result < 0 ? result : Tcp.RESET;
             route = Route.FAILED;
         }

@@ -1,10 +1,12 @@
 package io.rdmasock.core.protocol;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.Notifier;
-import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.ProtocolViolation;
 import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Nonce;
@@ -25,16 +27,13 @@ public final class LinkProtocol {
         }
     }
 
-    final Link link;
-    final FrameChannel frames;
-    final LinkSender sender;
-    final LinkReceiver receiver;
+    final LinkStream link;
     final MoveSender move;
     final StreamCheck check;
     final Heartbeat heartbeat;
-    final Traffic traffic = new Traffic();
+
     final LinkParameters parameters;
-    final FastPath fastPath;
+
     final Watchdog watchdog;
     final RoundTripTimer roundTrip;
 
@@ -44,7 +43,6 @@ public final class LinkProtocol {
         ENDED
     }
 
-    private final Notifier notifier;
     private final Inbound inbound;
     private final Outbound outbound;
     private final CountingTcp tcp;
@@ -55,13 +53,20 @@ public final class LinkProtocol {
     private boolean peerLeft;
     private boolean peerClosed;
     private boolean proven;
-    private boolean needsProbe;
+
     private @Nullable FallbackCause end;
-    /** A frame that was taken from the link and not yet acted on. */
-    private @Nullable ControlFrame control;
+
+    /** All that the peer has written to the link, once it has left. */
+    private long peersTotal;
+
+    /** Why this end is leaving. It has said BYE, and takes the peer's bytes until that has heard of it. */
+    @Nullable
+    FallbackCause leaving;
+
+    private final ControlFrame control = new ControlFrame();
 
     LinkProtocol(
-            Link link,
+            LinkStream link,
             LinkParameters parameters,
             Inbound inbound,
             Outbound outbound,
@@ -74,17 +79,16 @@ public final class LinkProtocol {
         this.tcp = tcp;
         this.environment = environment;
         this.link = link;
-        notifier = link.notifier();
-        frames = new FrameChannel(link);
-        sender = new LinkSender(frames, link.rendezvous(), traffic, config.eagerLimit());
-        receiver = new LinkReceiver(frames, link.rendezvous(), traffic);
-        roundTrip = new RoundTripTimer(frames);
-        move = new MoveSender(
-                parameters.required(), !parameters.connector() || parameters.accepted(), link.sharedLink() != null);
-        check = new StreamCheck(parameters, frames, move, inbound, outbound, tcp, environment);
-        heartbeat = new Heartbeat(tcp);
-        fastPath = new FastPath(this);
+        roundTrip = new RoundTripTimer(link);
+        move = new MoveSender(parameters.required(), !parameters.connector() || parameters.accepted());
+        check = new StreamCheck(parameters, link, move, inbound, outbound, tcp, environment);
+        heartbeat = new Heartbeat(tcp, link);
         watchdog = new Watchdog(this, outbound, config, environment.now());
+    }
+
+    /** The cause in a BYE. Allocates nothing. */
+    public static FallbackCause saidByPeer(long reason) {
+        return requireNonNull(SAID_BY_PEER.get(Reason.ofNumber(reason, Reason.LINK_FAILED)));
     }
 
     void start() {
@@ -95,16 +99,37 @@ public final class LinkProtocol {
     /** Why the link can't go on, if it can't. */
     @Nullable
     FallbackCause end() {
-        return end != null ? end : notifier.failure();
+        return end != null ? end : link.failure();
     }
 
     boolean peerLeft() {
         return peerLeft;
     }
 
-    /** Whether the peer's RESUME has come by TCP, and no word of it by the link. */
-    boolean peerLeftSilently() {
-        return inflow == Inflow.ENDED && !peerLeft;
+    boolean isInflowOpen() {
+        return inflow == Inflow.OPEN;
+    }
+
+    /** Whether the peer's direction has been on the link, and is back on TCP. */
+    boolean hasInflowEnded() {
+        return inflow == Inflow.ENDED;
+    }
+
+    /** Whether the link is yet to bring bytes before this offset, which RESUME has overtaken. */
+    boolean isStillToDeliver(long offset) {
+        return link.consumed() + link.unread() < offset && !peerLeft && end() == null;
+    }
+
+    /**
+     * Whether the peer has written this many bytes to the link, and writes no more. One that has died with bytes unread
+     * does not end cleanly, as on TCP.
+     */
+    boolean isAllThatPeerWrote(long bytes, boolean hasTcpEnded) {
+        if (peerLeft) {
+            return bytes == peersTotal;
+        }
+        boolean hasDied = hasTcpEnded || link.link.failure() != null;
+        return hasDied && link.outlivesWriter() && link.consumedByPeer() == link.written();
     }
 
     boolean peerClosed() {
@@ -116,24 +141,8 @@ public final class LinkProtocol {
         return proven;
     }
 
-    /** Whether a direction may still move, for which the peer needs prompt answers. */
-    boolean isHandshaking() {
-        MoveSender.Step step = move.step();
-        return (step != MoveSender.Step.MOVED && step != MoveSender.Step.OVER)
-                || (inflow == Inflow.AWAITED && !peerLeft && !refusesInbound);
-    }
-
-    boolean hasPendingControl() {
-        return control != null;
-    }
-
     boolean allowsFastPath() {
-        return move.step() == MoveSender.Step.MOVED
-                && inflow == Inflow.OPEN
-                && !peerLeft
-                && end == null
-                && control == null
-                && !frames.hasWaitingControls();
+        return move.step() == MoveSender.Step.MOVED && inflow == Inflow.OPEN && !peerLeft && end == null;
     }
 
     /** Whether neither direction can carry anything any more. */
@@ -144,101 +153,28 @@ public final class LinkProtocol {
         return proven ? inboundOver && move.step() == MoveSender.Step.OVER : connectorOver;
     }
 
-    /** Whether this end waits for something that only a live link can bring. */
-    boolean dependsOnPeer() {
-        return needsProbe
-                || check.sender.awaitsAnswer()
-                || sender.holdsWriteBack()
-                || move.step() == MoveSender.Step.MARKED
-                || move.step() == MoveSender.Step.COMMITTED
-                || (move.step() == MoveSender.Step.MOVED
-                        && (outbound.isSendBlocked() || sender.sentBytes() > sender.acknowledgedBytes()));
-    }
-
-    void probe() {
-        needsProbe = false;
-        frames.sendControl(FrameType.PROBE);
-    }
-
-    /** Moves unread payload off the link, or ends the link if the process has no room for it. */
-    void freeSlots() {
-        if (!inbound.tryReadAheadFromLink() && end == null) {
-            end = FallbackCause.of(Reason.MAX_QUEUED);
-        }
-    }
-
-    /** Passes memory on to the links that use it. To be called a few times a second. */
-    void reviewMemory() {
-        link.review();
-        sender.lease.review(environment.now());
-        if (inflow == Inflow.OPEN) {
-            receiver.review();
-        }
-    }
-
     void refuseInbound() {
         refusesInbound = true;
     }
 
-    /** Handles the frames that have arrived, and no more than the peer could have outstanding. */
+    /** Handles the control frames that have arrived, and no more than the peer could have outstanding. */
     void poll() {
-        for (int budget = frames.layout.slots(); budget > 0 && end == null; budget--) {
-            pollPayload();
-            if (control == null) {
-                return;
-            }
-            act(control);
-        }
-    }
-
-    /** Handles frames up to the first control frame. Returns false if there is one, or the link has ended. */
-    boolean pollUpToControl() {
-        pollPayload();
-        return control == null && end() == null;
-    }
-
-    private void pollPayload() {
+        link.poll();
         try {
-            for (int budget = frames.layout.slots(); budget > 0 && control == null && end == null; budget--) {
-                FrameType type = frames.receive(sender.sentBytes());
-                if (type == null) {
-                    break;
-                }
-                sender.retire();
-                if (type == FrameType.DATA || type == FrameType.WROTE) {
-                    onPayload(type);
-                } else if (type != FrameType.ACK) {
-                    control = frames.control(type);
-                }
-                receiver.freeReadSlots();
+            for (int left = LinkStream.MAX_CONTROLS;
+                    left > 0 && mayTakeControl() && link.takeControl(control);
+                    left--) {
+                onControl(control);
             }
         } catch (ProtocolViolation violation) {
             end = FallbackCause.of(Reason.PROTOCOL_ERROR, violation);
+            peerLeft = false;
         }
     }
 
-    private void act(ControlFrame taken) {
-        control = null;
-        try {
-            onControl(taken);
-        } catch (ProtocolViolation violation) {
-            end = FallbackCause.of(Reason.PROTOCOL_ERROR, violation);
-        }
-    }
-
-    private void onPayload(FrameType type) throws ProtocolViolation {
-        if (inflow == Inflow.AWAITED) {
-            throw new ProtocolViolation("it sent payload before its proof");
-        }
-        if (inflow == Inflow.ENDED) {
-            // RESUME overtook this frame, and its replay has the same bytes.
-            return;
-        }
-        if (type == FrameType.DATA) {
-            receiver.onData();
-        } else {
-            receiver.onWrote();
-        }
+    /** A peer that has said BYE says it again if its application closes. */
+    private boolean mayTakeControl() {
+        return end == null || peerLeft;
     }
 
     private void onControl(ControlFrame control) throws ProtocolViolation {
@@ -250,34 +186,32 @@ public final class LinkProtocol {
             case MARK -> onMark(control.first(), control.second());
             case ARMED -> onArmed(control);
             case DECLINE -> {
-                if (move.awaits(control.first())) {
+                if (move.answered(control.first())) {
                     move.giveUp(environment.now());
                 }
             }
-            case ABORT -> inbound.abort(this, control.first());
+            case ABORT -> {
+                inbound.abort(this, control.first());
+                link.sendControl(FrameType.DECLINE, control.first());
+            }
             case GO -> onGo(control.nonce());
-            case ASK -> {
-                if (inflow == Inflow.OPEN) {
-                    receiver.onAsk();
-                }
-            }
-            case GRANT -> sender.lease.granted(control);
-            case RELEASE -> receiver.onRelease();
-            case WINDOW -> receiver.onWindow(control.first());
-            case PROBE -> {
-                freeSlots();
-                frames.requestAck();
-            }
-            case PING -> roundTrip.onPing(control.first());
-            case PONG -> roundTrip.onPong(control.first(), environment.now());
-            case ACK_WHEN_READ -> frames.requestAckOnceFreed();
-            case LEFT -> peerLeft = true;
+            case PING -> link.sendControl(FrameType.PONG, 0);
+            case PONG -> roundTrip.onPong(environment.now());
+            case LEFT -> onLeft(control.third());
             case BYE -> {
+                onLeft(control.third());
                 peerClosed = control.second() == 1;
-                end = SAID_BY_PEER.get(Reason.ofNumber(control.first(), Reason.LINK_FAILED));
+                end = saidByPeer(control.first());
             }
-            default -> throw new AssertionError(control);
+            default -> throw new ProtocolViolation("it sent a frame that is not a stream's");
         }
+    }
+
+    private void onLeft(long total) {
+        peerLeft = true;
+        peersTotal = total;
+        // The last bytes came before this frame.
+        link.poll();
     }
 
     void advanceCheck() {
@@ -292,7 +226,7 @@ public final class LinkProtocol {
             inbound.pollTcp();
             announceIfDue();
         } else {
-            frames.sendControl(FrameType.DECLINE, number);
+            link.sendControl(FrameType.DECLINE, number);
         }
     }
 
@@ -300,7 +234,7 @@ public final class LinkProtocol {
         MoveReceiver armed = inbound.takeAnnouncement();
         if (armed != null) {
             tcp.socket.acknowledgeNow();
-            frames.sendControl(FrameType.ARMED, armed.move, armed.nonce);
+            link.sendControl(FrameType.ARMED, armed.move, armed.nonce);
         }
     }
 
@@ -308,7 +242,7 @@ public final class LinkProtocol {
         if (!check.hasPassed()) {
             throw new ProtocolViolation("it asked for COMMIT before it had shown that it reads the stream");
         }
-        if (move.awaits(armed.first())) {
+        if (move.answered(armed.first())) {
             move.armed(armed.nonce(), environment.now());
         }
     }
@@ -320,7 +254,7 @@ public final class LinkProtocol {
     /** COMMIT goes to the kernel whole: if this process died after a part, the peer would read that as payload. */
     void commitIfDue() {
         if (isCommitDue() && tcp.socket.hasRoom()) {
-            outbound.commit(move);
+            outbound.commit(move, link);
         }
     }
 
@@ -332,21 +266,24 @@ public final class LinkProtocol {
             throw new ProtocolViolation("its proof was wrong");
         }
         proven = true;
-        outbound.go(sender);
+        outbound.go();
     }
 
     void inboundCommitted(long number, Nonce senders) {
         inflow = Inflow.OPEN;
         proven = true;
-        frames.sendControl(FrameType.GO, number, senders);
+        link.expectPayload();
+        link.sendControl(FrameType.GO, number, senders);
         tcp.socket.acknowledgeNow();
         move.allow();
     }
 
     void inboundEnded() {
         inflow = Inflow.ENDED;
-        // A peer that went back to TCP without LEFT may have seen the link fail.
-        needsProbe = !peerLeft;
+        if (!peerLeft && !inbound.closed) {
+            // A peer that went back to TCP without a word may have seen the link fail.
+            link.link.suspect();
+        }
     }
 
     /** Starts a move if one can start, gives one up that is overdue, and returns when to call again. */
@@ -361,9 +298,9 @@ public final class LinkProtocol {
         if (move.step() == MoveSender.Step.MARKED) {
             abortMark();
             move.notReached(tcp.bytesWritten, now);
-        } else if (outbound.mayStartMove() && !frames.hasWaitingControls()) {
+        } else if (outbound.mayStartMove()) {
             move.mark(tcp.bytesWritten, now);
-            frames.sendControl(FrameType.MARK, move.move(), move.offset(), 0);
+            link.sendControl(FrameType.MARK, move.move(), move.offset(), 0);
         } else {
             return StreamProtocol.NEVER;
         }
@@ -390,7 +327,7 @@ public final class LinkProtocol {
 
     private void abortMark() {
         if (move.step() == MoveSender.Step.MARKED) {
-            frames.sendControl(FrameType.ABORT, move.move());
+            link.sendControl(FrameType.ABORT, move.move());
         }
     }
 }

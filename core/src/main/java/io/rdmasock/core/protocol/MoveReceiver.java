@@ -1,5 +1,6 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.wire.Commit;
 import io.rdmasock.core.wire.Nonce;
 import java.nio.ByteBuffer;

@@ -1,5 +1,6 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.wire.Commit;
 import io.rdmasock.core.wire.Nonce;
 import java.nio.ByteBuffer;
@@ -17,18 +18,19 @@ import java.util.concurrent.TimeUnit;
  * before the answer is here ends the attempt. The next attempt then marks an offset further ahead.
  */
 final class MoveSender {
-    private static final long MIN_LEAD_BYTES = 1 << 10;
+    private static final long MIN_LEAD_BYTES = 64;
 
     /** More than TCP's buffers hold, so a receiver that reads has seen the MARK by then. */
     private static final long MAX_LEAD_BYTES = 8 << 20;
 
-    /** The connections on a shared link are often short, so their first attempts follow each other closely. */
-    private static final long MIN_SUBLINK_LEAD_BYTES = 64;
-
-    private static final long FIRST_SUBLINK_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(1);
+    /** A peer that is paused must not find more control frames than it has room for. */
+    private static final int MAX_UNANSWERED_MOVES = 3;
 
     private static final int LEAD_GROWTH = 4;
-    private static final long FIRST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
+    /** Connections are often short, so the second attempt follows the first at once. */
+    private static final long FIRST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(1);
+
+    private static final long SECOND_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
     private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(320);
 
     /** After the answer, the stream has at least this long to reach the offset. */
@@ -59,8 +61,6 @@ final class MoveSender {
     /** The nonce that this side chose. The peer has to show it in GO. */
     private final Nonce proof = new Nonce();
 
-    private final long minLeadBytes;
-
     private Step step = Step.WAITING;
     private boolean willBeAllowedSoon;
     private long move;
@@ -68,7 +68,8 @@ final class MoveSender {
     private long leadBytes;
     private long markedAt;
     private long reachBy = StreamProtocol.NEVER;
-    private long pauseNanos;
+    private long answeredMove;
+    private long pauseNanos = FIRST_PAUSE_NANOS;
     private long retryAt;
     private long heldSince = NOT_HELD;
 
@@ -79,9 +80,7 @@ final class MoveSender {
     private long limit;
 
     /** @param willBeAllowedSoon see {@link #expectToBeAllowed} */
-    MoveSender(boolean isRequired, boolean willBeAllowedSoon, boolean isSublink) {
-        minLeadBytes = isSublink ? MIN_SUBLINK_LEAD_BYTES : MIN_LEAD_BYTES;
-        pauseNanos = isSublink ? FIRST_SUBLINK_PAUSE_NANOS : FIRST_PAUSE_NANOS;
+    MoveSender(boolean isRequired, boolean willBeAllowedSoon) {
         mayHold = isRequired;
         this.willBeAllowedSoon = willBeAllowedSoon;
     }
@@ -101,7 +100,8 @@ final class MoveSender {
 
     /** When to mark again, or to give up an offset that the stream is too slow to reach. */
     long deadline() {
-        return step == Step.IDLE ? retryAt : step == Step.MARKED ? reachBy : StreamProtocol.NEVER;
+        boolean mayMark = step == Step.IDLE && move - answeredMove < MAX_UNANSWERED_MOVES;
+        return mayMark ? retryAt : step == Step.MARKED ? reachBy : StreamProtocol.NEVER;
     }
 
     /** The stream has taken the link at this TCP offset. */
@@ -130,9 +130,10 @@ final class MoveSender {
         reachBy = StreamProtocol.NEVER;
     }
 
-    /** An answer to a move that was given up is void. */
-    boolean awaits(long answeredMove) {
-        return step == Step.MARKED && answeredMove == move;
+    /** Takes ARMED or DECLINE. Returns false for a move that was given up, whose answer is void. */
+    boolean answered(long number) {
+        answeredMove = Math.max(answeredMove, Math.min(number, move));
+        return step == Step.MARKED && number == move;
     }
 
     void armed(Nonce receivers, long now) {
@@ -215,7 +216,7 @@ final class MoveSender {
     /** A write of this length has to pass the offset. */
     void overtaken(long length, long now) {
         long passed = Math.min(MAX_LEAD_BYTES, Math.max(leadBytes, length));
-        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(minLeadBytes, LEAD_GROWTH * passed));
+        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, LEAD_GROWTH * passed));
         giveUp(now);
     }
 
@@ -228,7 +229,7 @@ final class MoveSender {
     void giveUp(long now) {
         step = Step.IDLE;
         retryAt = now + pauseNanos;
-        pauseNanos = Math.min(Math.max(2 * pauseNanos, FIRST_PAUSE_NANOS), MAX_PAUSE_NANOS);
+        pauseNanos = Math.min(Math.max(2 * pauseNanos, SECOND_PAUSE_NANOS), MAX_PAUSE_NANOS);
     }
 
     void end() {

@@ -2,6 +2,11 @@ package io.rdmasock.core.protocol;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.link.ByteQueue;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.FileSource;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.Source;
 import io.rdmasock.core.wire.Commit;
 import io.rdmasock.core.wire.Resume;
 import java.nio.ByteBuffer;
@@ -12,50 +17,52 @@ import org.jspecify.annotations.Nullable;
 /**
  * The direction from this end's application to the peer.
  *
- * <p>A link holds far less than TCP's buffers, and programs in which both ends write before they read rely on those.
- * So bytes for which the link has no room can wait in the overflow queue. That costs a copy, and so large writes use
- * it only while the peer has stopped reading. The application's send buffer size and the process's bound limit the
- * queue. A stream that needs more moves back to TCP (see {@link Watchdog}).
+ * <pre>
+ * TCP --COMMIT--> COMMITTED --GO--> LINK --take back--> RESUME_DUE --RESUME--> TCP
+ * </pre>
+ *
+ * On a link, a write is taken only as far as the link's pipe has room. A stream that needs more moves back to TCP (see
+ * {@link Watchdog}).
  */
 final class Outbound {
-    /** A reader counts as stopped once the link has been full for this long. */
-    private static final long READER_TIMEOUT_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
-
-    /** The time for a reader that has come back before and has not caught up since. It is slow, and not stopped. */
-    private static final long SLOW_READER_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     /** The application can change the size of its send buffer at any time, and asking for it is a system call. */
     private static final long BUFFER_SIZE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** No limit is lower than this, so that a stream with fewer bytes outstanding need not ask for its buffer's size. */
-    private static final int MIN_LIMIT_BYTES = 128 << 10;
-
-    /** Small writes run out of slots long before they fill any buffer; this many bytes of them are queued at once. */
-    private static final int GATHER_BYTES = 256 << 10;
-
-    private static final int MIN_WRITABLE_BYTES = 64 << 10;
+    /** The part of a write that follows RESUME at once; see {@link #resumeFor}. */
+    private static final int LAST_WRITE_BYTES = 64 << 10;
 
     enum Route {
         TCP,
-        /** COMMIT has been sent and GO has not come yet. Writes go to the overflow queue. */
+        /** COMMIT has been sent and GO has not come yet. The link takes only a little. */
         COMMITTED,
         LINK,
-        /** The peer has closed. RESUME waits for a write, since on TCP only a write would draw the reset. */
-        PEER_CLOSED
+        /**
+         * The direction has left the link with nothing to replay. RESUME waits for a write, since it would draw a reset
+         * from a peer that has gone, and on TCP only a write would.
+         */
+        RESUME_DUE
     }
 
     private final CountingTcp tcp;
     private final Environment environment;
-    private final ByteQueue overflowQueue;
+
+    /** The bytes that are to follow RESUME. */
+    private final ByteQueue replay;
 
     /** What has to go on TCP before any plain write. */
     private final ByteQueue tcpSendQueue;
 
     private Route route = Route.TCP;
-    private @Nullable LinkSender sender;
 
-    /** The bytes of this move that have left the overflow queue. Used while there is no sender to ask. */
-    private long passedOn;
+    /** Set from COMMIT until the direction leaves the link. */
+    private @Nullable LinkStream link;
+
+    private long resumeFrom;
+
+    /** Whether the peer takes a FIN in place of the RESUME that is due. */
+    private boolean finSuffices;
+
+    private boolean isPeerGone;
 
     /** Where COMMIT and RESUME are built; null until the first link. */
     private @Nullable ByteBuffer header;
@@ -65,16 +72,7 @@ final class Outbound {
     private boolean sendBlocked;
     private long blockedSince;
     private long blockedNanos;
-    private boolean readerStopped;
-    private boolean isReaderSlow;
-    private long readerStopsAt;
-    /** What the peer's application had read when the time-out last started. */
-    private long consumedAtRestart;
-
-    /** The most that the link and the overflow queue may hold together. */
-    private long limitBytes = Resume.MAX_REPLAY_BYTES;
-
-    private long limitExpiresAt;
+    private long windowExpiresAt;
 
     /** Set while a thread waits on the TCP socket alone, which a move would leave waiting for the wrong thing. */
     boolean writerInKernel;
@@ -85,7 +83,7 @@ final class Outbound {
     Outbound(CountingTcp tcp, Environment environment) {
         this.tcp = tcp;
         this.environment = environment;
-        overflowQueue = new ByteQueue(environment);
+        replay = new ByteQueue(environment);
         tcpSendQueue = new ByteQueue(environment);
     }
 
@@ -98,6 +96,10 @@ final class Outbound {
 
     Route route() {
         return route;
+    }
+
+    boolean isOnLink() {
+        return link != null;
     }
 
     boolean isShut() {
@@ -114,137 +116,61 @@ final class Outbound {
 
     /** Whether the link has all that was written, and room for more. */
     boolean allowsFastPath() {
-        return route == Route.LINK && !sendBlocked && tcpSendQueue.isEmpty() && !holdsWriteBack();
-    }
-
-    private boolean holdsWriteBack() {
-        return sender != null && sender.holdsWriteBack();
-    }
-
-    private boolean usesApplicationMemory() {
-        return sender != null && sender.usesApplicationMemory();
+        return route == Route.LINK && !sendBlocked && tcpSendQueue.isEmpty();
     }
 
     boolean isSendBlocked() {
         return sendBlocked;
     }
 
-    boolean hasOverflow() {
-        return !overflowQueue.isEmpty();
-    }
-
     long tcpSendQueueBytes() {
         return tcpSendQueue.remaining();
     }
 
-    /** The bytes that wait for the link, or that it carried and the peer's application is not known to have read. */
+    /** The bytes that the link has taken, and the peer's application is not known to have read. */
     long unconsumedBytes() {
-        return overflowQueue.remaining() + (sender == null ? 0 : sender.unconsumedBytes());
-    }
-
-    /** When a blocked writer may use the overflow queue. */
-    long deadline() {
-        return sendBlocked && !readerStopped ? readerStopsAt : StreamProtocol.NEVER;
+        return link == null ? 0 : link.written() - link.consumedByPeer();
     }
 
     boolean isWritable() {
-        if (route == Route.TCP) {
-            return shut && !tcpSendQueue.isEmpty();
-        }
-        if (sender != null && sender.hasWriteToRelease()) {
-            return true;
-        }
-        return !holdsWriteBack() && (!sendBlocked || (readerStopped && !isOutOfRoom()));
+        return route == Route.TCP ? shut && !tcpSendQueue.isEmpty() : !sendBlocked;
     }
 
-    /** Whether neither the link nor the overflow queue can take a large write, now or later. */
-    boolean isOutOfRoom() {
-        return sendBlocked && overflowRoom() < MIN_WRITABLE_BYTES;
-    }
-
-    /** Takes what there is room for. Not for a stream that is on TCP. */
+    /** Takes what the link has room for. */
     long write(Source source) {
-        long wanted = source.remaining();
-        beforeWrite(wanted);
-        long taken = sender != null && overflowQueue.isEmpty() ? sender.send(source) : 0;
+        long taken = beforeWrite().write(source);
         updateSendBlocked();
-        if (taken < wanted) {
-            long queued = Math.min(bytesToQueue(wanted - taken), overflowRoom());
-            overflowQueue.add(source, queued);
-            taken += queued;
-            updateSendBlocked();
-        }
-        if (route == Route.PEER_CLOSED) {
-            resume();
-        }
         return taken;
-    }
-
-    private long bytesToQueue(long rest) {
-        if (sender == null || readerStopped) {
-            return rest;
-        }
-        long room = usesApplicationMemory() ? 0 : Math.max(0, GATHER_BYTES - outstandingBytes());
-        // A sublink holds far less than programs expect one write to a TCP socket to take.
-        return rest <= room || !sender.hasRendezvous() ? Math.min(rest, room) : 0;
     }
 
     /** Returns how many bytes the link took straight from the file, which may be none. */
     int write(FileSource file) {
-        if (sender == null || !overflowQueue.isEmpty()) {
-            return 0;
-        }
-        beforeWrite(file.remaining());
-        int taken = sender.send(file);
+        int taken = beforeWrite().write(file);
         updateSendBlocked();
         return taken;
     }
 
-    private void beforeWrite(long length) {
-        if (outstandingBytes() + length > MIN_LIMIT_BYTES && environment.now() >= limitExpiresAt) {
-            updateLimit();
+    private LinkStream beforeWrite() {
+        LinkStream current = requireNonNull(link);
+        if (route == Route.LINK && current.written() >= LinkStream.MIN_WINDOW_BYTES / 2) {
+            limitWindowIfDue(current);
         }
-        // A reader that has caught up leaves less than one ACK's worth unreported.
-        if (isReaderSlow && sender != null && unconsumedBytes() < sender.capacity() / FrameChannel.ACKS_PER_WINDOW) {
-            isReaderSlow = false;
-        }
+        return current;
     }
 
     /** The peer's receive buffer is unknown here, and is taken to be as large as the send buffer. */
-    private void updateLimit() {
-        long sendBuffer = Math.min(Resume.MAX_REPLAY_BYTES / 2, tcp.socket.fixedSendBufferBytes());
-        limitBytes = Math.max(MIN_LIMIT_BYTES, 2 * sendBuffer);
-        limitExpiresAt = environment.now() + BUFFER_SIZE_NANOS;
-        if (sender != null) {
-            sender.limitWindow(2 * sendBuffer);
+    private void limitWindowIfDue(LinkStream current) {
+        long now = environment.now();
+        if (now >= windowExpiresAt) {
+            long sendBuffer = Math.min(Resume.MAX_REPLAY_BYTES / 2, tcp.socket.fixedSendBufferBytes());
+            current.limitWindow(Math.max(LinkStream.MIN_WINDOW_BYTES, 2 * sendBuffer));
+            windowExpiresAt = now + BUFFER_SIZE_NANOS;
         }
     }
 
-    private long overflowRoom() {
-        return Math.max(0, Math.min(limitBytes - outstandingBytes(), overflowQueue.room()));
-    }
-
-    private long outstandingBytes() {
-        // Bytes can be consumed and not yet acknowledged, or the other way round.
-        long onLink = sender == null
-                ? 0
-                : Math.max(sender.unconsumedBytes(), sender.sentBytes() - sender.acknowledgedBytes());
-        return onLink + overflowQueue.remaining();
-    }
-
-    private void updateSendBlocked() {
-        boolean wasBlocked = sendBlocked;
-        setSendBlocked(sender == null || !overflowQueue.isEmpty() || !sender.hasRoom());
-        if (sender == null) {
-            readerStopped = true;
-        } else if (sendBlocked && !wasBlocked) {
-            restartReaderTimeout();
-        } else if (sendBlocked && !readerStopped) {
-            readerStopped = environment.now() >= readerStopsAt;
-        }
-    }
-
-    private void setSendBlocked(boolean isBlocked) {
+    /** Follows the room on the link. */
+    void updateSendBlocked() {
+        boolean isBlocked = link != null && !link.hasRoom();
         if (isBlocked != sendBlocked) {
             long now = environment.now();
             blockedNanos += isBlocked ? 0 : now - blockedSince;
@@ -256,28 +182,6 @@ final class Outbound {
     /** How long the stream's links have had no room, in all. */
     long blockedNanos() {
         return blockedNanos + (sendBlocked ? environment.now() - blockedSince : 0);
-    }
-
-    private void restartReaderTimeout() {
-        readerStopped = false;
-        consumedAtRestart = requireNonNull(sender).consumedBytes();
-        long usualNanos = usesApplicationMemory() ? ZeroCopySender.READER_TIMEOUT_NANOS : READER_TIMEOUT_NANOS;
-        readerStopsAt = environment.now() + (isReaderSlow ? SLOW_READER_TIMEOUT_NANOS : usualNanos);
-    }
-
-    /** Uses the room that the peer's frames have made. */
-    void advance() {
-        if (sendBlocked && sender != null) {
-            if (sender.hasRoom()) {
-                // Room also comes from the peer's agent, which reads ahead of an application that has stopped.
-                if (sender.consumedBytes() != consumedAtRestart) {
-                    isReaderSlow |= readerStopped;
-                    restartReaderTimeout();
-                }
-                sender.send(overflowQueue);
-            }
-            updateSendBlocked();
-        }
     }
 
     /** Sends a few of the application's bytes on TCP, which must have room for them, and keeps them as a sample. */
@@ -297,74 +201,95 @@ final class Outbound {
         }
     }
 
-    void commit(MoveSender move) {
+    void commit(MoveSender move, LinkStream onto) {
         ByteBuffer commit = requireNonNull(header);
         move.commit(commit, environment);
         route = Route.COMMITTED;
-        passedOn = 0;
-        updateSendBlocked();
+        link = onto;
         tcpSendQueue.takeFrom(commit, 0, Commit.BYTES);
         flush();
     }
 
-    void go(LinkSender proven) {
+    void go() {
+        LinkStream current = requireNonNull(link);
         route = Route.LINK;
-        sender = proven;
-        isReaderSlow = false;
-        updateLimit();
-        restartReaderTimeout();
-        proven.send(overflowQueue);
+        current.allowWrites();
+        windowExpiresAt = 0;
+        limitWindowIfDue(current);
         updateSendBlocked();
     }
 
-    /** The peer's application has closed, so the bytes that it has not read need no replay. */
-    void dropUnread() {
-        passedOn = requireNonNull(sender).sentBytes() + overflowQueue.remaining();
-        overflowQueue.clear();
-        sender = null;
-        setSendBlocked(false);
-        route = Route.PEER_CLOSED;
-    }
-
-    /** A peer that closed with a reset needs no RESUME, and the next write has to fail as TCP's does. */
-    void skipResumeIfReset() {
-        if (route == Route.PEER_CLOSED && tcp.socket.isBroken()) {
-            route = Route.TCP;
-        }
-    }
-
-    /** Moves back to TCP, with every byte that the peer's agent has not acknowledged. */
-    void resume() {
-        if (route == Route.TCP) {
+    /**
+     * Leaves the link, if the direction is on it. Nothing is sent before the next {@link #flush}.
+     *
+     * @param peerClosed whether the peer's application has closed, so that the bytes that it has not read need no replay
+     * @param mayDefer whether a RESUME with nothing to replay is to wait
+     */
+    void takeBack(boolean peerClosed, boolean mayDefer) {
+        LinkStream current = link;
+        if (current == null) {
             return;
         }
-        if (sender == null) {
-            queueResume(passedOn, passedOn + overflowQueue.remaining());
-        } else {
-            queueResume(sender.acknowledgedBytes(), sender.sentBytes() + overflowQueue.remaining());
-            sender.copyUnacknowledged(tcpSendQueue);
+        boolean dropsUnread = peerClosed && route == Route.LINK;
+        boolean isAcknowledged = current.isAcknowledged();
+        long from = current.takeBack(dropsUnread ? null : replay);
+        resumeFrom = dropsUnread ? current.written() : from;
+        boolean needsNoReplay = dropsUnread || (isAcknowledged && replay.isEmpty());
+        finSuffices = dropsUnread || (route == Route.LINK && current.outlivesWriter());
+        isPeerGone = peerClosed || (current.outlivesWriter() && current.link.failure() != null);
+        link = null;
+        updateSendBlocked();
+        route = Route.RESUME_DUE;
+        if (!needsNoReplay || !(mayDefer || isPeerGone)) {
+            queueResume();
         }
-        tcpSendQueue.add(overflowQueue, overflowQueue.remaining());
-        sender = null;
-        setSendBlocked(false);
-        route = Route.TCP;
-        flush();
     }
 
-    private void queueResume(long from, long to) {
+    private void queueResume() {
         ByteBuffer resume = requireNonNull(header);
-        Resume.write(resume, from, to);
+        Resume.write(resume, resumeFrom, resumeFrom + replay.remaining());
         tcpSendQueue.takeFrom(resume, 0, Resume.BYTES);
+        tcpSendQueue.add(replay, replay.remaining());
+        route = Route.TCP;
     }
 
-    /** Ends the direction; with {@code fin}, a FIN follows the last byte. */
+    /** Sends the RESUME that is due, if one is. */
+    void resume() {
+        if (route == Route.RESUME_DUE) {
+            queueResume();
+            flush();
+        }
+    }
+
+    /**
+     * For a write that finds a RESUME due, and returns how many of its bytes have been taken. If the peer has gone, they
+     * go together with RESUME, because on TCP the first write after the peer's close succeeds.
+     */
+    long resumeFor(Source source) {
+        if (isPeerGone && tcp.socket.isBroken()) {
+            // A peer that closed with a reset needs no RESUME, and the write has to fail as TCP's does.
+            route = Route.TCP;
+            return 0;
+        }
+        long taken = isPeerGone ? Math.min(source.remaining(), LAST_WRITE_BYTES) : 0;
+        replay.add(source, taken);
+        resume();
+        return taken;
+    }
+
+    /** Makes sure that the peer would take a FIN as the end of the stream. */
+    void prepareForFin() {
+        if (!finSuffices) {
+            resume();
+        }
+    }
+
+    /** Ends a direction that is not on a link; with {@code fin}, a FIN follows the last byte. */
     void shutdown(boolean fin) {
         finPending |= fin && !shut;
         shut = true;
-        if (route == Route.PEER_CLOSED) {
-            route = Route.TCP;
-        }
-        resume();
+        prepareForFin();
+        route = Route.TCP;
         flush();
     }
 
@@ -385,7 +310,7 @@ final class Outbound {
     }
 
     void discard() {
-        overflowQueue.clear();
+        replay.clear();
         tcpSendQueue.clear();
     }
 }

@@ -2,6 +2,9 @@ package io.rdmasock.core.protocol;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.ProtocolViolation;
 import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameType;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +58,7 @@ final class StreamCheck {
     final CountSender sender;
 
     private final CountReceiver receiver;
-    private final FrameChannel frames;
+    private final LinkStream link;
     private final CountingTcp tcp;
     private final Inbound inbound;
     private final MoveSender move;
@@ -69,7 +72,7 @@ final class StreamCheck {
 
     StreamCheck(
             LinkParameters parameters,
-            FrameChannel frames,
+            LinkStream link,
             MoveSender move,
             Inbound inbound,
             Outbound outbound,
@@ -77,17 +80,17 @@ final class StreamCheck {
             Environment environment) {
         isConnector = parameters.connector();
         isRequired = parameters.required();
-        this.frames = frames;
+        this.link = link;
         this.move = move;
         this.inbound = inbound;
         this.tcp = tcp;
-        sender = new CountSender(frames, tcp, outbound, environment);
-        receiver = new CountReceiver(frames, tcp, inbound);
+        sender = new CountSender(link, tcp, outbound, environment);
+        receiver = new CountReceiver(link, tcp, inbound);
     }
 
     void start() {
         if (!isConnector) {
-            frames.sendControl(FrameType.READY, tcp.socket.synStamp());
+            link.sendControl(FrameType.READY, tcp.socket.synStamp());
             startCounting();
         }
     }
@@ -163,7 +166,7 @@ final class StreamCheck {
         startCounting();
         move.expectToBeAllowed(true);
         if (syn != Syn.SAME_CONNECTION) {
-            frames.sendControl(FrameType.CUT);
+            link.sendControl(FrameType.CUT, 0);
             startCuts();
         }
     }
@@ -184,7 +187,7 @@ final class StreamCheck {
         if (isConnector && haveCountsMatched && isIdentified() && !receiver.awaitsComparison()) {
             stopCounting(Step.CONFIRMING);
             barsStream = syn == Syn.NOTHING && sampledBytes() > 0;
-            frames.sendControl(FrameType.DIGEST, digest() >>> (Long.SIZE - SHOWN_BITS));
+            link.sendControl(FrameType.DIGEST, digest() >>> (Long.SIZE - SHOWN_BITS));
             // MARK can go now, since it puts nothing on TCP, and its answer comes after the digest.
             move.allow();
             return;
@@ -221,7 +224,7 @@ final class StreamCheck {
         }
         confirm(shown == digest() >>> (Long.SIZE - SHOWN_BITS));
         if (hasPassed()) {
-            frames.sendControl(FrameType.DIGEST, digest());
+            link.sendControl(FrameType.DIGEST, digest());
             move.expectToBeAllowed(true);
         }
     }

@@ -30,13 +30,8 @@ public final class StreamFlags {
 
     public static final int NEEDS_TCP_WRITE = WRITABLE << AGENT_SHIFT;
 
-    /** The stream must be served when a frame arrives, whatever the application does. */
-    public static final int NEEDS_FRAMES = 1 << 12;
-
     /** The stream has a link, whether or not a direction has moved onto it. */
     public static final int LINKED = 1 << 16;
-    /** Frames are needed only to send queued bytes, which the application's next call would do as well. */
-    public static final int FRAMES_CAN_WAIT = 1 << 14;
 
     /** Calls may take the {@link FastPath}. */
     public static final int FAST_PATH = 1 << 15;

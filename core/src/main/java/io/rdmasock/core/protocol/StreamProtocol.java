@@ -5,19 +5,22 @@ import static java.util.Objects.requireNonNull;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.FileSource;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.Sink;
+import io.rdmasock.core.link.Source;
 import io.rdmasock.core.metrics.Backlog;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.FrameType;
-import java.util.EnumSet;
-import java.util.Set;
+import io.rdmasock.core.wire.Resume;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a TCP connection whose bytes may move onto a link and back. It never blocks, reads no clock and has no
  * thread. Its holder calls it under one lock, and after each call acts on {@link #flags} and {@link #deadline}.
  *
- * <p>Only {@link #prepare} and {@link #reject} allocate on the heap. If any other method throws, its step may be half
+ * <p>Only {@link #prepare} allocates on the heap. If any other method throws, its step may be half
  * done, and the holder must call {@link #abort} and nothing else.
  */
 public final class StreamProtocol {
@@ -37,14 +40,10 @@ public final class StreamProtocol {
 
     private static final FallbackCause TCP_BROKE = new FallbackCause(Reason.LINK_FAILED, "the TCP connection broke");
 
-    /** After these, the peer may be unable to send a replay. */
-    private static final Set<Reason> NO_REPLAY_IS_SURE =
-            EnumSet.of(Reason.LINK_FAILED, Reason.STALLED, Reason.PROTOCOL_ERROR);
-
     /** Tells the holder of the end of a link. */
     public interface Events {
-        /** The stream is done with the link, which is the holder's to close. */
-        void linkEnded(Link link, FallbackCause why, Traffic traffic, boolean proven);
+        /** The stream is done with its end on the link, which is the holder's to close. */
+        void linkEnded(LinkStream link, FallbackCause why, boolean proven);
     }
 
     /** What is left to do for a stream that the application has closed. */
@@ -89,15 +88,14 @@ public final class StreamProtocol {
         if (tcp.hasError()) {
             return fail(tcp.takeError());
         }
-        outbound.skipResumeIfReset();
-        if (outbound.route() != Outbound.Route.TCP) {
+        if (outbound.isOnLink()) {
             sendHeartbeatIfDue();
             long taken = outbound.write(source);
-            countWrite(taken);
-            if (outbound.isSendBlocked()) {
-                progress(false);
-            }
             return taken > 0 ? taken : WOULD_BLOCK;
+        }
+        long withResume = outbound.route() == Outbound.Route.RESUME_DUE ? outbound.resumeFor(source) : 0;
+        if (withResume > 0) {
+            return withResume;
         }
         if (!outbound.isPlain()) {
             return outbound.isShut() ? fail(Tcp.BROKEN_PIPE) : WOULD_BLOCK;
@@ -130,10 +128,6 @@ public final class StreamProtocol {
         }
         sendHeartbeatIfDue();
         long taken = outbound.write(file);
-        countWrite(taken);
-        if (outbound.isSendBlocked()) {
-            progress(false);
-        }
         return taken > 0 || outbound.isWritable() ? taken : WOULD_BLOCK;
     }
 
@@ -145,28 +139,10 @@ public final class StreamProtocol {
      */
     public boolean endZeroCopy(boolean isUrgent) {
         progress(true);
-        ZeroCopySender zeroCopy = zeroCopy();
-        if (zeroCopy == null) {
-            return true;
-        }
         // A direction that has left the link shows no more of its events.
-        boolean mustEnd = isUrgent || outbound.route() != Outbound.Route.LINK;
-        zeroCopy.end(environment.now());
-        zeroCopy.advance(environment.now(), mustEnd || outbound.hasOverflow());
-        if (mustEnd && zeroCopy.isEnding()) {
-            leave(FallbackCause.of(Reason.CLOSED));
-        }
-        return zeroCopy.tryReturn() || mustEnd;
-    }
-
-    private @Nullable ZeroCopySender zeroCopy() {
-        return linkProtocol == null ? null : linkProtocol.sender.zeroCopy;
-    }
-
-    private void countWrite(long taken) {
-        if (linkProtocol != null) {
-            linkProtocol.traffic.calls += Long.signum(taken);
-        }
+        boolean isOver = linkProtocol == null || linkProtocol.link.endZeroCopy(isUrgent || !outbound.isOnLink());
+        outbound.updateSendBlocked();
+        return isOver;
     }
 
     /** The most that a write may put on TCP after {@link #PLAIN}. The rest has to go through {@link #write} again. */
@@ -189,13 +165,14 @@ public final class StreamProtocol {
     /** Returns a count of bytes, -1 for the end, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
     public long read(Sink sink) {
         // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
-        if (inbound.unreadBytes() < sink.remaining() || (linkProtocol != null && linkProtocol.hasPendingControl())) {
+        if (inbound.unreadBytes() < sink.remaining()) {
             progress(true);
         }
         long count = inbound.read(sink);
         if (count > 0) {
-            if (linkProtocol != null) {
-                linkProtocol.frames.flush();
+            if (linkProtocol != null && (linkProtocol.peerLeft() || inbound.hasWholeResume())) {
+                // The link may have been kept only for these bytes.
+                progress(true);
             }
             return count;
         }
@@ -239,7 +216,7 @@ public final class StreamProtocol {
 
     /** The unread bytes that the agent holds. The kernel's count adds to it if {@link #readsFromTcp}. */
     public long available() {
-        pollAndFreeSlots();
+        progress(true);
         return inbound.unreadBytes();
     }
 
@@ -253,7 +230,7 @@ public final class StreamProtocol {
     }
 
     /** Allocates the state for a link. The stream is unchanged if this throws, and if the result is never attached. */
-    public LinkProtocol prepare(Link link, LinkParameters parameters) {
+    public LinkProtocol prepare(LinkStream link, LinkParameters parameters) {
         environment.prepare();
         inbound.prepareForMoves();
         outbound.prepareForMoves();
@@ -262,24 +239,16 @@ public final class StreamProtocol {
 
     public void attach(LinkProtocol opened) {
         linkProtocol = opened;
+        // The new link shows that the peer is there.
+        outbound.resume();
         opened.start();
         if (inbound.shut) {
             opened.refuseInbound();
         }
-        if (outbound.isShut() || outbound.route() == Outbound.Route.PEER_CLOSED) {
+        if (outbound.isShut()) {
             endOutbound(opened);
         }
         progress(true);
-    }
-
-    /** Tells the peer why a new link is not taken. */
-    public static void reject(Link link, Reason reason) {
-        new FrameChannel(link).sendControl(FrameType.BYE, reason.number());
-    }
-
-    /** Tells the peer why a link that was prepared is not attached. */
-    public static void reject(LinkProtocol prepared, Reason reason) {
-        prepared.frames.sendControl(FrameType.BYE, reason.number());
     }
 
     /** Acts on frames that have arrived, and on time that has passed. */
@@ -290,39 +259,24 @@ public final class StreamProtocol {
     /** Acts on frames, on time, and on the TCP socket, which may be ready. */
     public void serve() {
         // Frames first: a peer that died has left its last bytes there, and a FIN or a reset on TCP.
-        if (linkProtocol != null) {
-            linkProtocol.frames.queue.awaitOtherPollers();
-        }
+
         progress(true);
         inbound.pollTcp();
         progress(false);
     }
 
-    /** Gives up a link that has stalled or is idle, this many quarters of a second after the last check. */
+    /** Leaves a link that serves the stream badly or not at all, this many quarters of a second after the last check. */
     public void checkLink(int periods) {
-        pollAndFreeSlots();
-        if (linkProtocol == null) {
+        progress(true);
+        if (linkProtocol == null || linkProtocol.leaving != null) {
             return;
         }
-        linkProtocol.reviewMemory();
         linkProtocol.heartbeat.review(environment.now());
-        if (outbound.hasOverflow()) {
-            // TCP would be sending these bytes too, although the application makes no call.
-            sendHeartbeatIfDue();
-        }
         linkProtocol.move.reviewLimit(tcp.bytesWritten, environment.now());
         Reason reason = linkProtocol.watchdog.check(environment.now(), periods);
         if (reason != null) {
             leave(FallbackCause.of(reason));
         } else {
-            progress(false);
-        }
-    }
-
-    private void pollAndFreeSlots() {
-        progress(true);
-        if (linkProtocol != null && linkProtocol.receiver.slotsHalfFull()) {
-            linkProtocol.freeSlots();
             progress(false);
         }
     }
@@ -359,45 +313,57 @@ public final class StreamProtocol {
             current.advanceCheck();
         }
         FallbackCause end = current.end();
-        if (end != null) {
+        if (current.leaving != null) {
+            finishLeavingIfDue(current);
+        } else if (end != null) {
             leave(end);
         } else if (inbound.route() == Inbound.Route.FAILED) {
             leave(TCP_BROKE);
         } else if (current.isFinished()) {
             leave(FallbackCause.of(Reason.CLOSED));
+        } else if (current.link.lacksQueueRoom()) {
+            leave(FallbackCause.of(Reason.MAX_QUEUED));
         } else {
-            if (current.roundTrip.isRunning()) {
-                current.roundTrip.stopIfOverdue(environment.now());
-            }
             current.announceIfDue();
             current.commitIfDue();
-            outbound.advance();
-            if (current.sender.holdsWriteBack()) {
-                requireNonNull(current.sender.zeroCopy).advance(environment.now(), outbound.hasOverflow());
+            if (outbound.isSendBlocked()) {
+                outbound.updateSendBlocked();
             }
-            if (outbound.isSendBlocked() && current.receiver.slotsHalfFull()) {
-                // The credits that the writer waits for can't come while unread payload fills the slots.
-                current.freeSlots();
-            }
-            current.frames.flush();
             markAgainAt = current.end() == null ? current.markIfDue() : 0;
         }
     }
 
-    /** Moves both directions back to TCP and gives up the link, if there is one. */
+    /**
+     * Moves this end's direction back to TCP, and asks the peer to do the same. The stream keeps the link until the peer
+     * has stopped writing to it, since the peer counts those bytes as delivered.
+     */
     public void leave(FallbackCause why) {
         LinkProtocol current = linkProtocol;
         if (current == null) {
             return;
         }
         current.poll();
-        inbound.peerClosed |= current.peerClosed();
-        inbound.detach(!NO_REPLAY_IS_SURE.contains(why.reason()));
+        boolean isNews = current.leaving == null;
+        if (isNews) {
+            current.leaving = why;
+            markAgainAt = NEVER;
+            takeBackFrom(current, why);
+        }
+        if (isNews || inbound.closed) {
+            current.link.sendControl(
+                    FrameType.BYE, why.reason().number(), inbound.closed ? 1 : 0, current.link.written());
+        }
+        outbound.flush();
+        finishLeavingIfDue(current);
+    }
+
+    private void takeBackFrom(LinkProtocol current, FallbackCause why) {
         if (current.end() != null && !current.peerClosed()) {
             // No ABORT can reach the peer any more. See Limits in docs/protocol.md for a stream short of the offset.
             current.commitIfDue();
         }
         current.endOutbound();
+        current.refuseInbound();
         current.check.end();
         if (inbound.closed && !current.isProven()) {
             // The second part of a write that the agent has split must not wait for an ACK, since a reset would drop
@@ -409,19 +375,29 @@ public final class StreamProtocol {
                         || (current.parameters.connector() && why.reason() == Reason.OTHER_STREAM))) {
             barred = why.reason();
         }
-        if (current.peerClosed() && outbound.route() == Outbound.Route.LINK) {
-            outbound.dropUnread();
-        } else if (outbound.route() != Outbound.Route.PEER_CLOSED) {
-            outbound.resume();
+        if (outbound.isOnLink()) {
+            outbound.takeBack(
+                    current.peerClosed(), inbound.closed || current.peerClosed() || mayPeerHaveBacklog(current));
         }
+    }
+
+    /** A reset would drop the bytes that the kernel of a peer that has gone has yet to send. */
+    private boolean mayPeerHaveBacklog(LinkProtocol current) {
+        return current.hasInflowEnded() || tcp.socket.unreadBytes() > Resume.BYTES;
+    }
+
+    private void finishLeavingIfDue(LinkProtocol current) {
+        inbound.peerClosed |= current.peerClosed();
+        boolean hasPeerStopped = current.peerLeft() ? inbound.mayDetach() : current.end() != null;
+        if (current.isInflowOpen() && !inbound.closed && !hasPeerStopped) {
+            return;
+        }
+        inbound.detach();
         if (current.peerClosed()) {
             barred = Reason.CLOSED;
         }
-        current.frames.sendControl(FrameType.BYE, why.reason().number(), inbound.closed ? 1 : 0, 0);
         linkProtocol = null;
-
-        markAgainAt = NEVER;
-        events.linkEnded(current.link, why, current.traffic, current.isProven());
+        events.linkEnded(current.link, requireNonNull(current.leaving), current.isProven());
         if (inbound.expectsTcp()) {
             inbound.pollTcp();
         }
@@ -449,11 +425,12 @@ public final class StreamProtocol {
 
     public void shutdownOutput() {
         progress(true);
-        outbound.shutdown(true);
         if (linkProtocol != null) {
+            outbound.takeBack(false, true);
             endOutbound(linkProtocol);
-            progress(false);
         }
+        outbound.shutdown(true);
+        progress(false);
         leaveIfShutBothWays();
     }
 
@@ -478,7 +455,7 @@ public final class StreamProtocol {
     private static void endOutbound(LinkProtocol current) {
         if (current.move.step() != MoveSender.Step.OVER) {
             current.endOutbound();
-            current.frames.sendControl(FrameType.LEFT);
+            current.link.sendControl(FrameType.LEFT, 0, 0, current.link.written());
         }
     }
 
@@ -509,8 +486,8 @@ public final class StreamProtocol {
             // This comes first, or a GO that is on its way would put the direction on the link after its RESUME.
             linkProtocol.endOutbound();
         }
-        outbound.shutdown(!resets);
         stayOnTcp(Reason.CLOSED);
+        outbound.shutdown(!resets);
         return resets ? Ending.RESET : ending();
     }
 
@@ -546,6 +523,7 @@ public final class StreamProtocol {
     public void exit() {
         inbound.closed |= linkProtocol != null;
         stayOnTcp(Reason.EXITED);
+        outbound.prepareForFin();
     }
 
     /**
@@ -575,8 +553,7 @@ public final class StreamProtocol {
             // Other streams may be waiting for the turn of its cut.
             current.check.end();
             linkProtocol = null;
-            events.linkEnded(
-                    current.link, FallbackCause.of(Reason.INTERNAL_ERROR), current.traffic, current.isProven());
+            events.linkEnded(current.link, FallbackCause.of(Reason.INTERNAL_ERROR), current.isProven());
         }
         discard();
     }
@@ -638,11 +615,7 @@ public final class StreamProtocol {
         }
         if (linkProtocol != null) {
             flags |= StreamFlags.LINKED;
-            if (linkProtocol.isHandshaking() || isTimingRoundTrip() || linkProtocol.frames.hasWaitingControls()) {
-                flags |= StreamFlags.NEEDS_FRAMES;
-            } else if (outbound.hasOverflow()) {
-                flags |= StreamFlags.NEEDS_FRAMES | StreamFlags.FRAMES_CAN_WAIT;
-            } else if (linkProtocol.allowsFastPath()
+            if (linkProtocol.allowsFastPath()
                     && outbound.allowsFastPath()
                     && inbound.allowsFastPath()
                     && !inbound.shut
@@ -653,22 +626,21 @@ public final class StreamProtocol {
         return flags;
     }
 
-    /** Valid only while the stream has the flag {@link StreamFlags#FAST_PATH}. */
-    public FastPath fastPath() {
-        return requireNonNull(linkProtocol).fastPath;
-    }
-
     /** When {@link #poll} is due at the latest, or {@link #NEVER}. */
     public long deadline() {
-        ZeroCopySender zeroCopy = zeroCopy();
-        long ofLink = linkProtocol == null ? NEVER : Math.min(markAgainAt, linkProtocol.check.sender.deadline());
-        long ofDirections = Math.min(inbound.deadline(), outbound.deadline());
-        return Math.min(Math.min(ofLink, ofDirections), zeroCopy == null ? NEVER : zeroCopy.deadline());
+        LinkProtocol current = linkProtocol;
+        long ofLink = current == null ? NEVER : Math.min(current.link.deadline(), current.check.sender.deadline());
+        return Math.min(Math.min(ofLink, markAgainAt), inbound.deadline());
     }
 
     /** What the present link has carried, or null without one that is proven. */
     public @Nullable Traffic traffic() {
-        return linkProtocol != null && linkProtocol.isProven() ? linkProtocol.traffic : null;
+        return linkProtocol != null && linkProtocol.isProven() ? linkProtocol.link.traffic() : null;
+    }
+
+    /** Whether the stream has a link whose peer has proved itself. */
+    public boolean isProven() {
+        return linkProtocol != null && linkProtocol.isProven();
     }
 
     public void timeRoundTrip() {
@@ -678,7 +650,7 @@ public final class StreamProtocol {
     }
 
     public boolean isTimingRoundTrip() {
-        return linkProtocol != null && linkProtocol.roundTrip.isRunning();
+        return linkProtocol != null && linkProtocol.roundTrip.isRunning(environment.now());
     }
 
     public Backlog backlog() {

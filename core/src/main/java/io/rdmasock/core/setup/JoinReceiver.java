@@ -6,31 +6,30 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.LinkCallback;
-import io.rdmasock.core.link.LinkRequest;
-import io.rdmasock.core.link.SetupErrors;
-import io.rdmasock.core.link.shared.SharedLink;
-import io.rdmasock.core.protocol.Multiplexer;
+import io.rdmasock.core.link.Channel;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.driver.LinkDriver;
 import io.rdmasock.core.wire.AddressPair;
-import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.ControlFrame;
+import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
+import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** The listener's end of one shared link: it has each join answered as an offer is. Owned by the reactor. */
-final class JoinReceiver implements SharedLink.Owner {
+/** The listener's end of one link: it checks each join, and has the acceptor answer it. Owned by the reactor. */
+final class JoinReceiver implements LinkDriver.Owner {
     private final LinkManager links;
     private final LinkAcceptor acceptor;
     private final LinkListener listener;
-    private final SetupErrors errors = new SetupErrors();
+    private final ControlFrame join = new ControlFrame();
 
     /** Those of the offer that opened the link. The link's path was checked for them. */
     private final AddressPair first;
 
     private final RdmaOptions firstOptions;
 
-    private @Nullable SharedLink shared;
+    private @Nullable LinkDriver driver;
 
     JoinReceiver(
             LinkManager links,
@@ -45,86 +44,44 @@ final class JoinReceiver implements SharedLink.Owner {
         this.first = first;
     }
 
-    void start(Link link) {
-        shared = links.sharedLinks.open(link, false, this);
-    }
-
-    private Multiplexer multiplexer() {
-        return requireNonNull(shared).multiplexer;
+    void start(Channel channel, boolean isShared) {
+        driver = links.open.start(channel, false, isShared, this);
     }
 
     @Override
-    public void onHandshake(Multiplexer.Handshake join) {
-        Link link = requireNonNull(shared).link;
-        Request request;
+    public void accepted(LinkStream stream) {
+        Offer offer = null;
         try {
-            Offer offer = Offer.decode(join.bytes());
-            AddressPair addresses = offer.addresses();
-            if (!addresses.server().equals(first.server())
-                    || !addresses.client().getAddress().equals(first.client().getAddress())) {
-                throw new LinkRefusedException(FallbackCause.of(Reason.WRONG_OWNER));
+            if (!stream.takeControl(join) || join.type() != FrameType.JOIN) {
+                throw new LinkRefusedException(FallbackCause.of(Reason.PROTOCOL_ERROR));
             }
-            link.checkJoin(addresses);
-            request = new Request(join, offer);
+            InetSocketAddress client = new InetSocketAddress(first.client().getAddress(), (char) join.first());
+            AddressPair addresses = new AddressPair(client, first.server());
+            Channel channel = stream.link.channel;
+            channel.checkJoin(addresses);
+            offer = new Offer(addresses, join.second() == 1);
+            RdmaOptions options = acceptor.policyFor(addresses, channel.kind()).rdma();
+            if (channel.kind() == LinkKind.RDMA && !options.equals(firstOptions)) {
+                // The rules have been reloaded. The connector repeats its join on a link that they have checked.
+                links.reject(stream, Reason.NO_AGENT);
+            } else {
+                acceptor.join(listener, stream, offer);
+            }
         } catch (Throwable error) {
-            multiplexer()
-                    .refuse(join, Answer.refuse(errors.refusalFor(error).why().reason()));
-            return;
+            FallbackCause why = links.errors.refusalFor(error).why();
+            // This answer has the connector open a link to the successor.
+            boolean isSuccessors = why.reason() == Reason.UNKNOWN_CONNECTION && listener.isSuperseded();
+            links.reject(stream, isSuccessors ? Reason.NO_AGENT : why.reason());
+            if (offer != null) {
+                acceptor.note(offer, why);
+            }
         }
-        acceptor.answer(listener, link.kind(), request);
     }
 
     @Override
     public void review() {
         if (listener.isClosed()) {
-            multiplexer().fail(FallbackCause.of(Reason.CLOSED));
-        }
-    }
-
-    @Override
-    public void ended(FallbackCause why) {
-        links.sharedLinks.ended(requireNonNull(shared));
-    }
-
-    private final class Request implements LinkRequest {
-        private final Multiplexer.Handshake join;
-        private final Offer offer;
-        private boolean isAnswered;
-
-        Request(Multiplexer.Handshake join, Offer offer) {
-            this.join = join;
-            this.offer = offer;
-        }
-
-        @Override
-        public Offer offer() {
-            return offer;
-        }
-
-        @Override
-        public boolean isJoin() {
-            return true;
-        }
-
-        @Override
-        public void accept(Answer answer, RdmaOptions options, LinkCallback callback) {
-            if (requireNonNull(shared).link.kind() == LinkKind.RDMA && !options.equals(firstOptions)) {
-                // The rules have been reloaded. The connector repeats its join on a link that they have checked.
-                multiplexer().fail(FallbackCause.of(Reason.REFUSED_BY_RULE));
-            }
-            Link sublink = multiplexer().accept(join, answer.encode());
-            isAnswered = true;
-            callback.linked(sublink, answer);
-        }
-
-        @Override
-        public void refuse(Reason reason) {
-            if (!isAnswered) {
-                isAnswered = true;
-                // This answer has the connector open a link to the successor.
-                boolean isSuccessors = reason == Reason.UNKNOWN_CONNECTION && listener.isSuperseded();
-                multiplexer().refuse(join, Answer.refuse(isSuccessors ? Reason.NO_AGENT : reason));
-            }
+            requireNonNull(driver).retire(FallbackCause.of(Reason.CLOSED));
         }
     }
 }

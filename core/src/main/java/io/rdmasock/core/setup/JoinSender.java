@@ -5,143 +5,178 @@ import static java.util.Objects.requireNonNull;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.SetupErrors;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.link.Transport;
-import io.rdmasock.core.link.shared.SharedLink;
-import io.rdmasock.core.protocol.Multiplexer;
-import io.rdmasock.core.protocol.Sublink;
-import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.RecordLayout;
+import io.rdmasock.core.link.driver.LinkDriver;
+import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.protocol.LinkProtocol;
+import io.rdmasock.core.wire.AddressPair;
+import io.rdmasock.core.wire.ControlFrame;
+import io.rdmasock.core.wire.FrameType;
+import io.rdmasock.core.wire.LinkRefusedException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The connector's end of one shared link: it sends joins, and acts on their answers. Owned by the reactor. */
-final class JoinSender implements SharedLink.Owner {
-    private static final class Sent {
+/** The connector's end of one link: it sends joins, and acts on their answers. Owned by the reactor. */
+final class JoinSender implements LinkDriver.Owner {
+    /** A crowd takes turns, so that the listener's reactor answers each join in good time. */
+    private static final int MAX_UNANSWERED = 64;
+
+    private final Route route;
+    private final ControlFrame answer = new ControlFrame();
+
+    /** Oldest first. It never has to grow. */
+    private final List<Sent> unanswered = new ArrayList<>(MAX_UNANSWERED + 1);
+
+    private @Nullable LinkDriver driver;
+
+    private final class Sent implements Runnable {
         final Join join;
+        final Timer timer = new Timer(this);
         int reviews;
 
         @Nullable
-        Sublink sublink;
+        LinkStream stream;
 
         Sent(Join join) {
             this.join = join;
         }
+
+        @Override
+        public void run() {
+            if (unanswered.contains(this)) {
+                takeAnswer(this, requireNonNull(stream));
+            }
+        }
     }
 
-    private final JoinDialer dialer;
-    private final SetupErrors errors = new SetupErrors();
-
-    /** Oldest first. It never has to grow. */
-    private final List<Sent> unanswered = new ArrayList<>(RecordLayout.MAX_UNANSWERED_JOINS);
-
-    private @Nullable SharedLink shared;
-
-    /** Set once new connections go to another server than this link does. Its sublinks go on. */
-    private boolean isRetired;
-
-    JoinSender(JoinDialer dialer) {
-        this.dialer = dialer;
+    JoinSender(Route route) {
+        this.route = route;
     }
 
-    /** Returns false if an error has closed the link. */
-    boolean start(Link link) {
-        shared = dialer.links.sharedLinks.open(link, true, this);
-        return shared != null;
+    /** Returns false if an error has closed the channel. */
+    boolean start(Channel channel, boolean isShared) {
+        driver = route.links.open.start(channel, true, isShared, this);
+        return driver != null;
     }
 
-    private Multiplexer multiplexer() {
-        return requireNonNull(shared).multiplexer;
+    private LinkDriver driver() {
+        return requireNonNull(driver);
+    }
+
+    int streams() {
+        return driver().link().openStreams();
+    }
+
+    /** Its streams go on, but it takes no more. */
+    boolean isRetired() {
+        return driver().isRetired();
     }
 
     boolean hasRoom() {
-        return !isRetired && multiplexer().sublinks() < RecordLayout.MAX_SUBLINKS;
+        return !isRetired() && driver().link().hasRoom();
     }
 
-    /** If false, the dialer hears when to ask again: at an answer, or when the link has ended. */
+    /** If false, the route hears when to ask again: at an answer, or when the link has ended. */
     boolean mayJoin() {
-        return multiplexer().mayJoin();
+        return unanswered.size() < MAX_UNANSWERED;
     }
 
     /** Throws nothing. */
     void send(Join join) {
+        Link link = driver().link();
+        LinkStream stream = null;
         try {
-            requireNonNull(shared).link.checkJoin(join.offer.addresses());
+            AddressPair addresses = join.offer.addresses();
+            link.channel.checkJoin(addresses);
             Sent sent = new Sent(join);
-            sent.sublink = multiplexer().join(join.offer.encode());
+            stream = link.open();
+            if (stream == null) {
+                throw new LinkRefusedException(FallbackCause.of(Reason.LINK_FAILED));
+            }
+            sent.stream = stream;
+            stream.onNews(() -> route.links.reactor.schedule(sent.timer, 0));
+            stream.sendControl(FrameType.JOIN, addresses.client().getPort(), join.offer.required() ? 1 : 0, 0);
             unanswered.add(sent);
-            shared.beginSleep();
         } catch (Throwable error) {
-            refused(join, errors.refusalFor(error).why());
+            if (stream != null) {
+                stream.close();
+            }
+            refused(join, route.links.errors.refusalFor(error).why());
+        }
+        if (!link.terms.isShared()) {
+            driver().retire(FallbackCause.of(Reason.CLOSED));
+        }
+    }
+
+    private void takeAnswer(Sent sent, LinkStream stream) {
+        boolean hasAnswer = stream.takeControl(answer);
+        FallbackCause failure = stream.failure();
+        if (!hasAnswer && failure == null) {
+            return;
+        }
+        unanswered.remove(sent);
+        route.advanceSoon();
+        if (hasAnswer && answer.type() == FrameType.JOINED) {
+            sent.join.outcome.joined(stream, answer.first() == 1);
+            return;
+        }
+        stream.close();
+        if (hasAnswer) {
+            refused(sent.join, LinkProtocol.saidByPeer(answer.first()));
+        } else {
+            // A link can end just as a join is sent, for example when the server restarts.
+            driver().link().channel.ending(requireNonNull(failure).reason());
+            repeatOrFail(sent.join, failure);
         }
     }
 
     /** A successor that runs as another user shows in this end's own check of the owner. */
     private void refused(Join join, FallbackCause why) {
-        boolean isForOtherServer = why.reason() == Reason.NO_AGENT || why.reason() == Reason.WRONG_OWNER;
-        isRetired |= isForOtherServer;
-        if (!isForOtherServer || !repeat(join)) {
-            join.outcome.failed(why);
+        if (why.reason() == Reason.NO_AGENT || why.reason() == Reason.WRONG_OWNER) {
+            driver().retire(why);
+        }
+        if (isRetired() && driver().link().terms.isShared()) {
+            repeatOrFail(join, why);
+        } else {
+            route.links.fail(join, why);
         }
     }
 
-    @Override
-    public void onHandshake(Multiplexer.Handshake handshake) {
-        int index = 0;
-        while (requireNonNull(unanswered.get(index).sublink).number() != handshake.number()) {
-            index++;
-        }
-        Sent sent = unanswered.remove(index);
-        requireNonNull(shared).endSleep();
-        dialer.advanceSoon();
-        Answer answer;
+    /** Each join gets a second try, on another link. */
+    private void repeatOrFail(Join join, FallbackCause why) {
         try {
-            answer = Answer.decode(handshake.bytes());
+            if (!join.isRepeated) {
+                join.isRepeated = true;
+                route.repeat(join);
+                return;
+            }
         } catch (Throwable error) {
-            // If the listener did accept, its next record for the sublink ends the shared link.
-            multiplexer().settle(handshake, false);
-            refused(sent.join, errors.refusalFor(error).why());
-            return;
+            InternalErrors.record(error);
         }
-        multiplexer().settle(handshake, true);
-        sent.join.outcome.linked(requireNonNull(sent.sublink), answer);
+        route.links.fail(join, why);
     }
 
+    /** Reviews are counted and not time, so that a pause of this process gives no join up. */
     @Override
     public void review() {
-        // Reviews are counted and not time, so that a pause of this process does not end the link of all its streams.
-        if (!unanswered.isEmpty() && ++unanswered.get(0).reviews * SharedLink.REVIEW_NANOS >= Transport.TIMEOUT_NANOS) {
-            multiplexer().fail(FallbackCause.of(Reason.STALLED));
-        }
-    }
-
-    /** A link can end just as a join is sent, for example when the server restarts. So each join gets a second try. */
-    @Override
-    public void ended(FallbackCause why) {
-        dialer.links.sharedLinks.ended(requireNonNull(shared));
-        dialer.ended(this);
-        while (!unanswered.isEmpty()) {
-            Sent sent = unanswered.remove(0);
-            requireNonNull(sent.sublink).close();
-            if (!repeat(sent.join)) {
-                sent.join.outcome.failed(why);
+        if (!unanswered.isEmpty() && ++unanswered.get(0).reviews * LinkDriver.REVIEW_NANOS >= Transport.TIMEOUT_NANOS) {
+            FallbackCause why = FallbackCause.of(Reason.NO_ANSWER);
+            driver().retire(why);
+            route.advanceSoon();
+            while (!unanswered.isEmpty()) {
+                Sent sent = unanswered.remove(0);
+                requireNonNull(sent.stream).close();
+                route.links.fail(sent.join, why);
             }
         }
     }
 
-    private boolean repeat(Join join) {
-        if (join.isRepeated) {
-            return false;
-        }
-        join.isRepeated = true;
-        try {
-            dialer.add(join);
-            return true;
-        } catch (Throwable error) {
-            InternalErrors.record(error);
-            return false;
-        }
+    @Override
+    public void ended(FallbackCause why) {
+        route.ended(this);
     }
 }

@@ -5,14 +5,17 @@ import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Policy;
+import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ConnectionListener;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
@@ -24,7 +27,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The listening end of set-up. It answers offers, and matches their links with the connections that the application
+ * The listening end of set-up. It answers offers and joins, and matches their streams with the connections that the application
  * accepts.
  */
 public final class LinkAcceptor {
@@ -34,7 +37,7 @@ public final class LinkAcceptor {
     private volatile Rules rules;
 
     private final Map<AddressPair, Connection> accepted = new ConcurrentHashMap<>();
-    private final PendingLinks pending;
+    private final PendingStreams pending;
 
     /** Guarded by this, as are the listeners' counts. */
     private final Map<InetSocketAddress, LinkListener> listeners = new HashMap<>();
@@ -42,7 +45,7 @@ public final class LinkAcceptor {
     public LinkAcceptor(LinkManager links, Rules rules) {
         this.links = links;
         this.rules = rules;
-        pending = new PendingLinks(links);
+        pending = new PendingStreams(links);
     }
 
     public synchronized LinkListener listen(InetSocketAddress address) {
@@ -164,16 +167,16 @@ public final class LinkAcceptor {
     /** The accepting thread and the reactor each add their half first, so at least one of them finds both. */
     private void match(AddressPair addresses) {
         Connection connection = accepted.get(addresses);
-        PendingLinks.Entry waiting = connection == null ? null : pending.claim(addresses);
+        PendingStreams.Entry waiting = connection == null ? null : pending.claim(addresses);
         if (connection != null && waiting != null) {
-            handOver(connection, waiting.link, waiting.offer, waiting.answer);
+            handOver(connection, waiting.stream, waiting.offer, false);
         }
     }
 
-    private void handOver(Connection connection, Link link, Offer offer, Answer answer) {
+    private void handOver(Connection connection, LinkStream stream, Offer offer, boolean wasAccepted) {
         AddressPair addresses = offer.addresses();
-        Reason obstacle = links.handOver(connection, link, false, answer, offer.required());
-        if (obstacle == null && !allows(addresses, link.kind())) {
+        Reason obstacle = links.handOver(connection, stream, false, wasAccepted, offer.required());
+        if (obstacle == null && !allows(addresses, stream.link.channel.kind())) {
             // The rules have been reloaded since the answer, too early to see this link.
             connection.linkControl.leaveLink(FallbackCause.of(Reason.REFUSED_BY_RULE));
         }
@@ -188,54 +191,109 @@ public final class LinkAcceptor {
                 .allows(kind);
     }
 
-    /** Accepts or refuses an offer. Throws nothing. For the reactor. */
+    /** Throws unless the rules allow the connection a link of this kind. */
+    Policy policyFor(AddressPair addresses, LinkKind kind) throws LinkRefusedException {
+        Policy policy = rules.forAccepted(addresses.server(), addresses.client().getAddress());
+        if (!policy.via().allows(kind)) {
+            throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
+        }
+        return policy;
+    }
+
+    /** Accepts or refuses the offer of a link. Throws nothing. For the reactor. */
     void answer(LinkListener listener, LinkKind kind, LinkRequest request) {
         Offer offer = request.offer();
         AddressPair addresses = offer.addresses();
-        FallbackCause why;
+        Opening opening = null;
         try {
             if (!listener.covers(addresses.server())) {
                 throw new LinkRefusedException(FallbackCause.of(Reason.UNKNOWN_CONNECTION));
             }
-            Policy policy =
-                    rules.forAccepted(addresses.server(), addresses.client().getAddress());
-            if (!request.mayComeFromClient(policy.rdma())) {
+            RdmaOptions options = rules.forAccepted(
+                            addresses.server(), addresses.client().getAddress())
+                    .rdma();
+            if (!request.mayComeFromClient(options)) {
                 // A stranger's offer leaves no mark on the connection.
-                LinkManager.refuse(request, Reason.WRONG_OWNER);
+                refuse(request, Reason.WRONG_OWNER);
                 return;
             }
-            if (!policy.via().allows(kind)) {
-                throw new LinkRefusedException(FallbackCause.of(Reason.REFUSED_BY_RULE));
+            policyFor(addresses, kind);
+            isAccepted(listener, addresses);
+            links.transports.check();
+            links.throwIfSuspended();
+            Opening attempt = new Opening(kind, offer, new JoinReceiver(links, this, listener, addresses, options));
+            links.open.reserve(offer.required());
+            opening = attempt;
+            request.accept(new Answer(offer.shared() && links.sharesLinks), options, opening);
+        } catch (Throwable error) {
+            FallbackCause why = links.errors.refusalFor(error).why();
+            if (opening == null) {
+                note(offer, why);
+            } else {
+                opening.failed(why);
             }
-            boolean mayShare =
-                    links.sharing != SharingPolicy.Mode.NEVER && !request.isJoin() && links.hasRoomForSharedLink();
-            Answer answer = new Answer(isAccepted(listener, addresses), offer.shared() && mayShare);
-            JoinReceiver joins =
-                    answer.shared() ? new JoinReceiver(links, this, listener, addresses, policy.rdma()) : null;
-            links.accept(kind, request, answer, policy.rdma(), new LinkCallback() {
-                @Override
-                public void linked(Link link, Answer sent) {
-                    if (joins == null) {
-                        linkOpened(link, offer, sent);
-                    } else {
-                        joins.start(link);
-                    }
-                }
+            refuse(request, why.reason());
+        }
+    }
 
-                @Override
-                public void failed(FallbackCause cause) {
-                    note(offer, cause);
-                }
-            });
-            return;
-        } catch (LinkRefusedException refusal) {
-            why = refusal.why();
+    private static void refuse(LinkRequest request, Reason reason) {
+        try {
+            request.refuse(reason);
         } catch (Throwable error) {
             InternalErrors.record(error);
-            why = FallbackCause.of(Reason.INTERNAL_ERROR);
         }
-        note(offer, why);
-        LinkManager.refuse(request, why.reason());
+    }
+
+    /** Holds a link's share of its limit until the first outcome. */
+    private final class Opening implements LinkCallback {
+        private final LinkKind kind;
+        private final Offer offer;
+        private final JoinReceiver joins;
+        private boolean isOver;
+
+        Opening(LinkKind kind, Offer offer, JoinReceiver joins) {
+            this.kind = kind;
+            this.offer = offer;
+            this.joins = joins;
+        }
+
+        @Override
+        public void linked(Channel channel, Answer sent) {
+            isOver = true;
+            joins.start(channel, sent.shared());
+        }
+
+        @Override
+        public void failed(FallbackCause why) {
+            if (!isOver) {
+                isOver = true;
+                note(offer, why);
+                try {
+                    links.open.cancel(kind, why);
+                } catch (Throwable error) {
+                    InternalErrors.record(error);
+                }
+            }
+        }
+    }
+
+    /** Answers a join, and takes its stream over. If this throws, the stream is still the caller's. For the reactor. */
+    void join(LinkListener listener, LinkStream stream, Offer offer) throws LinkRefusedException {
+        boolean wasAccepted = isAccepted(listener, offer.addresses());
+        links.reserveStream();
+        try {
+            stream.sendControl(FrameType.JOINED, wasAccepted ? 1 : 0);
+        } catch (Throwable error) {
+            links.releaseStream();
+            throw error;
+        }
+        Connection connection = accepted.get(offer.addresses());
+        if (connection != null) {
+            handOver(connection, stream, offer, wasAccepted);
+        } else {
+            pending.add(stream, offer);
+            match(offer.addresses());
+        }
     }
 
     /** Returns whether the application has accepted the connection already. Throws if it can't have a link. */
@@ -255,18 +313,8 @@ public final class LinkAcceptor {
         return connection != null;
     }
 
-    private void linkOpened(Link link, Offer offer, Answer answer) {
-        Connection connection = accepted.get(offer.addresses());
-        if (connection != null) {
-            handOver(connection, link, offer, answer);
-        } else {
-            pending.add(link, offer, answer);
-            match(offer.addresses());
-        }
-    }
-
     /** Throws nothing. */
-    private void note(Offer offer, FallbackCause why) {
+    void note(Offer offer, FallbackCause why) {
         try {
             Connection connection = accepted.get(offer.addresses());
             if (connection != null && why.reason() != Reason.ALREADY_LINKED) {

@@ -16,50 +16,31 @@ import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.LinkControl;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.Channel;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.loop.Timer;
-import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.AddressPair;
-import io.rdmasock.core.wire.Answer;
 import java.net.InetSocketAddress;
-import java.util.EnumSet;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when the connecting end offers a link, and makes the offer on the reactor. An error in here never harms the
- * stream, which just stays on TCP.
+ * Decides when the connecting end asks for a stream on a link, and does so on the reactor. One rule decides: the
+ * connection has made a few calls, or one large one, on TCP. An error in here never harms the stream, which just stays
+ * on TCP.
  */
-public final class LinkConnector extends LinkOwner implements LinkCallback, Runnable {
+public final class LinkConnector extends LinkOwner implements Join.Outcome, Runnable {
+    private static final int BUSY_CALLS = 8;
+
+    /** A read or a write of this size is likely to be followed by more. */
+    private static final long BULK_BYTES = 32 << 10;
 
     /** A server that has just started may listen on TCP well before its agent has loaded. */
     private static final long STARTUP_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** Most agents that are loading need less, and then nobody has to look for the server's process. */
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-
-    /** An offer that fails for one of these reasons is repeated while the server may still be starting. */
-    private static final Set<Reason> TRANSIENT = EnumSet.of(
-            Reason.NO_AGENT,
-            Reason.NOT_IN_SHM_DIR,
-            Reason.UNKNOWN_CONNECTION,
-            Reason.ALREADY_LINKED,
-            Reason.INTERNAL_ERROR);
-
-    /** The listener has an agent, and it is the application that has ruled a link out. */
-    private static final Set<Reason> BY_APPLICATION = EnumSet.of(
-            Reason.CLOSED,
-            Reason.EXITED,
-            Reason.URGENT_DATA,
-            Reason.SPLICE,
-            Reason.FAST_OPEN,
-            Reason.TCP_MD5SIG,
-            Reason.DESCRIPTOR_PASSED);
-
-    private static final Set<Reason> BREAKS = EnumSet.of(Reason.LINK_FAILED, Reason.STALLED);
 
     private enum State {
         IDLE,
@@ -68,7 +49,6 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         PERMANENTLY_REFUSED
     }
 
-    private final EarlyOfferScheduler earlyOffers;
     private final InetSocketAddress server;
 
     /** Replaced when the rules are reloaded. */
@@ -77,19 +57,14 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     /** Owned by the reactor. */
     private Policy offeredUnder = Policy.PLAIN_TCP;
 
-    private final StallBackoff stalls;
-    private final SharingPolicy sharing;
+    /** That of the last offer. */
+    private volatile @Nullable Route route;
 
-    // Guarded by the connection's lock.
-    private boolean hasCarriedBytes;
-    private boolean hadWorkingLink;
-    private final OfferPolicy offers;
+    /** Guarded by the connection's lock. */
+    private int calls;
 
     // Guarded by this, which is taken after the connection's lock.
     private final Backoff backoff = new Backoff();
-
-    /** A server never claims a link for a connection that it accepted before its rules selected it. */
-    private final StallBackoff unclaimed = new StallBackoff();
 
     private final Timer offerTimer = new Timer(this);
     private State state = State.IDLE;
@@ -97,13 +72,8 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     /** What to say if the application gives a required connect up while its offer is being repeated. */
     private volatile @Nullable String warningIfAbandoned;
 
-    public LinkConnector(LinkManager links, EarlyOfferScheduler earlyOffers, Policy policy, InetSocketAddress server) {
+    public LinkConnector(LinkManager links, Policy policy, InetSocketAddress server) {
         super(links);
-        EndpointHistory history = links.historyOf(server);
-        stalls = history.stalls;
-        sharing = new SharingPolicy(links.sharing, history);
-        offers = new OfferPolicy(history, LinkCost.ofLinkTo(server, policy.via()), sharing);
-        this.earlyOffers = earlyOffers;
         this.policy = policy;
         this.server = server;
     }
@@ -119,29 +89,16 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     /** A blocking call can take gigabytes before it returns and is counted. */
     @Override
     public void willSend(long bytes) {
-        noteIfLarge(bytes);
-        if (offers.isWorthLink(bytes) && links.countWork(bytes)) {
+        if (bytes >= BULK_BYTES && links.countWork(bytes)) {
             offerIfIdle();
-        }
-    }
-
-    private void noteIfLarge(long bytes) {
-        if (bytes >= OfferPolicy.BULK_BYTES) {
-            sharing.noteLargeCall();
         }
     }
 
     @Override
     public void carried(long bytes) {
-        noteIfLarge(bytes);
-        boolean isLinkCodeWanted = links.countWork(bytes);
-        if (!hasCarriedBytes && isLinkCodeWanted) {
-            hasCarriedBytes = true;
-            if (offers.expectsLongConnection()) {
-                earlyOffers.add(this);
-            }
-        }
-        if (offers.carried(bytes) && isLinkCodeWanted) {
+        calls = bytes >= BULK_BYTES ? BUSY_CALLS : Math.min(calls + 1, BUSY_CALLS);
+        if (links.countWork(bytes) && calls == BUSY_CALLS) {
+            calls = 0;
             offerIfIdle();
         }
     }
@@ -152,25 +109,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     }
 
     @Override
-    public @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
-        Reason ofEitherEnd = super.reviewLink(link, traffic, periods);
-        return ofEitherEnd != null
-                ? ofEitherEnd
-                : sharing.review(traffic, periods, link.sharedLink() != null, links.hasAmpleRoom(), Clock.now());
-    }
-
-    @Override
-    public void linkCarried(Link link, FallbackCause why, Traffic traffic) {
-        hadWorkingLink = traffic.total() > 0;
-        if (link.kind() == LinkKind.RDMA && !link.hasOtherRails() && BREAKS.contains(why.reason())) {
-            stalls.linkBroke(traffic.total(), Clock.now());
-        }
-        offers.linkEnded(why.reason(), traffic);
-    }
-
-    @Override
     public void closed() {
-        offers.closed();
         String warning = warningIfAbandoned;
         try {
             if (warning != null) {
@@ -190,19 +129,11 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         return inUse == null || policy.keepsLink(inUse, before) ? null : Reason.REFUSED_BY_RULE;
     }
 
-    boolean isClosed() {
-        return connection().isClosed();
-    }
-
-    /** Returns whether it scheduled an offer. Allocates nothing. */
-    synchronized boolean offerIfIdle() {
-        boolean isDue = state == State.IDLE
-                && Clock.now() >= Math.max(backoff.until(), unclaimed.until())
-                && (Clock.now() >= stalls.until() || connection().linkControl.isConnectPending());
-        if (isDue) {
+    /** Allocates nothing. */
+    private synchronized void offerIfIdle() {
+        if (state == State.IDLE && Clock.now() >= backoff.until()) {
             offerAt(0);
         }
-        return isDue;
     }
 
     private synchronized void offerAt(long time) {
@@ -223,16 +154,10 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
             } else if (gaveUp != null) {
                 failed(gaveUp);
             } else if (!links.reactor.hasNatives() || !control.deferWhileTcpConnects(offerTimer)) {
-                LinkKind kind = links.transports.kindFor(policy.via(), addresses);
-                if (!links.hasRoomForSharedLink()) {
-                    sharing.sharedLinksAreUsedUp();
-                }
-                boolean shares = sharing.choosesSublink(kind, links.hasRoom(), Clock.now());
-                links.dial(control, addresses, policy, shares ? LinkUse.SUBLINK : LinkUse.OWN, this);
+                route = links.join(control, addresses, policy, this);
             }
         } catch (Throwable error) {
-            InternalErrors.record(error);
-            failed(FallbackCause.of(Reason.INTERNAL_ERROR));
+            failed(links.errors.refusalFor(error).why());
         }
     }
 
@@ -241,17 +166,18 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     }
 
     @Override
-    public void linked(Link link, Answer answer) {
+    public void joined(LinkStream stream, boolean isAccepted) {
         warningIfAbandoned = null;
-        if (!policy.keepsLink(link.kind(), offeredUnder)) {
-            links.reject(link, Reason.REFUSED_BY_RULE);
+        LinkKind kind = stream.link.channel.kind();
+        if (!policy.keepsLink(kind, offeredUnder)) {
+            links.giveUp(stream, Reason.REFUSED_BY_RULE);
             failed(FallbackCause.of(Reason.REFUSED_BY_RULE));
             return;
         }
-        Reason obstacle = links.handOver(connection(), link, true, answer, policy.required());
+        Reason obstacle = links.handOver(connection(), stream, true, isAccepted, policy.required());
         if (obstacle != null) {
             failed(FallbackCause.of(obstacle));
-        } else if (!policy.keepsLink(link.kind(), offeredUnder)) {
+        } else if (!policy.keepsLink(kind, offeredUnder)) {
             // The rules have been reloaded meanwhile, too early to see this link.
             connection().linkControl.leaveLink(FallbackCause.of(Reason.REFUSED_BY_RULE));
         }
@@ -263,10 +189,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         LinkControl control = connection().linkControl;
         boolean isRepeated = false;
         try {
-            if (sharing.refused(reason, Clock.now())) {
-                offerAt(0);
-                return;
-            }
+
             isRepeated = backOff(reason);
             warningIfAbandoned = null;
             FallbackCause cause = why;
@@ -305,7 +228,7 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     private synchronized boolean backOff(Reason reason) {
         long now = Clock.now();
         backoff.failed(now);
-        return TRANSIENT.contains(reason)
+        return reason.mayBeStartup()
                 && backoff.failingForNanos(now) < STARTUP_NANOS + 2 * links.transports.startupNanos();
     }
 
@@ -317,15 +240,15 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
         if (isRepeated) {
             offerAt(backoff.until());
         } else {
-            boolean isFinal =
-                    BY_APPLICATION.contains(reason) || (GiveUp.cause() != null && reason != Reason.INTERNAL_ERROR);
+            boolean isFinal = reason.scope() == Reason.Scope.APPLICATION
+                    || (GiveUp.cause() != null && reason != Reason.INTERNAL_ERROR);
             state = isFinal ? State.PERMANENTLY_REFUSED : State.IDLE;
         }
     }
 
     /** Whether a required connect should end as it would on TCP, because the connection is over, the agent is off, or a reload has dropped the requirement. */
     private boolean connectEndsAsOnTcp(Reason reason) {
-        if (BY_APPLICATION.contains(reason) || links.isSwitchedOff() || !policy.required()) {
+        if (reason.scope() == Reason.Scope.APPLICATION || links.isSwitchedOff() || !policy.required()) {
             return true;
         }
         if (!links.reactor.hasNatives()) {
@@ -336,27 +259,25 @@ public final class LinkConnector extends LinkOwner implements LinkCallback, Runn
     }
 
     @Override
-    public void linkEnded(Link link, FallbackCause why) {
-        super.linkEnded(link, why);
-        sharing.linkEnded(Clock.now());
-        if (why.reason() == Reason.BLOCKING_READER) {
-            sharing.avoidSublinks();
+    public void linkEnded(LinkStream stream, FallbackCause why) {
+        long carried = stream.traffic().total();
+        super.linkEnded(stream, why);
+        Channel channel = stream.link.channel;
+        boolean hasBroken = channel.kind() == LinkKind.RDMA && hasBroken(stream, why);
+        boolean changesRail = hasBroken && channel.hasOtherRails();
+        Route last = route;
+        if (hasBroken && !changesRail && last != null) {
+            last.pause.broke(why, carried, Clock.now());
         }
-        boolean changesUse = why.reason() == Reason.TO_OWN_LINK || why.reason() == Reason.TO_SHARED_LINK;
-        boolean changesRail =
-                link.hasOtherRails() && (BREAKS.contains(why.reason()) || why.reason() == Reason.REBALANCED);
         synchronized (this) {
-            if (changesUse || (changesRail && hadWorkingLink)) {
-                // The earlier failures were another rail's, or another kind of link's.
+            if (changesRail && carried > 0) {
+                // The earlier failures were another rail's.
                 backoff.reset();
             }
-            if (why.reason() == Reason.UNKNOWN_CONNECTION) {
-                unclaimed.linkBroke(0, Clock.now());
-            }
-            if (why.reason() != Reason.IDLE && !changesUse) {
+            if (why.reason() != Reason.IDLE) {
                 backoff.failed(Clock.now());
             }
-            endOffer(why.reason(), changesRail || changesUse);
+            endOffer(why.reason(), changesRail);
         }
     }
 }

@@ -8,62 +8,63 @@ import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.QueueBudget;
+import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Policy;
-import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.config.Via;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.LinkControl;
 import io.rdmasock.core.connection.LinkHandover;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.LinkCallback;
-import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.link.TcpPath;
-import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Usage;
-import io.rdmasock.core.protocol.Environment;
 import io.rdmasock.core.protocol.LinkParameters;
 import io.rdmasock.core.protocol.StreamConfig;
-import io.rdmasock.core.protocol.StreamProtocol;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
-import io.rdmasock.core.wire.Answer;
+import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
-import java.net.InetSocketAddress;
-import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens and closes links within the limits. Links are opened on the reactor, and handed over and closed on any thread.
+ * Gets connections their streams on links, within the limits. Streams are opened on the reactor, and handed over and
+ * closed on any thread.
  */
 public final class LinkManager {
-    private static final int MAX_HISTORIES = 4096;
+    /** This many routes are remembered beside those that have links. */
+    private static final int MAX_ROUTES = 1024;
 
     final Reactor reactor;
     final Transports transports;
     final LinkMonitor monitor;
-    public final SharedLinks sharedLinks;
-    final SharingPolicy.Mode sharing;
-    private final SetupErrors errors = new SetupErrors();
+    public final OpenLinks open;
+    final SetupErrors errors = new SetupErrors();
+
+    /** Whether a link may carry more than one stream. */
+    final boolean sharesLinks;
+
+    /** Whether a route opens further links before its first is full. */
+    final boolean spreadsStreams;
+
     private final QueueBudget queued;
     private final LoadTrigger loadTrigger = new LoadTrigger();
-    private final Map<InetSocketAddress, EndpointHistory> histories = new ConcurrentHashMap<>();
 
     // While either is set, no link is opened.
     private volatile boolean isExiting;
     private volatile boolean isSwitchedOff;
 
     // Owned by the reactor.
-    final RefusalCache refusals = new RefusalCache();
-    private final Map<JoinDialer.Route, JoinDialer> dialers = new HashMap<>();
+    private final Map<Route.Key, Route> routes = new LinkedHashMap<>(16, 0.75f, true);
     final PlainServers plainServers = new PlainServers();
 
     /** @param firstLinkCheck runs on the reactor before each link, and returns why no link may be made, or null */
@@ -79,10 +80,9 @@ public final class LinkManager {
         this.queued = queued;
         transports = new Transports(reactor, settings, warmUp, firstLinkCheck);
         monitor = new LinkMonitor(reactor);
-        sharedLinks = new SharedLinks(this, environment, config);
-        sharing = settings.text(Setting.SHARED_LINKS) == null
-                ? SharingPolicy.Mode.AUTO
-                : settings.isOn(Setting.SHARED_LINKS) ? SharingPolicy.Mode.ALWAYS : SharingPolicy.Mode.NEVER;
+        open = new OpenLinks(this, environment, config);
+        spreadsStreams = settings.text(Setting.SHARED_LINKS) == null;
+        sharesLinks = spreadsStreams || settings.isOn(Setting.SHARED_LINKS);
     }
 
     public void exit() {
@@ -102,7 +102,7 @@ public final class LinkManager {
 
     /** The servers' refusals may have been answers to the old rules' offers. */
     public void rulesChanged() {
-        reactor.execute(refusals::clear);
+        reactor.execute(() -> routes.values().forEach(route -> route.pause.linked()));
     }
 
     /** Empty until native code is loaded. */
@@ -110,7 +110,7 @@ public final class LinkManager {
         LinkLimits limits = transports.limitsIfKnown();
         return limits == null
                 ? List.of()
-                : List.of(Usage.of("pinned", limits.pinned()), Usage.of("shm", limits.sharedRendezvous()));
+                : List.of(Usage.of("pinned", limits.pinned()), Usage.of("shm", limits.sharedBlocks()));
     }
 
     /** Empty until native code is loaded. */
@@ -119,8 +119,8 @@ public final class LinkManager {
         return limits == null
                 ? List.of()
                 : List.of(
-                        new Usage("own", limits.links().used(), limits.preferredLinks()),
-                        Usage.of("shared", limits.sharedLinks()));
+                        new Usage("own", open.list(false).size(), limits.preferredLinks()),
+                        new Usage("shared", open.list(true).size(), limits.preferredLinks()));
     }
 
     public void switchOff(boolean off) {
@@ -152,18 +152,6 @@ public final class LinkManager {
         return transports.isPreparing();
     }
 
-    EndpointHistory historyOf(InetSocketAddress server) {
-        EndpointHistory history = histories.get(server);
-        if (history == null) {
-            if (histories.size() >= MAX_HISTORIES) {
-                histories.clear();
-            }
-            history = new EndpointHistory();
-            histories.put(server, history);
-        }
-        return history;
-    }
-
     /** Waits, once for each kind of link, until its code is loaded. For any thread but the reactor. */
     public void awaitLoaded(Via via, AddressPair addresses) {
         LinkKind kind = transports.kindFor(via, addresses);
@@ -172,118 +160,83 @@ public final class LinkManager {
         }
     }
 
-    /** Whether links are so plentiful that one may be wasted. */
-    boolean hasAmpleRoom() {
-        return reactor.hasNatives()
-                && transports.limits().links().used() < transports.limits().preferredLinks() / 2;
+    /** Throws if no stream may be opened now. */
+    void throwIfSuspended() throws LinkRefusedException {
+        Reason obstacle = queued.isExceeded() ? Reason.MAX_QUEUED : whySuspended();
+        if (obstacle != null) {
+            throw new LinkRefusedException(FallbackCause.of(obstacle));
+        }
     }
 
-    /** Whether another connection may have a link of its own. */
-    boolean hasRoom() {
-        return !reactor.hasNatives()
-                || transports.limits().links().used() < transports.limits().preferredLinks();
-    }
-
-    boolean hasRoomForSharedLink() {
-        LinkLimits limits = transports.limitsIfKnown();
-        return limits == null
-                || limits.sharedLinks().used() < limits.sharedLinks().limit();
-    }
-
-    /** Why no link may be opened now, if so. */
-    @Nullable
-    Reason obstacle() {
-        return queued.isExceeded() ? Reason.MAX_QUEUED : whySuspended();
-    }
-
-    /**
-     * Makes an offer, and calls {@code outcome} exactly once. If this throws, it has done neither.
-     *
-     * @param use {@link LinkUse#OWN} or {@link LinkUse#SUBLINK}; a listener that does not share makes the former
-     */
-    void dial(LinkControl control, AddressPair addresses, Policy policy, LinkUse use, LinkCallback outcome) {
-        FallbackCause remembered = policy.required() ? null : refusals.recall(addresses.server());
-        if (remembered != null) {
-            outcome.failed(remembered);
+    /** Takes a share of {@code max-links}, if need be from an idle stream. For the reactor. */
+    void reserveStream() throws LinkRefusedException {
+        throwIfSuspended();
+        Quota streams = transports.limits().streams();
+        if (streams.tryTake(1)) {
             return;
         }
-        Offer offer = new Offer(addresses, policy.required());
+        if (monitor.evictIdle(null, false) == null) {
+            throw new LinkRefusedException(Reason.MAX_LINKS, streams.used() + " links are in use");
+        }
+        streams.takeAnyway(1);
+    }
+
+    void releaseStream() {
+        transports.limits().streams().giveBack(1);
+    }
+
+    /** Asks for a stream, and returns its route. The outcome is told exactly once, unless this throws. */
+    Route join(LinkControl control, AddressPair addresses, Policy policy, Join.Outcome outcome)
+            throws LinkRefusedException {
         LinkKind kind = transports.kindFor(policy.via(), addresses);
-        LinkOpening opening = new LinkOpening(this, offer, kind, use, true, outcome);
+        transports.get(kind, policy.via(), addresses);
+        transports.check();
+        TcpPath tcp = kind == LinkKind.RDMA ? control.tcpPath() : TcpPath.UNKNOWN;
+        Route route = routeFor(new Route.Key(
+                addresses.client().getAddress(), addresses.server(), requireNonNull(kind), policy.rdma(), tcp.tos()));
+        Join join = new Join(new Offer(addresses, policy.required(), sharesLinks), outcome);
+        reserveStream();
         try {
-            Transport transport = transports.get(kind, policy.via(), addresses);
-            transports.check();
-            TcpPath tcp = kind == LinkKind.RDMA ? control.tcpPath() : TcpPath.UNKNOWN;
-            opening.takeQuota();
-            if (use == LinkUse.SUBLINK) {
-                dialerFor(addresses, requireNonNull(kind), policy.rdma(), tcp).add(new Join(offer, opening));
-            } else {
-                transport.dial(offer, policy.rdma(), tcp, opening);
+            route.add(join, tcp);
+        } catch (Throwable error) {
+            releaseStream();
+            throw error;
+        }
+        return route;
+    }
+
+    private Route routeFor(Route.Key key) {
+        Route route = routes.get(key);
+        if (route == null) {
+            for (Iterator<Route> oldest = routes.values().iterator();
+                    routes.size() > MAX_ROUTES && oldest.hasNext(); ) {
+                if (oldest.next().isUnused()) {
+                    oldest.remove();
+                }
             }
-        } catch (Throwable error) {
-            opening.failed(errors.refusalFor(error).why());
+            route = new Route(this, key);
+            routes.put(key, route);
         }
+        return route;
     }
 
-    private JoinDialer dialerFor(AddressPair addresses, LinkKind kind, RdmaOptions options, TcpPath tcp) {
-        JoinDialer.Route route =
-                new JoinDialer.Route(addresses.client().getAddress(), addresses.server(), kind, options, tcp.tos());
-        return dialers.computeIfAbsent(route, unused -> new JoinDialer(this, route, tcp));
+    /** Ends a join without a stream. */
+    void fail(Join join, FallbackCause why) {
+        releaseStream();
+        join.outcome.failed(why);
     }
 
-    void forget(JoinDialer dialer) {
-        dialers.remove(dialer.route, dialer);
-    }
-
-    /** Calls {@code outcome} exactly once, and throws nothing. */
-    void dialSharedLink(Offer offer, LinkKind kind, RdmaOptions options, TcpPath tcp, LinkCallback outcome) {
-        LinkCallback callback = outcome;
-        try {
-            LinkOpening opening = new LinkOpening(this, offer, kind, LinkUse.SHARED, true, outcome);
-            callback = opening;
-            opening.takeQuota();
-            transports.get(kind).dial(offer, options, tcp, opening);
-        } catch (Throwable error) {
-            callback.failed(errors.refusalFor(error).why());
-        }
-    }
-
-    /** Accepts or refuses the request, and calls {@code outcome} exactly once. If this throws, it has done neither. */
-    void accept(LinkKind kind, LinkRequest request, Answer answer, RdmaOptions options, LinkCallback outcome) {
-        LinkUse use = answer.shared() ? LinkUse.SHARED : request.isJoin() ? LinkUse.SUBLINK : LinkUse.OWN;
-        LinkOpening opening = new LinkOpening(this, request.offer(), kind, use, false, outcome);
-        try {
-            transports.check();
-            opening.takeQuota();
-            request.accept(answer, options, opening);
-        } catch (Throwable error) {
-            FallbackCause why = errors.refusalFor(error).why();
-            if (!opening.isOver()) {
-                opening.failed(why);
-                refuse(request, why.reason());
-            }
-        }
-    }
-
-    /** Throws nothing. */
-    static void refuse(LinkRequest request, Reason reason) {
-        try {
-            request.refuse(reason);
-        } catch (Throwable error) {
-            InternalErrors.record(error);
-        }
-    }
-
-    /** Gives a new link to its connection, or else closes it and returns why. Throws nothing. */
+    /** Gives a new stream to its connection, or else gives it up and returns why. Throws nothing. */
     @Nullable
-    Reason handOver(Connection connection, Link link, boolean isConnector, Answer answer, boolean isRequired) {
+    Reason handOver(
+            Connection connection, LinkStream stream, boolean isConnector, boolean wasAccepted, boolean isRequired) {
         Reason obstacle = whySuspended();
         if (obstacle == null) {
             LinkHandover handover = null;
             try {
-                handover = new LinkHandover(link, new LinkParameters(isConnector, answer.ready(), isRequired));
+                handover = new LinkHandover(stream, new LinkParameters(isConnector, wasAccepted, isRequired));
                 connection.linkControl.handOver(handover);
-                // The agent may have been switched off meanwhile, too early to see this link.
+                // The agent may have been switched off meanwhile, too early to see this stream.
                 Reason suspended = whySuspended();
                 if (suspended != null) {
                     connection.linkControl.leaveLink(FallbackCause.of(suspended));
@@ -294,32 +247,24 @@ public final class LinkManager {
             obstacle = handover == null ? Reason.INTERNAL_ERROR : handover.refusal();
         }
         if (obstacle != null) {
-            reject(link, obstacle);
+            giveUp(stream, obstacle);
         }
         return obstacle;
     }
 
-    /** Closes a link that no stream has used, and tells the peer why. */
-    void reject(Link link, Reason reason) {
-        reject(link, useOf(link), reason);
+    /** Rejects a stream that has a share of {@code max-links}. */
+    void giveUp(LinkStream stream, Reason reason) {
+        reject(stream, reason);
+        releaseStream();
     }
 
-    void reject(Link link, LinkUse use, Reason reason) {
+    /** Closes a stream that no connection has used, and tells the peer why. Throws nothing. */
+    void reject(LinkStream stream, Reason reason) {
         try {
-            StreamProtocol.reject(link, reason);
+            stream.reject(reason);
         } catch (Throwable error) {
             InternalErrors.record(error);
+            stream.close();
         }
-        close(link, use);
-    }
-
-    /** For a connection's link. */
-    static LinkUse useOf(Link link) {
-        return link.sharedLink() == null ? LinkUse.OWN : LinkUse.SUBLINK;
-    }
-
-    void close(Link link, LinkUse use) {
-        link.close();
-        transports.limits().of(use).giveBack(1);
     }
 }

@@ -8,18 +8,17 @@ import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
-import io.rdmasock.core.wait.FutexTable;
-import io.rdmasock.core.wait.Waker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks every link four times a second, or less often if it is one of many sublinks, and knows which are idle. A round of checks allocates nothing, so stalls are
- * found with a full heap too. It also completes a reset that a stack overflow interrupted.
+ * Checks every stream on a link four times a second, or less often among many, and knows which are idle. A round of checks allocates nothing, so it
+ * works with a full heap too. It also completes a reset that a stack overflow interrupted.
  */
 final class LinkMonitor implements Runnable {
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
@@ -27,7 +26,7 @@ final class LinkMonitor implements Runnable {
     /** A link that has carried nothing for this many rounds gives way to a busy connection. */
     private static final int IDLE_ROUNDS = 4;
 
-    // For each so many links, sublinks are checked one round less often, up to a limit.
+    // For each so many streams, they are checked one round less often, up to a limit.
     private static final int CROWD = 512;
     private static final int MAX_CROWDING = 4;
 
@@ -40,12 +39,11 @@ final class LinkMonitor implements Runnable {
     /** Owned by the reactor. */
     private int round;
 
-    /** One link. */
+    /** One stream. */
     static final class Entry {
-        private final LinkKind kind;
-        private final boolean isSublink;
+        private final LinkStream stream;
 
-        /** Spreads the checks of sublinks over the rounds. */
+        /** Spreads the checks over the rounds. */
         private final int phase;
 
         private final boolean isRequired;
@@ -57,12 +55,12 @@ final class LinkMonitor implements Runnable {
         private long carried;
         private int idleRounds;
         private int uncheckedRounds;
+        private boolean isEvicted;
 
-        private Entry(Connection connection, Link link, boolean isRequired, int phase) {
+        private Entry(Connection connection, LinkStream stream, boolean isRequired, int phase) {
             this.phase = phase;
             this.connection = connection;
-            kind = link.kind();
-            isSublink = link.sharedLink() != null;
+            this.stream = stream;
             this.isRequired = isRequired;
         }
 
@@ -75,8 +73,8 @@ final class LinkMonitor implements Runnable {
         this.reactor = reactor;
     }
 
-    synchronized Entry add(Connection connection, Link link, boolean isRequired) {
-        Entry entry = new Entry(connection, link, isRequired, entries.size());
+    synchronized Entry add(Connection connection, LinkStream stream, boolean isRequired) {
+        Entry entry = new Entry(connection, stream, isRequired, entries.size());
         if (entries.isEmpty()) {
             reactor.schedule(timer, Clock.now() + PERIOD_NANOS);
         }
@@ -112,17 +110,14 @@ final class LinkMonitor implements Runnable {
                 check(entry, connection);
             }
         }
-        FutexTable.growIfCrowded();
-        if (Waker.trimSpares() || size() > 0) {
+        if (size() > 0) {
             reactor.schedule(timer, Clock.now() + PERIOD_NANOS);
         }
     }
 
     /** A check takes microseconds once its connection has left the CPU's caches. */
     private static int roundsPerCheck(Entry entry, int crowding) {
-        if (!entry.isSublink) {
-            return 1;
-        }
+
         return entry.idleRounds > 2 * IDLE_ROUNDS ? crowding * crowding : crowding;
     }
 
@@ -144,28 +139,32 @@ final class LinkMonitor implements Runnable {
     }
 
     /**
-     * Moves the connection that has been idle longest back to TCP, if there is one. For the reactor.
+     * Moves the stream that has been idle longest back to TCP, and returns it if there is one. For the reactor.
      *
-     * @param kind the kind of link to give up, or null for any
-     * @param orSublink whether giving up a sublink would help too
+     * @param kind the kind of its link, or null for any
+     * @param isAlone whether it has to be its link's only stream
      */
-    void evictIdleLink(@Nullable LinkKind kind, boolean orSublink) {
-        Connection longest = null;
-        int most = IDLE_ROUNDS - 1;
+    @Nullable
+    LinkStream evictIdle(@Nullable LinkKind kind, boolean isAlone) {
+        Entry longest = null;
         for (int i = size() - 1; i >= 0; i--) {
             Entry entry = get(i);
-            Connection connection = entry.connection;
-            if (connection != null
-                    && (kind == null || entry.kind == kind)
-                    && (orSublink || !entry.isSublink)
-                    && entry.idleRounds > most
-                    && !entry.isRequired) {
-                longest = connection;
-                most = entry.idleRounds;
+            Link link = entry.stream.link;
+            if (entry.connection != null
+                    && entry.idleRounds >= (longest == null ? IDLE_ROUNDS : longest.idleRounds + 1)
+                    && !entry.isRequired
+                    && !entry.isEvicted
+                    && (kind == null || link.channel.kind() == kind)
+                    && (!isAlone || link.openStreams() == 1)) {
+                longest = entry;
             }
         }
-        if (longest != null) {
-            longest.linkControl.leaveLink(FallbackCause.of(Reason.IDLE));
+        Connection connection = longest == null ? null : longest.connection;
+        if (longest == null || connection == null) {
+            return null;
         }
+        longest.isEvicted = true;
+        connection.linkControl.leaveLink(FallbackCause.of(Reason.IDLE));
+        return longest.stream;
     }
 }

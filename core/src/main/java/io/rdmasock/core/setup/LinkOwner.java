@@ -3,25 +3,19 @@ package io.rdmasock.core.setup;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ConnectionListener;
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.SharedNotifier;
-import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.link.LinkStream;
 import org.jspecify.annotations.Nullable;
 
-/** The part of a connection's listener that both ends share. It has the link monitored, and closes it in the end. */
+/** The part of a connection's listener that both ends share. It has the stream monitored, and closes it in the end. */
 abstract class LinkOwner implements ConnectionListener {
     final LinkManager links;
 
     private volatile @Nullable Connection connection;
 
-    /** Stands for the link that the connection holds. Guarded by the connection's lock. */
+    /** Stands for the stream that the connection holds. Guarded by the connection's lock. */
     private LinkMonitor.@Nullable Entry monitored;
-
-    /** Null unless that link is a sublink that the connection may leave. Guarded by the connection's lock. */
-    private @Nullable SleepingReader reader;
 
     LinkOwner(LinkManager links) {
         this.links = links;
@@ -38,29 +32,27 @@ abstract class LinkOwner implements ConnectionListener {
     }
 
     @Override
-    public final void willTakeLink(Link link, boolean isRequired) {
-        reader = link.sharedLink() != null && links.sharing == SharingPolicy.Mode.AUTO ? new SleepingReader() : null;
-        monitored = links.monitor.add(connection(), link, isRequired);
+    public final void willTakeLink(LinkStream stream, boolean isRequired) {
+        monitored = links.monitor.add(connection(), stream, isRequired);
     }
 
     @Override
-    public @Nullable Reason reviewLink(Link link, Traffic traffic, int periods) {
-        SharedNotifier shared = link.sharedLink();
-        if (reader == null || shared == null) {
-            return null;
-        }
-        reader.review(traffic, shared.relaysWakeUps());
-        return reader.isSlowerThanTcp() ? Reason.BLOCKING_READER : null;
-    }
-
-    @Override
-    public void linkEnded(Link link, FallbackCause why) {
+    public void linkEnded(LinkStream stream, FallbackCause why) {
         LinkMonitor.Entry entry = monitored;
         if (entry != null) {
-            link.ending(why.reason());
-            links.close(link, LinkManager.useOf(link));
+            if (hasBroken(stream, why)) {
+                stream.link.channel.ending(why.reason());
+            }
+            stream.close();
+            links.releaseStream();
             monitored = null;
             entry.end();
         }
+    }
+
+    /** Whether the stream has ended with its link, and not before. */
+    @SuppressWarnings("ReferenceEquality")
+    static boolean hasBroken(LinkStream stream, FallbackCause why) {
+        return why == stream.link.failure();
     }
 }

@@ -7,8 +7,11 @@ import java.util.concurrent.TimeUnit;
  * short job with little traffic never gets back. Safe for any thread; a race only loses some of the count.
  */
 final class LoadTrigger {
+    /** Work is counted in the bytes that TCP would carry in the same CPU time. This is a small read or write. */
+    private static final long CALL = 64 << 10;
+
     /** This much work within one period keeps a quarter of a core busy. */
-    private static final long BUSY_WORK = 256 * LinkCost.CALL;
+    private static final long BUSY_WORK = 256 * CALL;
 
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
 
@@ -24,7 +27,7 @@ final class LoadTrigger {
             periodStart = now;
             work = 0;
         }
-        work += LinkCost.ofCall(bytes);
+        work += Math.max(CALL, bytes);
         return work >= BUSY_WORK || now >= SERVICE_NANOS;
     }
 }

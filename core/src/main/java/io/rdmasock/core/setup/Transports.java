@@ -155,7 +155,7 @@ final class Transports implements Runnable {
         Transport transport = byKind.get(kind);
         if (transport == null) {
             transport = kind == LinkKind.SHM
-                    ? new ShmTransport(reactor, limits().sharedRendezvous(), folder)
+                    ? new ShmTransport(reactor, folder)
                     : VerbsTransport.open(reactor, limits().pinned(), settings);
             byKind.put(kind, transport);
         }

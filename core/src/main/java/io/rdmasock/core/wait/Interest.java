@@ -4,8 +4,8 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLERR;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLHUP;
 
 import io.rdmasock.core.common.Step;
-import io.rdmasock.core.link.Notifier;
-import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.protocol.StreamFlags;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An interest is either awake or asleep. While it is awake, its owner polls it. While it is asleep, the link is kept
  * armed, and the thread that makes the connection ready wakes it. The connection's lock guards its state, and is held
- * when the protected methods are called. Only those that prepare for a link may allocate.
+ * when the protected methods are called. Only {@link #prepareForLink} may allocate.
  */
 public abstract class Interest implements Runnable {
-    public static final int NO_FD = Notifier.NO_FD;
+    /** In place of a bell, for a thread that blocks. */
+    static final int SLEEPER = -2;
 
     private static final int ERROR_EVENTS = POLLERR | POLLHUP;
 
@@ -27,8 +28,6 @@ public abstract class Interest implements Runnable {
     private static final Step<Waitable.State, Interest> SET_EVENTS_AND_WAKE =
             (state, interest, events) -> interest.applyEvents(state, (int) events, true);
     private static final Step<Waitable.State, Interest> SLEEP = (state, interest, unused) -> interest.applySleep(state);
-    private static final Step<Waitable.State, Interest> LINK_WOKE =
-            (state, interest, unused) -> interest.applyLinkWake(state);
     private static final Step<Waitable.State, Interest> FILTER =
             (state, interest, events) -> interest.tcpEvents == 0 ? 0 : events & (interest.tcpEvents | ERROR_EVENTS);
     private static final Step<Waitable.State, Interest> DROP_REPORTED =
@@ -40,6 +39,9 @@ public abstract class Interest implements Runnable {
     /** Links the interests of an {@link InterestSet}. */
     volatile @Nullable Interest next;
 
+    /** How the link wakes the owner; see {@link LinkStream#arm}. */
+    int bell = LinkStream.REACTOR;
+
     // Guarded by the WakeQueue that the owner uses, if any.
     boolean isQueued;
 
@@ -49,22 +51,16 @@ public abstract class Interest implements Runnable {
     /** Also read without the lock, by {@link #poll}. */
     private volatile int events;
 
-    /** Also read without the lock, by {@link #sleep}. On a sublink it stays set while the owner polls. */
-    private volatile boolean asleep = true;
-
+    private boolean asleep = true;
     private boolean joined;
     private int tcpEvents;
-    private int linkFd = NO_FD;
 
     protected Interest(Waitable connection) {
         this.connection = connection;
     }
 
-    /** Allocates what {@link #watchLink} will need for this descriptor. */
-    protected void prepareForLink(int fd) {}
-
-    /** The connection has, or is about to have, a sublink of this link. */
-    protected void prepareForSharedLink(SharedNotifier link) {}
+    /** The connection has, or is about to have, a stream on this link. Returns the owner's bell there. */
+    protected abstract int prepareForLink(Link link);
 
     /** The TCP socket is to be watched for these poll events, which may be none. */
     protected abstract void watchTcp(int pollEvents);
@@ -72,10 +68,10 @@ public abstract class Interest implements Runnable {
     /** An owner whose watch is edge-triggered has to hear again of the events that hold for the TCP socket. */
     protected void renewTcpEdge(int pollEvents) {}
 
-    /** Descriptor {@code now} is to be watched for input in place of {@code before}. Either may be {@link #NO_FD}. */
-    protected abstract void watchLink(int before, int now);
+    /** The connection's end on a link is about to be closed. */
+    protected void linkEnded() {}
 
-    /** The owner is to poll the interest. On a sublink, this is also called without the connection's lock. */
+    /** The owner is to poll the interest. This is also called without the connection's lock. */
     protected abstract void wake();
 
     /** The application has closed the connection, and the interest has ended. */
@@ -97,8 +93,9 @@ public abstract class Interest implements Runnable {
         }
         joined = true;
         events = pollEvents;
-        follow(state.flags(), state.linkFd());
-        if (sleepsOnLink(state.flags())) {
+
+        follow(state.flags());
+        if (sleepsFor(state.flags()) != 0) {
             if (awake) {
                 wakeNow();
             } else {
@@ -117,15 +114,10 @@ public abstract class Interest implements Runnable {
     /** Whether polling could find anything. */
     public final boolean isWorthPolling() {
         int flags = connection.flags();
-        return (flags & StreamFlags.LINKED) != 0 && needsLink(flags);
+        return (flags & StreamFlags.LINKED) != 0 && eventsOfLink(flags) != 0;
     }
 
-    /** A sublink wakes its interests at no cost to the peer, so they need not be polled while they are not ready. */
-    public final boolean isOnSublink() {
-        return connection.sharedLink() != null;
-    }
-
-    /** Stands in for the descriptor that a sublink lacks. Needs no lock. */
+    /** What the link runs to wake the interest. Needs no lock. */
     @Override
     public final void run() {
         if ((events & StreamFlags.READY) != 0) {
@@ -135,10 +127,6 @@ public abstract class Interest implements Runnable {
 
     /** Puts the interest to sleep, unless it is ready. Returns true also if it has been woken again already. */
     public final boolean sleep() {
-        // With thousands of connections, the lock and the stream's state would be cache misses.
-        if (asleep && connection.armSublink()) {
-            return (connection.flags() & events) == 0;
-        }
         return connection.update(SLEEP, this, 0) != 0;
     }
 
@@ -147,25 +135,10 @@ public abstract class Interest implements Runnable {
             return 0;
         }
         asleep = true;
-        if (needsLink(state.flags())) {
+        if (eventsOfLink(state.flags()) != 0) {
             state.armLink();
         }
         return 1;
-    }
-
-    /** To be called when the link's descriptor was seen readable. */
-    public final void linkWoke() {
-        connection.update(LINK_WOKE, this, 0);
-    }
-
-    private long applyLinkWake(Waitable.State state) {
-        if ((events & StreamFlags.READY) == 0) {
-            // The wake-up is for somebody else, so this owner stops watching the descriptor.
-            follow(state.flags(), NO_FD);
-        } else {
-            state.onLinkWake();
-        }
-        return 0;
     }
 
     /** Returns those of the TCP socket's poll events that are the application's, and not meant for the agent. */
@@ -200,34 +173,29 @@ public abstract class Interest implements Runnable {
 
     final void end() {
         events = 0;
-        follow(0, NO_FD);
+        follow(0);
         joined = false;
         asleep = true;
     }
 
-    final boolean sleepsOnLink(int flags) {
-        return asleep && needsLink(flags);
+    /** The events for which the link has to wake the interest. */
+    final int sleepsFor(int flags) {
+        return asleep ? eventsOfLink(flags) : 0;
     }
 
-    private boolean needsLink(int flags) {
-        return (events & StreamFlags.READY & ~StreamFlags.plainEvents(flags)) != 0;
+    private int eventsOfLink(int flags) {
+        return events & StreamFlags.READY & ~StreamFlags.plainEvents(flags);
     }
 
     /**
-     * Follows a change of the connection's flags or link. Each field changes after the call that it stands for, so
-     * that a call which threw is made again when the connection is reset.
+     * Follows a change of the connection's flags. Each field changes after the call that it stands for, so that a call
+     * which threw is made again when the connection is reset.
      */
-    final void follow(int flags, int currentLinkFd) {
+    final void follow(int flags) {
         int plain = events & StreamFlags.plainEvents(flags);
         if (plain != tcpEvents) {
             watchTcp(plain);
             tcpEvents = plain;
-        }
-        // The descriptor stays watched while the events come and go, as they do several times a request.
-        int fd = linkFd == NO_FD && !needsLink(flags) ? NO_FD : currentLinkFd;
-        if (fd != linkFd) {
-            watchLink(linkFd, fd);
-            linkFd = fd;
         }
         wakeIfReady(flags);
     }
@@ -244,6 +212,6 @@ public abstract class Interest implements Runnable {
 
     private void wakeNow() {
         wake();
-        asleep = isOnSublink();
+        asleep = false;
     }
 }

@@ -1,21 +1,21 @@
 package io.rdmasock.core.wait;
 
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.SharedNotifier;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.protocol.StreamFlags;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The interests in one connection, as a list that is linked through them. Guarded by the connection's lock, except for
- * {@link #onFrames}. An interest that is removed keeps its successor, so that method never misses one that stays.
+ * {@link #run}. An interest that is removed keeps its successor, so that method never misses one that stays.
  */
 @SuppressWarnings("ReferenceEquality")
-public final class InterestSet {
+public final class InterestSet implements Runnable {
     private volatile @Nullable Interest first;
 
     /** Adds the interest, and prepares it for the link that the connection has taken, if there is one. */
-    public void add(Interest interest, @Nullable Link link) {
+    public void add(Interest interest, @Nullable LinkStream link) {
         if (link != null) {
-            prepare(interest, link);
+            interest.bell = interest.prepareForLink(link.link);
         }
         remove(interest);
         interest.next = first;
@@ -33,38 +33,57 @@ public final class InterestSet {
         }
     }
 
-    public void prepareForLink(Link link) {
+    public void prepareForLink(LinkStream link) {
         for (Interest each = first; each != null; each = each.next) {
-            prepare(each, link);
+            each.bell = each.prepareForLink(link.link);
         }
     }
 
-    private static void prepare(Interest interest, Link link) {
-        SharedNotifier shared = link.sharedLink();
-        if (shared == null) {
-            interest.prepareForLink(link.notifier().fd());
-        } else {
-            interest.prepareForSharedLink(shared);
-        }
-    }
-
-    /** Null unless there is exactly one. */
-    public @Nullable Interest only() {
+    /** Asks the link to wake the interests that sleep. */
+    public void arm(LinkStream link, int flags) {
         Interest one = first;
-        return one != null && one.next == null ? one : null;
+        // Waking a lone interest directly touches less memory.
+        link.onWake(one != null && one.next == null ? one : this);
+        arm(link, flags, StreamFlags.READABLE);
+        arm(link, flags, StreamFlags.WRITABLE);
     }
 
-    /** The connection's sublink has frames. */
-    public void onFrames() {
+    private void arm(LinkStream link, int flags, int event) {
+        int bell = LinkStream.NO_BELL;
+        boolean hasSleeper = false;
+        for (Interest each = first; each != null; each = each.next) {
+            if ((each.sleepsFor(flags) & event) == 0) {
+                continue;
+            }
+            if (each.bell == Interest.SLEEPER) {
+                hasSleeper = true;
+            } else {
+                bell = bell == LinkStream.NO_BELL ? each.bell : LinkStream.REACTOR;
+            }
+        }
+        if (hasSleeper || bell != LinkStream.NO_BELL) {
+            link.arm(event, bell, hasSleeper);
+        }
+    }
+
+    /** Wakes all. */
+    @Override
+    public void run() {
         for (Interest each = first; each != null; each = each.next) {
             each.run();
         }
     }
 
     /** Tells each interest what to watch now, and wakes those that are ready. */
-    public void update(int flags, int linkFd) {
+    public void update(int flags) {
         for (Interest each = first; each != null; each = each.next) {
-            each.follow(flags, linkFd);
+            each.follow(flags);
+        }
+    }
+
+    public void linkEnded() {
+        for (Interest each = first; each != null; each = each.next) {
+            each.linkEnded();
         }
     }
 
@@ -82,7 +101,7 @@ public final class InterestSet {
 
     public boolean anySleepsOnLink(int flags) {
         for (Interest each = first; each != null; each = each.next) {
-            if (each.sleepsOnLink(flags)) {
+            if (each.sleepsFor(flags) != 0) {
                 return true;
             }
         }

@@ -1,8 +1,7 @@
 package io.rdmasock.core.wait;
 
 import io.rdmasock.core.common.Step;
-import io.rdmasock.core.link.SharedNotifier;
-import io.rdmasock.core.protocol.StreamFlags;
+import io.rdmasock.core.link.LinkStream;
 import org.jspecify.annotations.Nullable;
 
 /** What an {@link Interest} needs of the connection that it waits on. */
@@ -10,18 +9,12 @@ public interface Waitable {
     /** The {@link StreamFlags} that the application is to see. Needs no lock. */
     int flags();
 
-    /** Returns which of the poll events hold. If not all do, it polls the link first. */
+    /** Returns which of the poll events hold. If not all do, it looks at the link first. */
     int pollReady(int events);
 
-    /** Null unless the connection is on a sublink. Needs no lock, and may be out of date. */
-    default @Nullable SharedNotifier sharedLink() {
-        return null;
-    }
-
-    /** See {@link io.rdmasock.core.link.Notifier#armUnlessFramesWait}. */
-    default boolean armSublink() {
-        return false;
-    }
+    /** The connection's end on a link, if it has one. Needs no lock, and may be out of date. */
+    @Nullable
+    LinkStream link();
 
     /** Runs the step under the connection's lock. */
     <A> long update(Step<State, A> step, A argument, long number);
@@ -30,18 +23,15 @@ public interface Waitable {
     interface State {
         int flags();
 
-        /** The descriptor that signals the link's frames, or {@link Interest#NO_FD}. */
-        int linkFd();
+        @Nullable
+        LinkStream link();
 
         /** Returns false if the application has closed. */
         boolean add(Interest interest);
 
         void remove(Interest interest);
 
-        /** Asks the link for a wake-up, and handles the frames that came before that. */
+        /** Asks the link to wake all who sleep, and handles what came before that. */
         void armLink();
-
-        /** Takes the link's wake-up, and asks for the next one if anybody still sleeps. */
-        void onLinkWake();
     }
 }

@@ -7,28 +7,26 @@ import java.nio.ByteBuffer;
  * The listener's acceptance of an offer. Its refusal is decoded as a {@link LinkRefusedException}.
  *
  * <pre>
- * accepted:  | "RSOK" | version u8 | 1 ready or 2 pending, plus 4 shared u8 | window u16 |
- * refused:   | "RSOK" | version u8 | 0 u8                                   | reason u8 | pad u8 |
+ * accepted:  | "RSOK" | version u8 | 1, plus 4 if shared u8 | window u16 |
+ * refused:   | "RSOK" | version u8 | 0 u8                   | reason u8 | pad u8 |
  * </pre>
  *
  * Only RDMA has a {@link Window}.
  *
- * @param ready false if the application has not accepted the connection yet; a READY frame will say when it has
- * @param shared whether the link is a shared one
+ * @param shared whether the link may carry more than one stream
  */
-public record Answer(boolean ready, boolean shared) {
+public record Answer(boolean shared) {
     public static final int BYTES = 8;
 
     private static final int VERDICT = 5;
     private static final int REASON = 6;
 
     private static final byte REFUSED = 0;
-    private static final byte READY = 1;
-    private static final byte PENDING = 2;
+    private static final byte ACCEPTED = 1;
     private static final byte SHARED = 4;
 
     public byte[] encode() {
-        return withVerdict((byte) ((ready ? READY : PENDING) | (shared ? SHARED : 0)));
+        return withVerdict((byte) (ACCEPTED | (shared ? SHARED : 0)));
     }
 
     public static byte[] refuse(Reason reason) {
@@ -48,8 +46,8 @@ public record Answer(boolean ready, boolean shared) {
     public static Answer decode(byte[] encoded) throws LinkRefusedException {
         ByteBuffer bytes = Offer.checked(encoded, BYTES);
         int verdict = bytes.get(VERDICT) & ~SHARED;
-        if (verdict == READY || verdict == PENDING) {
-            return new Answer(verdict == READY, (bytes.get(VERDICT) & SHARED) != 0);
+        if (verdict == ACCEPTED) {
+            return new Answer((bytes.get(VERDICT) & SHARED) != 0);
         }
         throw new LinkRefusedException(Reason.ofNumber(bytes.get(REASON), Reason.SETUP_FAILED), "says the listener");
     }

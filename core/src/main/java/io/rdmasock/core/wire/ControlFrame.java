@@ -13,9 +13,17 @@ public final class ControlFrame {
 
     /** Reads the body from a little-endian buffer. */
     public ControlFrame readFrom(FrameType frameType, ByteBuffer bytes, int index) {
+        return set(
+                frameType,
+                bytes.getLong(index),
+                bytes.getLong(index + Long.BYTES),
+                bytes.getLong(index + 2 * Long.BYTES));
+    }
+
+    public ControlFrame set(FrameType frameType, long firstWord, long secondWord, long thirdWord) {
         type = frameType;
-        first = bytes.getLong(index);
-        lastTwoWords.readFrom(bytes, index + Long.BYTES);
+        first = firstWord;
+        lastTwoWords.set(secondWord, thirdWord);
         return this;
     }
 

@@ -1,19 +1,19 @@
 package io.rdmasock.core.wire;
 
 /**
- * A frame on a link.
+ * A frame on a queue pair.
  *
  * <pre>
- * little-endian:  | type u8 | pad u8 | freed u16 | length u32 | consumed u32 | body |
+ * little-endian:  | type u8 | pad u8 | freed u16 | stream u16 | length u16 | consumed u32 | body |
  *
- * DATA     body: length bytes of payload
- * WROTE    body: | offset u32 |, where length bytes of payload lie in the granted buffer
- * ACK      no body
- * others   body: | first u64 | second u64 | third u64 |, see {@link FrameType}
+ * DATA        body: length bytes of payload
+ * WROTE       body: | offset u32 | bytes u32 |, where that much payload lies in the granted buffer
+ * ACK, CLOSE  no body
+ * others      body: | first u64 | second u64 | third u64 |, see {@link FrameType}
  * </pre>
  *
- * {@code freed} counts the peer's frames whose slots are free again, and {@code consumed} the peer's payload bytes that
- * the application has read. Both count from the start of the link, and wrap.
+ * {@code length} is that of the body. {@code freed} counts the peer's frames whose slots are free again, from the start
+ * of the link. {@code consumed} counts the stream's bytes that the application has read. Both wrap.
  */
 public final class FrameLayout {
     public static final int TYPE = 0;
@@ -22,11 +22,15 @@ public final class FrameLayout {
     public static final int PAD = 1;
 
     public static final int FREED = 2;
-    public static final int LENGTH = 4;
+    public static final int STREAM = 4;
+    public static final int LENGTH = 6;
     public static final int CONSUMED = 8;
     public static final int BODY = 12;
 
-    public static final int WROTE_BODY_BYTES = Integer.BYTES;
+    /** The stream of a frame that concerns the whole link. */
+    public static final int NO_STREAM = 0xFFFF;
+
+    public static final int WROTE_BODY_BYTES = 2 * Integer.BYTES;
     public static final int CONTROL_BODY_BYTES = 3 * Long.BYTES;
 
     private FrameLayout() {}

@@ -22,23 +22,22 @@ public enum FrameType {
     GO(9),
     /** Asks for a rendezvous buffer. */
     ASK(10),
-    /** Address, key, length. */
+    /** Address, key, length. A length of 0 says that there is no memory for now. */
     GRANT(11),
-    /** Asks for an ACK of all earlier frames, for which the receiver copies its unread payload off the link. */
-    PROBE(12),
-    /** The sender has shut down its output. Only a hint: TCP has the facts. */
+    /** The client's port, and 1 for {@code mode=require}. The connector's first frame of a stream. */
+    JOIN(12),
+    /** 0, 0, and all that the sender has written. It has shut its output down. */
     LEFT(13),
-    /** Reason, and 1 if the application has closed. The link's last frame, and only a hint. */
+    /** Reason, 1 if the application has closed, and all that the sender has written. It is leaving the link. */
     BYE(14),
     /** The sender gives the rendezvous buffer back. */
     RELEASE(15),
-    /** The most unread bytes that the sender keeps on the link. */
-    WINDOW(16),
+    /** 1 if the listener's application has accepted the connection. The answer to JOIN, unless that is BYE. */
+    JOINED(16),
     /** Asks for an ACK as soon as all earlier frames are free. */
     ACK_WHEN_READ(17),
-    /** A number. Asks for a PONG, and for nothing else. */
+    /** Asks for a PONG, and for nothing else. */
     PING(18),
-    /** The number in the PING. */
     PONG(19),
     /** A TCP offset. Asks for COUNTED, once the stream has reached it. */
     COUNT(20),
@@ -49,7 +48,9 @@ public enum FrameType {
     /** Asks the listener to cut its writes. */
     CUT(23),
     /** The digest of the samples; from the connector, only its first 16 bits. */
-    DIGEST(24);
+    DIGEST(24),
+    /** The sender's last frame of a stream. */
+    CLOSE(25);
 
     private static final FrameType[] IN_ORDER = values();
 

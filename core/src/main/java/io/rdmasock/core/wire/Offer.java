@@ -17,7 +17,7 @@ import java.nio.ByteBuffer;
  * IPv4 addresses go in their mapped form. Only RDMA has a {@link Window}. The first five bytes keep their meaning in every version.
  *
  * @param required whether the connector's rule has {@code mode=require}
- * @param shared whether the connector asks for a shared link
+ * @param shared whether the link may carry more than one stream
  */
 public record Offer(AddressPair addresses, boolean required, boolean shared) {
     public static final int BYTES = 44;
@@ -36,7 +36,7 @@ public record Offer(AddressPair addresses, boolean required, boolean shared) {
     private static final int REQUIRED = 1;
     private static final int SHARED = 2;
 
-    /** Offers a link of the connection's own. */
+    /** For a link that carries one stream, or for a join. */
     public Offer(AddressPair addresses, boolean required) {
         this(addresses, required, false);
     }

@@ -5,7 +5,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CLOEXEC;
 import io.rdmasock.bindings.libc.LibcStructs.EpollEvent;
 
 /**
- * An epoll set that lives as long as the process. Any thread may change it; one thread waits on it. Its methods
+ * An epoll set. Any thread may change it; one thread waits on it. Its methods
  * allocate nothing on the heap.
  */
 public final class Epoll {
@@ -17,8 +17,26 @@ public final class Epoll {
     /** Guarded by this. */
     private final NativeBuffer change = new NativeBuffer(EpollEvent.SIZE);
 
+    private boolean isClosed;
+
     public Epoll() throws NativeException {
-        epfd = Errno.check("epoll_create1", LibC.C.epoll_create1(EPOLL_CLOEXEC));
+        epfd = LibC.C.epoll_create1(EPOLL_CLOEXEC);
+        if (epfd < 0) {
+            int errno = Errno.last();
+            ready.close();
+            change.close();
+            throw new NativeException("epoll_create1", errno);
+        }
+    }
+
+    /** No thread may be using the set. A second call does nothing. */
+    public void close() {
+        if (!isClosed) {
+            isClosed = true;
+            LibC.C.close(epfd);
+            ready.close();
+            change.close();
+        }
     }
 
     /** Returns 0 or an errno. */

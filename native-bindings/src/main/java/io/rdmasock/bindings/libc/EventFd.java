@@ -24,6 +24,11 @@ public final class EventFd implements AutoCloseable {
     }
 
     public void signal() {
+        signal(fd);
+    }
+
+    /** For an eventfd that another process has made. */
+    public static void signal(int fd) {
         LibC.C.write(fd, WORDS.address(), Long.BYTES);
     }
 

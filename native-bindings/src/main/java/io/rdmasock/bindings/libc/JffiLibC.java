@@ -66,7 +66,7 @@ final class JffiLibC implements LibC {
     private static final long EPOLL_WAIT = find("epoll_wait");
     private static final long GETRANDOM = find("getrandom");
     private static final long GETRLIMIT = find("getrlimit");
-    private static final long PRCTL = find("prctl");
+    private static final long SYSCALL = find("syscall");
     private static final long SCHED_YIELD = find("sched_yield");
     private static final long USLEEP = find("usleep");
     private static final long READLINK = find("readlink");
@@ -299,8 +299,8 @@ final class JffiLibC implements LibC {
     }
 
     @Override
-    public int prctl(int option, long second, long third) {
-        return (int) call(PRCTL, option, second, third, 0, 0, 0);
+    public long syscall(long number, long first, long second, long third, long fourth) {
+        return call(SYSCALL, number, first, second, third, fourth, 0);
     }
 
     @Override

@@ -121,10 +121,10 @@ public final class Memory {
     }
 
     /** Gives the whole pages in a part of a shared mapping back to the kernel, for every process that maps them. */
-    public static void removeSharedPages(ByteBuffer part) {
-        long start = addressOfRange(part, 0, part.capacity());
+    public static void removeSharedPages(ByteBuffer mapped, int index, int length) {
+        long start = addressOfRange(mapped, index, length);
         long firstPage = (start + PAGE_BYTES - 1) & -PAGE_BYTES;
-        long pagesEnd = (start + part.capacity()) & -PAGE_BYTES;
+        long pagesEnd = (start + length) & -PAGE_BYTES;
         LibC.C.madvise(firstPage, Math.max(0, pagesEnd - firstPage), MADV_REMOVE);
     }
 

@@ -87,13 +87,13 @@ public final class NonTemporalCopy {
         return HexFormat.of().parseHex(hex);
     }
 
-    /** Copies from the start of {@code source}. Both buffers come from {@link Memory}. */
-    public void copy(ByteBuffer source, ByteBuffer target, int index, int length) {
-        Objects.checkFromIndexSize(0, length, source.capacity());
+    /** Both buffers come from {@link Memory}. */
+    public void copy(ByteBuffer source, int from, ByteBuffer target, int index, int length) {
+        Objects.checkFromIndexSize(from, length, source.capacity());
         long to = Memory.addressOf(target) + Objects.checkFromIndexSize(index, length, target.capacity());
         if (!source.isDirect() || !target.isDirect() || length == 0 || (to | length) % LINE_BYTES != 0) {
             throw new IllegalArgumentException("a non-temporal copy takes whole cache lines of direct buffers");
         }
-        INVOKER.invokeN3(SIGNATURE, code, to, Memory.addressOf(source), length);
+        INVOKER.invokeN3(SIGNATURE, code, to, Memory.addressOf(source) + from, length);
     }
 }

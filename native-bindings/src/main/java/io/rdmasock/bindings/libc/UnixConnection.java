@@ -2,7 +2,6 @@ package io.rdmasock.bindings.libc;
 
 import static io.rdmasock.bindings.libc.LibcConstants.EAGAIN;
 import static io.rdmasock.bindings.libc.LibcConstants.ECONNREFUSED;
-import static io.rdmasock.bindings.libc.LibcConstants.EINTR;
 import static io.rdmasock.bindings.libc.LibcConstants.MSG_CMSG_CLOEXEC;
 import static io.rdmasock.bindings.libc.LibcConstants.MSG_DONTWAIT;
 import static io.rdmasock.bindings.libc.LibcConstants.MSG_NOSIGNAL;
@@ -26,10 +25,16 @@ public final class UnixConnection implements AutoCloseable {
     private static final int VECTOR = MsgHdr.SIZE;
     private static final int CONTROL = VECTOR + IoVec.SIZE;
     private static final int CONTROL_BYTES = CmsgHdr.SIZE + Integer.BYTES;
-    private static final int DATA = CONTROL + CmsgHdr.SIZE + Long.BYTES;
+    static final int DATA = CONTROL + CmsgHdr.SIZE + Long.BYTES;
 
-    /** The value of a signal byte means nothing, so all threads share this buffer. */
+    /** Each byte holds its own index, and is never changed, so all threads share this buffer. */
     private static final NativeBuffer SIGNAL_BYTES = new NativeBuffer(256);
+
+    static {
+        for (int value = 0; value < SIGNAL_BYTES.bytes().capacity(); value++) {
+            SIGNAL_BYTES.bytes().put(value, (byte) value);
+        }
+    }
 
     private final int fd;
     private boolean isClosed;
@@ -105,7 +110,7 @@ public final class UnixConnection implements AutoCloseable {
     /** Returns null if nothing has arrived. There is room for one descriptor; the kernel drops any more. */
     public @Nullable Message receive(int limit) throws NativeException {
         try (NativeBuffer call = arguments(limit, true)) {
-            int length = Errno.orNegated(LibC.C.recvmsg(fd, call.address(), MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+            int length = receiveInto(call);
             if (length == -EAGAIN) {
                 return null;
             }
@@ -113,15 +118,13 @@ public final class UnixConnection implements AutoCloseable {
                 throw new NativeException("recvmsg", -length);
             }
             ByteBuffer block = call.bytes();
-            boolean passed = block.getLong(MsgHdr.MSG_CONTROLLEN) >= CONTROL_BYTES
-                    && block.getInt(CONTROL + CmsgHdr.CMSG_TYPE) == SCM_RIGHTS;
-            int passedFd = passed ? block.getInt(CONTROL + CmsgHdr.SIZE) : NO_FD;
+            int passedFd = passedFd(block);
             try {
                 byte[] bytes = new byte[length];
                 block.get(DATA, bytes);
                 return new Message(bytes, passedFd);
             } catch (Throwable error) {
-                if (passed) {
+                if (passedFd != NO_FD) {
                     LibC.C.close(passedFd);
                 }
                 throw error;
@@ -129,7 +132,19 @@ public final class UnixConnection implements AutoCloseable {
         }
     }
 
-    private static NativeBuffer arguments(int dataBytes, boolean withControl) {
+    /** Returns a count or a negated errno. */
+    int receiveInto(NativeBuffer call) {
+        call.bytes().putLong(MsgHdr.MSG_CONTROLLEN, CONTROL_BYTES);
+        return Errno.orNegated(LibC.C.recvmsg(fd, call.address(), MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+    }
+
+    static int passedFd(ByteBuffer block) {
+        boolean passed = block.getLong(MsgHdr.MSG_CONTROLLEN) >= CONTROL_BYTES
+                && block.getInt(CONTROL + CmsgHdr.CMSG_TYPE) == SCM_RIGHTS;
+        return passed ? block.getInt(CONTROL + CmsgHdr.SIZE) : NO_FD;
+    }
+
+    static NativeBuffer arguments(int dataBytes, boolean withControl) {
         NativeBuffer call = new NativeBuffer(DATA + dataBytes);
         call.bytes()
                 .putLong(MsgHdr.MSG_IOV, call.address() + VECTOR)
@@ -141,16 +156,9 @@ public final class UnixConnection implements AutoCloseable {
         return call;
     }
 
-    /** Makes the peer's end readable. A full socket is readable already, so errors do not matter. Allocates nothing. */
-    public void signal() {
-        LibC.C.send(fd, SIGNAL_BYTES.address(), 1, MSG_DONTWAIT | MSG_NOSIGNAL);
-    }
-
-    /** Reads the peer's signals, and returns false if the peer has closed. Allocates nothing. */
-    public boolean drainSignals() {
-        int half = SIGNAL_BYTES.bytes().capacity() / 2;
-        int result = Errno.orNegated(LibC.C.recv(fd, SIGNAL_BYTES.address() + half, half, MSG_DONTWAIT));
-        return result > 0 || result == -EAGAIN || result == -EINTR;
+    /** Sends one byte. A full socket is readable already, so errors do not matter. Allocates nothing. */
+    public void signal(int value) {
+        LibC.C.send(fd, SIGNAL_BYTES.address() + (value & 0xFF), 1, MSG_DONTWAIT | MSG_NOSIGNAL);
     }
 
     /** A second call does nothing. One thread at a time may call this. */

@@ -17,30 +17,18 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.link.pipe.PipeLayout;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The memory that the two ends of a link share: a sealed memfd, so that neither can shrink it under the other. Each
- * end has a half, which it reads and its peer writes; the connector's comes first.
- *
- * <pre>
- * half:  | armed u32, alone in its page | slots | rendezvous buffer |
- * slot:  | stamp u32 | frame |
- * </pre>
- *
- * A shared link's longer slots lie where the rendezvous buffer would.
+ * The memory that the two ends of a link share: a sealed memfd, so that neither can shrink it under the other.
+ * {@link PipeLayout} says what it holds.
  */
 final class Segment {
-    static final LinkLayout LAYOUT = LinkLayout.SHM;
+    private static final int BYTES = PipeLayout.SHM.bytes();
 
-    private static final int SLOTS = 4096;
-    private static final int RENDEZVOUS = SLOTS + LAYOUT.slotAreaBytes();
-    private static final int HALF = RENDEZVOUS + LAYOUT.rendezvousBytes();
-    private static final int BYTES = 2 * HALF;
     private static final int SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 
     /**
@@ -49,16 +37,13 @@ final class Segment {
      */
     private static @Nullable Segment vacant;
 
-    private final ByteBuffer memory;
+    final ByteBuffer memory;
 
     /** Guarded by the class. */
     private @Nullable Segment nextVacant;
 
-    /** Guarded by the connection's lock. */
+    /** Owned by the reactor. */
     private boolean isClosed;
-
-    /** One end's half. */
-    record Half(ByteBuffer armed, ByteBuffer slots, ByteBuffer rendezvous) {}
 
     private Segment(ByteBuffer memory) {
         this.memory = memory;
@@ -85,18 +70,6 @@ final class Segment {
         }
         // Java allocates the object before it evaluates the argument, so a full heap can't leak the mapping.
         return new Segment(Memory.mapShared(fd, BYTES, popVacant()));
-    }
-
-    Half half(boolean ofConnector) {
-        int start = ofConnector ? 0 : HALF;
-        return new Half(
-                part(start, SLOTS),
-                part(start + SLOTS, RENDEZVOUS - SLOTS),
-                part(start + RENDEZVOUS, HALF - RENDEZVOUS));
-    }
-
-    private ByteBuffer part(int start, int length) {
-        return memory.slice(start, length).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     /** Allocates nothing. A second call does nothing. */

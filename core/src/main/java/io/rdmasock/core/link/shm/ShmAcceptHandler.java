@@ -5,7 +5,6 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
-import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
@@ -22,22 +21,15 @@ import java.util.function.Consumer;
 final class ShmAcceptHandler implements PendingHandshake.Step {
     private final UnixConnection socket;
     private final PeerCheck check;
-    private final Quota rendezvousQuota;
     private final SetupErrors errors;
     private final Consumer<LinkRequest> requests;
 
     /** Once this is set, the socket belongs to a link or is closed. */
     private boolean isAnswered;
 
-    ShmAcceptHandler(
-            UnixConnection socket,
-            PeerCheck check,
-            Quota rendezvousQuota,
-            SetupErrors errors,
-            Consumer<LinkRequest> requests) {
+    ShmAcceptHandler(UnixConnection socket, PeerCheck check, SetupErrors errors, Consumer<LinkRequest> requests) {
         this.socket = socket;
         this.check = check;
-        this.rendezvousQuota = rendezvousQuota;
         this.errors = errors;
         this.requests = requests;
     }
@@ -69,16 +61,17 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
         }
     }
 
-    private ShmLink openAndSend(Answer answer) throws IOException, LinkRefusedException {
+    private ShmChannel openAndSend(Answer answer) throws IOException, LinkRefusedException {
         int file = Segment.createFile();
-        ShmLink link = null;
+        ShmChannel link = null;
         try {
-            link = ShmLink.open(file, check, answer.shared(), socket, rendezvousQuota);
+            link = ShmChannel.open(file, check, socket);
             socket.send(answer.encode(), file);
             return link;
         } catch (Throwable error) {
             if (link != null) {
-                link.releaseMemory();
+                // The socket stays open for the refusal.
+                link.segment.close();
             }
             throw error;
         } finally {
@@ -100,7 +93,7 @@ final class ShmAcceptHandler implements PendingHandshake.Step {
 
         @Override
         public void accept(Answer answer, RdmaOptions options, LinkCallback callback) throws LinkRefusedException {
-            ShmLink link;
+            ShmChannel link;
             try {
                 link = openAndSend(answer);
             } catch (Throwable error) {

@@ -3,7 +3,6 @@ package io.rdmasock.core.link.shm;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
-import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.SetupErrors;
@@ -12,19 +11,18 @@ import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.LinkRefusedException;
 
 /** The connector's side of one handshake: it makes a link from the listener's answer. Owned by the reactor. */
-record ShmDialHandler(
-        UnixConnection socket, PeerCheck check, Quota rendezvousQuota, SetupErrors errors, LinkCallback callback)
+record ShmDialHandler(UnixConnection socket, PeerCheck check, SetupErrors errors, LinkCallback callback)
         implements PendingHandshake.Step {
     @Override
     public void received(UnixConnection.Message message) throws LinkRefusedException {
         Answer answer;
-        ShmLink link;
+        ShmChannel link;
         try {
             answer = Answer.decode(message.bytes());
             if (message.passedFd() == UnixConnection.NO_FD) {
                 throw new LinkRefusedException(Reason.SETUP_FAILED, "no shared memory arrived; check \"ulimit -n\"");
             }
-            link = ShmLink.open(message.passedFd(), check, answer.shared(), socket, rendezvousQuota);
+            link = ShmChannel.open(message.passedFd(), check, socket);
         } catch (Throwable error) {
             throw errors.refusalFor(error);
         }

@@ -5,7 +5,6 @@ import io.rdmasock.bindings.libc.TcpOwners;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.bindings.libc.UnixListener;
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
@@ -35,18 +34,15 @@ public final class ShmTransport implements Transport {
     private static final String WILDCARD = "*";
 
     private final Reactor reactor;
-    private final Quota rendezvousQuota;
     private final @Nullable ShmFolder folder;
     private final SetupErrors errors = new SetupErrors();
 
     /** Owned by the reactor. */
     private boolean isWarmedUp;
 
-    /** @param rendezvousQuota the bytes of rendezvous buffer that this process grants to its peers */
-    public ShmTransport(Reactor reactor, Quota rendezvousQuota, @Nullable ShmFolder folder) {
+    public ShmTransport(Reactor reactor, @Nullable ShmFolder folder) {
         this.folder = folder;
         this.reactor = reactor;
-        this.rendezvousQuota = rendezvousQuota;
     }
 
     /** The name of the Unix socket for a TCP listener. It is part of the protocol, so no release may change it. */
@@ -96,7 +92,7 @@ public final class ShmTransport implements Transport {
     }
 
     private Function<UnixConnection, PendingHandshake.Step> handlers(PeerCheck check, Consumer<LinkRequest> requests) {
-        return accepted -> new ShmAcceptHandler(accepted, check, rendezvousQuota, errors, requests);
+        return accepted -> new ShmAcceptHandler(accepted, check, errors, requests);
     }
 
     @Override
@@ -110,8 +106,7 @@ public final class ShmTransport implements Transport {
             check.make(socket, addresses);
             warmUpOnce();
             socket.send(offer.encode(), UnixConnection.NO_FD);
-            PendingHandshake.await(
-                    reactor, socket, new ShmDialHandler(socket, check, rendezvousQuota, errors, callback));
+            PendingHandshake.await(reactor, socket, new ShmDialHandler(socket, check, errors, callback));
         } catch (Throwable error) {
             if (socket != null) {
                 reactor.unwatch(socket.fd());

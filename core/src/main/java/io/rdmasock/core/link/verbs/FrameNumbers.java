@@ -2,7 +2,7 @@ package io.rdmasock.core.link.verbs;
 
 /**
  * Numbers one link's frames, and checks the peer's numbers. A queue pair promises order, but Soft-RoCE can deliver a SEND
- * twice when an acknowledgement comes late. Guarded by the connection's lock.
+ * twice when an acknowledgement comes late. Guarded by the link's monitor.
  */
 final class FrameNumbers {
     // Counts of frames, which wrap.
@@ -13,6 +13,10 @@ final class FrameNumbers {
 
     byte nextToSend() {
         return (byte) sent++;
+    }
+
+    int sent() {
+        return sent;
     }
 
     int taken() {

@@ -23,7 +23,7 @@ import io.rdmasock.core.wire.Window;
 /**
  * The kernel objects of one link: a queue pair, a completion queue with its channel, and a buffer pool. The pool's
  * protection domain serves this link only, so the peer can reach no other link's memory. Made on the reactor,
- * guarded by the connection's lock while the link lasts, and destroyed on a close thread.
+ * guarded by the link's monitor while the link lasts, and destroyed on a close thread.
  */
 final class QueuePairResources {
     /** Each frame may follow a write, and only some requests ask for a completion. */

@@ -7,7 +7,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
@@ -102,7 +102,7 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
         }
 
         @Override
-        public void linked(Link link, Answer answer) {
+        public void linked(Channel link, Answer answer) {
             callback.linked(link, answer);
         }
 
@@ -125,7 +125,7 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
     }
 
     @Override
-    public void linked(Link link, Answer answer) {
+    public void linked(Channel link, Answer answer) {
         if (use != null) {
             use.linked((VerbsLink) link);
         }
@@ -176,7 +176,7 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
     public void probe(RailBalancer.Route route, Consumer<Boolean> answered) {
         dial(null, route.listener, Offer.probe(), LinkPath.BESIDE_TCP, SHORT_TIMEOUT_NANOS, new LinkCallback() {
             @Override
-            public void linked(Link link, Answer answer) {
+            public void linked(Channel link, Answer answer) {
                 link.close();
                 answered.accept(false);
             }

@@ -8,13 +8,15 @@ import io.rdmasock.core.wire.FrameLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Frames on a queue pair: each is one SEND into a posted receive. Guarded by the connection's lock. */
+/** Frames on a queue pair: each is one SEND into a posted receive. Guarded by the link's monitor. */
 final class VerbsFrameQueue implements FrameQueue {
     private static final FallbackCause OUT_OF_ORDER =
             new FallbackCause(Reason.LINK_FAILED, "the device delivered a frame twice or out of order");
 
     private final FrameNumbers numbers = new FrameNumbers();
+    private final QueuePairResources queues;
     private final WorkRequests requests;
+    private final boolean isOnIwarp;
     private final ByteBuffer receiveSlots;
     private final ByteBuffer sendSlots;
     private final long receiveAddress;
@@ -29,14 +31,17 @@ final class VerbsFrameQueue implements FrameQueue {
      * Posts the receives of the smallest window. That must happen before the connect or accept, since frames can
      * overtake the handshake. The peer sends only a few until this end has answered.
      */
-    VerbsFrameQueue(RegisteredBuffer slots, WorkRequests requests, boolean awaitsGreeting) {
+    VerbsFrameQueue(QueuePairResources queues, WorkRequests requests, boolean isOnIwarp, boolean isListener) {
+        this.queues = queues;
+        this.isOnIwarp = isOnIwarp;
+        RegisteredBuffer slots = queues.slots;
         this.requests = requests;
         int area = slots.memory().capacity() / 2;
         receiveSlots = slots.memory().slice(0, area).order(ByteOrder.LITTLE_ENDIAN);
         sendSlots = slots.memory().slice(area, area).order(ByteOrder.LITTLE_ENDIAN);
         receiveAddress = slots.address();
         sendAddress = slots.address() + area;
-        if (awaitsGreeting) {
+        if (isOnIwarp && isListener) {
             requests.awaitGreeting(receiveAddress);
         }
         postReceivesFrom(0);
@@ -44,7 +49,7 @@ final class VerbsFrameQueue implements FrameQueue {
 
     /** On iWARP the listener must not send before the connector has, so the connector sends one byte that is no frame. */
     void greet() {
-        requests.postSend(sendAddress, 1);
+        requests.postSend(sendAddress, 1, 0, false);
     }
 
     /** To be called once, before any frame is sent or taken. */
@@ -81,11 +86,22 @@ final class VerbsFrameQueue implements FrameQueue {
     }
 
     @Override
-    public void send(int slot, int frameBytes) {
+    public void send(int slot, int frameBytes, boolean isSignalled) {
         sendSlots.put(layout.frameIndex(slot) + FrameLayout.PAD, numbers.nextToSend());
-        // The first frame is padded, so a path that drops large packets fails before the stream is on it.
-        requests.postSend(sendAddress + layout.frameIndex(slot), hasSent ? frameBytes : layout.maxFrameBytes());
+        // The first frame is padded, so a path that drops large packets fails before a stream is on it.
+        int length = hasSent ? frameBytes : layout.maxFrameBytes();
+        requests.postSend(sendAddress + layout.frameIndex(slot), length, numbers.sent(), isSignalled);
         hasSent = true;
+    }
+
+    @Override
+    public boolean completesOnArrival() {
+        return !isOnIwarp;
+    }
+
+    @Override
+    public int completedFrames() {
+        return requests.completedFrames();
     }
 
     @Override
@@ -102,10 +118,9 @@ final class VerbsFrameQueue implements FrameQueue {
         return length;
     }
 
-    /** Only polling the completion queue can tell, and that needs the lock. */
     @Override
-    public boolean mayHaveFrames() {
-        return true;
+    public void stop() {
+        queues.stop();
     }
 
     @Override

@@ -5,16 +5,16 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.FrameQueue;
-import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkInfo;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.Notifier;
+import io.rdmasock.core.link.QueuePair;
 import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Window;
 
 /** A link on a reliable-connected queue pair. The reactor opens it, and destroys it shortly after it is closed. */
-final class VerbsLink extends ClosingLinks.Entry implements Link {
+final class VerbsLink extends ClosingLinks.Entry implements QueuePair {
     private final CmId id;
     private final LinkPath path;
     private final String port;
@@ -56,7 +56,7 @@ final class VerbsLink extends ClosingLinks.Entry implements Link {
         this.queues = queues;
         this.requests = requests;
         port = id.port().toString();
-        frames = new VerbsFrameQueue(queues.slots, requests, id.isOnIwarp() && id.isRequest);
+        frames = new VerbsFrameQueue(queues, requests, id.isOnIwarp(), id.isRequest);
         rendezvous = new VerbsRendezvousWriter(queues, frames, requests);
         notifier = new VerbsNotifier(queues, requests);
         warmUp();

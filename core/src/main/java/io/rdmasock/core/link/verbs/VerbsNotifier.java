@@ -15,7 +15,7 @@ final class VerbsNotifier implements Notifier, RdmaDevice.QueueOwner, Consumer<C
 
     private final QueuePairResources queues;
 
-    /** Guarded by the connection's lock. */
+    /** Guarded by the link's monitor. */
     private final WorkRequests requests;
 
     /** Written by the reactor. */

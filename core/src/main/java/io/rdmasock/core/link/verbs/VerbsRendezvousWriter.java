@@ -10,7 +10,6 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.Grant;
-import io.rdmasock.core.link.Payload;
 import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.ZeroCopyWriter;
 import io.rdmasock.core.wire.LinkRefusedException;
@@ -18,7 +17,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the connection's lock.
+ * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the link's monitor.
  */
 final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache.Target {
     final RegistrationCache registrations;
@@ -87,11 +86,6 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
             pool.giveBack(source);
             source = null;
         }
-    }
-
-    @Override
-    public void copy(int offset, int length, Payload payload) {
-        payload.moveTo(requireNonNull(source).memory(), offset, length);
     }
 
     @Override

@@ -21,7 +21,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Posts work requests and reaps their completions, through structs that are built once. Guarded by the connection's lock.
+ * Posts work requests and reaps their completions, through structs that are built once. Guarded by the link's monitor.
  *
  * <pre>
  * | send wr | write wr | recv wr | send sge | write sge | recv sge | two words for out-parameters | completions |
@@ -40,8 +40,11 @@ final class WorkRequests {
     private static final int BATCH = 16;
     private static final int SIGNAL_EVERY = 16;
 
-    /** The id of every receive. A send's id is the count of requests posted up to it. */
+    /** The id of every receive. A send's id has the count of frames up to it, and below that the count of requests. */
     private static final long RECEIVE_ID = -1;
+
+    /** Far more than are ever outstanding. */
+    private static final int REQUEST_MASK = 0xFFFFFF;
 
     private static final FallbackCause FAILED = FallbackCause.of(Reason.LINK_FAILED);
 
@@ -75,6 +78,11 @@ final class WorkRequests {
     private long signalled;
     private long completed;
     private long awaited;
+    private int completedFrames;
+
+    /** Set once the completion queue has shown an error. The receives before that are still good. */
+    private boolean isFlushed;
+
     private boolean writePrepared;
     private boolean awaitsGreeting;
     private int vendorError;
@@ -138,14 +146,19 @@ final class WorkRequests {
         postReceive(address);
     }
 
-    void postSend(long address, int length) {
+    int completedFrames() {
+        return completedFrames;
+    }
+
+    /** @param frames how many frames have been sent with this one */
+    void postSend(long address, int length, int frames, boolean isSignalled) {
         posted += writePrepared ? 2 : 1;
         int flags = length <= queues.inlineBytes ? IBV_SEND_INLINE : 0;
-        if (posted - signalled >= SIGNAL_EVERY || posted == awaited) {
+        if (isSignalled || posted - signalled >= SIGNAL_EVERY || posted == awaited) {
             signalled = posted;
             flags |= IBV_SEND_SIGNALED;
         }
-        structs.putLong(SEND + IbvSendWr.WR_ID, posted)
+        structs.putLong(SEND + IbvSendWr.WR_ID, (long) frames << Integer.SIZE | (posted & REQUEST_MASK))
                 .putInt(SEND + IbvSendWr.SEND_FLAGS, flags)
                 .putLong(SEND_SGE + IbvSge.ADDR, address)
                 .putInt(SEND_SGE + IbvSge.LENGTH, length);
@@ -176,12 +189,13 @@ final class WorkRequests {
     }
 
     private void reap() {
-        for (int count = BATCH; count == BATCH && failure == null; ) {
+        for (int count = BATCH; count == BATCH && !isFlushed; ) {
             count = queues.ops.ibv_poll_cq(queues.cq, BATCH, base + COMPLETIONS);
             if (count < 0) {
+                isFlushed = true;
                 fail(Operation.POLL, count);
             }
-            for (int i = 0; i < count && failure == null; i++) {
+            for (int i = 0; i < count && !isFlushed; i++) {
                 complete(COMPLETIONS + i * IbvWc.SIZE);
             }
         }
@@ -191,6 +205,7 @@ final class WorkRequests {
         int status = structs.getInt(at + IbvWc.STATUS);
         long id = structs.getLong(at + IbvWc.WR_ID);
         if (status != IBV_WC_SUCCESS) {
+            isFlushed = true;
             vendorError = structs.getInt(at + IbvWc.VENDOR_ERR);
             fail(Operation.COMPLETION, status);
         } else if (id == RECEIVE_ID && awaitsGreeting) {
@@ -198,12 +213,13 @@ final class WorkRequests {
         } else if (id == RECEIVE_ID) {
             lengths[received++ & (lengths.length - 1)] = structs.getInt(at + IbvWc.BYTE_LEN);
         } else {
-            completed = Math.max(completed, id);
+            completed += (id - completed) & REQUEST_MASK;
+            completedFrames = (int) (id >> Integer.SIZE);
         }
     }
 
     private void check(Operation operation, int errno) {
-        if (errno != 0 && failure == null) {
+        if (errno != 0) {
             fail(operation, errno);
         }
     }
@@ -213,6 +229,9 @@ final class WorkRequests {
     }
 
     private void fail(Operation operation, int code) {
+        if (failure != null) {
+            return;
+        }
         failure = FAILED;
         try {
             failure = new FallbackCause(Reason.LINK_FAILED, describe(operation, code));

@@ -1,0 +1,292 @@
+package io.rdmasock.core.link.driver;
+
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLET;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLEXCLUSIVE;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLLIN;
+import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_ADD;
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.bindings.libc.Epoll;
+import io.rdmasock.bindings.libc.EventFd;
+import io.rdmasock.bindings.libc.NativeException;
+import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.LinkTerms;
+import io.rdmasock.core.link.QueuePair;
+import io.rdmasock.core.link.Sleeper;
+import io.rdmasock.core.link.pump.Pump;
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.Timer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link Pump} polled. At any time, either its queue pair is armed or the reactor polls it every millisecond. It
+ * does the latter while the application's threads poll, which spares an interrupt for each frame. A thread that goes to
+ * sleep arms the queue pair all the same.
+ *
+ * <p>Epoll sets and one blocked thread watch the descriptor exclusively, and the reactor comes last. So the kernel wakes
+ * one of them, and the reactor only if none sleeps. Whoever wakes takes the frames of all streams.
+ */
+public final class PumpDriver extends LinkDriver {
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** Takes the place of {@link #watchingSleeper} for good. */
+    private static final Sleeper NOBODY = new Sleeper(0);
+
+    private final Pump pump;
+    private final int fd;
+    private final Runnable onReadable = this::onReactorWake;
+    private final Timer pollTimer = new Timer(this::onPollTimer);
+    private final AtomicInteger sleepers = new AtomicInteger();
+
+    /** The blocked thread that has the {@link #watchPost}. Any others park. */
+    private final AtomicReference<@Nullable Sleeper> watchingSleeper = new AtomicReference<>();
+
+    /** Made for the first thread that blocks. */
+    private volatile @Nullable WatchPost watchPost;
+
+    private volatile boolean hasTriedWatchPost;
+
+    /** Written by the reactor. */
+    private volatile boolean isPolledByTimer;
+
+    // Owned by the reactor.
+    private int arrivedAtLastLook;
+    private boolean isTimerSet;
+
+    private record WatchPost(Epoll epoll, EventFd signal) {}
+
+    public PumpDriver(QueuePair pair, LinkTerms terms, Reactor reactor) {
+        super(reactor);
+        fd = pair.notifier().fd();
+        reactor.reserve(fd);
+        pump = new Pump(pair, terms, this);
+        pair.notifier().onFailure(onReadable);
+        // The first call links a VarHandle, which allocates.
+        watchingSleeper.compareAndSet(null, null);
+    }
+
+    @Override
+    public Link link() {
+        return pump;
+    }
+
+    @Override
+    protected synchronized void startWatching() {
+        reactor.unwatch(fd);
+        reactor.watch(fd, EPOLLIN | EPOLLEXCLUSIVE, onReadable);
+    }
+
+    @Override
+    protected void stopWatching() {
+        reactor.unwatch(fd);
+    }
+
+    @Override
+    public void poll() {
+        pump.poll();
+    }
+
+    private void addSleeper() {
+        sleepers.incrementAndGet();
+        pump.arm();
+    }
+
+    @Override
+    protected void look() {
+        pump.takeWakeUp();
+        if (sleepers.get() > 0 || !isPolledByTimer || pump.openStreams() == 0) {
+            pump.arm();
+        }
+    }
+
+    /** Without streams, no thread of the application's has cause to poll, and the next join should not wait. */
+    @Override
+    public void lastStreamClosed() {
+        super.lastStreamClosed();
+        if (isPolledByTimer) {
+            pump.arm();
+        }
+    }
+
+    private void onReactorWake() {
+        if (!isPolledByTimer && haveOthersPolled()) {
+            setTimer();
+            isPolledByTimer = true;
+        }
+        look();
+        arrivedAtLastLook = pump.arrivedFrames();
+    }
+
+    private boolean haveOthersPolled() {
+        return pump.arrivedFrames() != arrivedAtLastLook;
+    }
+
+    private void setTimer() {
+        if (!isTimerSet) {
+            reactor.schedule(pollTimer, Clock.now() + POLL_NANOS);
+            isTimerSet = true;
+        }
+    }
+
+    private void onPollTimer() {
+        isTimerSet = false;
+        isPolledByTimer = isPolledByTimer && haveOthersPolled();
+        if (!isPolledByTimer) {
+            pump.arm();
+        }
+        pump.poll();
+        pump.tick();
+        arrivedAtLastLook = pump.arrivedFrames();
+        if (isPolledByTimer || pump.needsTicks()) {
+            setTimer();
+        }
+    }
+
+    @Override
+    protected void serve() {
+        if (pump.needsTicks()) {
+            setTimer();
+        }
+        super.serve();
+    }
+
+    @Override
+    public void sleep(Sleeper sleeper, LinkStream stream, long timeoutMillis) {
+        WatchPost post = hasTriedWatchPost ? watchPost : openWatchPost();
+        try {
+            addSleeper();
+            if (post == null || !watchingSleeper.compareAndSet(null, sleeper)) {
+                sleeper.park(timeoutMillis);
+            } else if (sleepAt(post, sleeper, timeoutMillis)) {
+                look();
+            }
+        } finally {
+            sleepers.decrementAndGet();
+        }
+    }
+
+    /** Returns whether the queue pair's descriptor may be readable. */
+    private boolean sleepAt(WatchPost post, Sleeper sleeper, long timeoutMillis) {
+        try {
+            int ready = sleeper.isWoken() ? 0 : post.epoll().await((int) Math.min(timeoutMillis, Integer.MAX_VALUE));
+            return ready > 1 || (ready == 1 && post.epoll().readyFd(0) == fd);
+        } finally {
+            watchingSleeper.set(null);
+        }
+    }
+
+    /** Without descriptors or heap for it, all threads park and the reactor wakes them. */
+    private synchronized @Nullable WatchPost openWatchPost() {
+        if (hasTriedWatchPost || hasEnded()) {
+            return watchPost;
+        }
+        hasTriedWatchPost = true;
+        Epoll epoll = null;
+        EventFd signal = null;
+        try {
+            epoll = new Epoll();
+            signal = new EventFd();
+            epoll.control(EPOLL_CTL_ADD, signal.fd(), EPOLLIN | EPOLLET);
+            epoll.control(EPOLL_CTL_ADD, fd, EPOLLIN | EPOLLEXCLUSIVE);
+            startWatching();
+            watchPost = new WatchPost(epoll, signal);
+        } catch (NativeException | OutOfMemoryError exhausted) {
+            close(epoll, signal);
+        }
+        return watchPost;
+    }
+
+    private static void close(@Nullable Epoll epoll, @Nullable EventFd signal) {
+        if (epoll != null) {
+            epoll.close();
+        }
+        if (signal != null) {
+            signal.close();
+        }
+    }
+
+    @Override
+    public void wake(Sleeper sleeper, LinkStream stream) {
+        if (sleeper.equals(watchingSleeper.get())) {
+            requireNonNull(watchPost).signal().signal();
+        } else {
+            sleeper.unpark();
+        }
+    }
+
+    @Override
+    protected boolean closeChannel() {
+        // A thread that is on its way out of its sleep must not find the descriptors' numbers used again.
+        if (!watchingSleeper.compareAndSet(null, NOBODY) && !NOBODY.equals(watchingSleeper.get())) {
+            return false;
+        }
+        WatchPost post = watchPost;
+        if (post != null) {
+            close(post.epoll(), post.signal());
+        }
+        // A step that began before the failure ends under this monitor.
+        synchronized (pump) {
+            pump.channel.close();
+        }
+        return true;
+    }
+
+    @Override
+    protected Watching newWatch(Watcher watcher) {
+        return new SetWatch(watcher);
+    }
+
+    @Override
+    protected void watchAdded(Watching watch) {
+        startWatching();
+    }
+
+    private final class SetWatch extends Watching {
+        private boolean isAsleep;
+
+        SetWatch(Watcher watcher) {
+            super(watcher);
+        }
+
+        @Override
+        public int bell() {
+            return LinkStream.REACTOR;
+        }
+
+        @Override
+        public int fd() {
+            return fd;
+        }
+
+        @Override
+        public void poll() {
+            pump.poll();
+        }
+
+        @Override
+        public void beginSleep() {
+            if (!isAsleep) {
+                isAsleep = true;
+                addSleeper();
+            }
+        }
+
+        @Override
+        public void endSleep() {
+            if (isAsleep) {
+                isAsleep = false;
+                sleepers.decrementAndGet();
+            }
+        }
+
+        @Override
+        public void onReadable() {
+            look();
+        }
+    }
+}

@@ -1,0 +1,275 @@
+package io.rdmasock.core.link.pump;
+
+import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
+import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.link.Grant;
+import io.rdmasock.core.link.ProtocolViolation;
+import io.rdmasock.core.link.RendezvousWriter;
+import io.rdmasock.core.link.Sink;
+import io.rdmasock.core.wire.ControlFrame;
+import io.rdmasock.core.wire.FrameLayout;
+import io.rdmasock.core.wire.FrameType;
+import io.rdmasock.core.wire.Resume;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the frames off a queue pair, and checks them. Payload stays where it arrived until its reader takes it, which
+ * costs one copy. If that holds other streams up, it is <i>spilled</i> into its stream's queue. So a reader that stops
+ * keeps no slot. Guarded by the {@link Pump}.
+ */
+@SuppressWarnings({"ReferenceEquality", "NonAtomicVolatileUpdate"})
+final class PumpReceiver {
+    private final Pump pump;
+    private final FrameChannel frames;
+    private final PumpSender sender;
+    private final RendezvousWriter writer;
+
+    // By slot: its frame's stream, what is unread of its payload, where that starts, and the stream's next slot.
+    private final @Nullable PumpStream[] owners;
+    private final int[] lengths;
+    private final int[] indexes;
+    private final int[] nextSlots;
+
+    /** By slot: how much of the rendezvous buffer its frame takes. */
+    private final int[] rendezvousBytes;
+
+    private @Nullable ByteBuffer rendezvous;
+    private int heldRendezvousBytes;
+    private int unreportedRendezvousBytes;
+
+    /** Set once any stream has proved the peer. Until then it gets no key. */
+    boolean isPeerProven;
+
+    private boolean needsAck;
+
+    PumpReceiver(Pump pump, FrameChannel frames, PumpSender sender, RendezvousWriter writer) {
+        this.pump = pump;
+        this.frames = frames;
+        this.sender = sender;
+        this.writer = writer;
+        owners = new PumpStream[frames.layout.slots()];
+        lengths = new int[owners.length];
+        indexes = new int[owners.length];
+        nextSlots = new int[owners.length];
+        rendezvousBytes = new int[owners.length];
+    }
+
+    /** Handles the frames that have arrived, and no more than the peer could have outstanding. Returns if any had. */
+    boolean receive() throws ProtocolViolation {
+        int before = frames.arrived();
+        while (frames.arrived() - before < owners.length) {
+            FrameType type = frames.receive();
+            if (type == null) {
+                break;
+            }
+            sender.unacknowledged.retireAcknowledged();
+            needsAck |= type != FrameType.ACK;
+            if (frames.stream == FrameLayout.NO_STREAM) {
+                onLinkFrame(type);
+            } else if (type == FrameType.JOIN) {
+                pump.joined(frames.stream, frames.control(type));
+            } else {
+                onStreamFrame(type, pump.streamOf(frames.stream));
+            }
+            freeReadSlots();
+        }
+        return frames.arrived() != before;
+    }
+
+    private void onLinkFrame(FrameType type) throws ProtocolViolation {
+        if (type == FrameType.ASK) {
+            onAsk();
+        } else if (type == FrameType.GRANT) {
+            sender.lease.granted(frames.control(type));
+        } else if (type == FrameType.RELEASE) {
+            onRelease();
+        } else if (type == FrameType.ACK_WHEN_READ) {
+            frames.requestAckOnceFreed();
+        } else if (type != FrameType.ACK) {
+            throw new ProtocolViolation("it sent a stream's frame without a stream");
+        }
+    }
+
+    private void onStreamFrame(FrameType type, @Nullable PumpStream stream) throws ProtocolViolation {
+        if (stream == null) {
+            pump.withdrew(frames.stream, type);
+            return;
+        }
+        long newlyConsumed = (frames.consumed - stream.consumedByPeer) & 0xFFFFFFFFL;
+        if (stream.isClosedByPeer || newlyConsumed > stream.sent - stream.consumedByPeer) {
+            throw new ProtocolViolation("it named a closed stream, or acknowledged what was never sent");
+        }
+        if (newlyConsumed > 0) {
+            stream.consumedByPeer += newlyConsumed;
+            pump.wake(stream, POLLOUT);
+        }
+        if (type == FrameType.DATA) {
+            hold(stream, frames.body(0), frames.length, false);
+        } else if (type == FrameType.WROTE) {
+            onWrote(stream);
+        } else if (type == FrameType.CLOSE) {
+            stream.isClosedByPeer = true;
+            pump.tellOwner(stream);
+            pump.freeIfClosed(stream);
+        } else if (type != FrameType.ACK && !stream.isClosed()) {
+            ControlFrame frame = frames.control(type);
+            if (!stream.controlsToTake.add(type, frame.first(), frame.second(), frame.third())) {
+                throw new ProtocolViolation("it sent more control frames than it may");
+            }
+            pump.tellOwner(stream);
+        }
+    }
+
+    private void onWrote(PumpStream stream) throws ProtocolViolation {
+        int body = frames.body(FrameLayout.WROTE_BODY_BYTES);
+        int offset = frames.incoming.getInt(body);
+        int length = frames.incoming.getInt(body + Integer.BYTES);
+        if (rendezvous == null || offset < 0 || length < 0 || length > rendezvous.capacity() - offset) {
+            throw new ProtocolViolation("it wrote outside its grant");
+        }
+        hold(stream, offset, length, true);
+    }
+
+    private void hold(PumpStream stream, int index, int length, boolean isRendezvous) throws ProtocolViolation {
+        if (!stream.expectsPayload) {
+            throw new ProtocolViolation("it sent payload before its proof");
+        }
+        int slot = frames.slotOf(frames.arrived() - 1);
+        rendezvousBytes[slot] = isRendezvous ? length : 0;
+        heldRendezvousBytes += rendezvousBytes[slot];
+        if (stream.isClosed() || length == 0) {
+            return;
+        }
+        if (stream.unread + length > Resume.MAX_REPLAY_BYTES) {
+            throw new ProtocolViolation("it sent past its window");
+        }
+        // No call comes between these changes, so an error can't leave them half done.
+        if (owners[slot] != stream) {
+            owners[slot] = stream;
+        }
+        lengths[slot] = length;
+        indexes[slot] = index;
+        if (stream.heldSlots++ == 0) {
+            stream.firstSlot = slot;
+        } else {
+            nextSlots[stream.lastSlot] = slot;
+        }
+        stream.lastSlot = slot;
+        stream.unread = stream.unread + length;
+        stream.traffic.rendezvousReceived += rendezvousBytes[slot];
+        stream.traffic.eagerReceived += length - rendezvousBytes[slot];
+        pump.wake(stream, POLLIN);
+    }
+
+    /** A grant serves until it is released: returned credits hand its ranges out again, ahead of need. */
+    private void onAsk() throws ProtocolViolation {
+        if (rendezvous != null || !isPeerProven) {
+            throw new ProtocolViolation("it asked for a grant that it may not have");
+        }
+        Grant grant = writer.grant();
+        rendezvous = grant == null ? null : grant.memory();
+        boolean isAnswered = grant == null
+                ? frames.sendControl(FrameType.GRANT, 0, 0, 0)
+                : frames.sendControl(
+                        FrameType.GRANT,
+                        grant.address(),
+                        grant.key(),
+                        grant.memory().capacity());
+        if (!isAnswered) {
+            throw new ProtocolViolation("it asks for grants, and takes no answer");
+        }
+    }
+
+    private void onRelease() throws ProtocolViolation {
+        if (rendezvous == null || heldRendezvousBytes > 0) {
+            throw new ProtocolViolation("it released a buffer that it may not");
+        }
+        rendezvous = null;
+        writer.revokeGrant();
+    }
+
+    /** Moves up to {@code limit} of the bytes that the stream has in slots. A null sink drops them. */
+    long moveTo(PumpStream stream, @Nullable Sink sink, long limit) {
+        long left = limit;
+        for (int step; left > 0 && stream.heldSlots > 0; left -= step) {
+            int slot = stream.firstSlot;
+            step = (int) Math.min(left, lengths[slot]);
+            if (sink != null) {
+                sink.takeFrom(
+                        rendezvousBytes[slot] > 0 ? requireNonNull(rendezvous) : frames.incoming, indexes[slot], step);
+            }
+            indexes[slot] += step;
+            lengths[slot] -= step;
+            if (lengths[slot] == 0) {
+                stream.firstSlot = nextSlots[slot];
+                stream.heldSlots--;
+            }
+        }
+        return limit - left;
+    }
+
+    void freeReadSlots() {
+        while (holdsSlots() && lengths[frames.slotOf(frames.freed())] == 0) {
+            int slot = frames.slotOf(frames.freed());
+            heldRendezvousBytes -= rendezvousBytes[slot];
+            unreportedRendezvousBytes += rendezvousBytes[slot];
+            rendezvousBytes[slot] = 0;
+            frames.freeOldest();
+        }
+        if (rendezvous != null && unreportedRendezvousBytes >= rendezvous.capacity() / FrameChannel.ACKS_PER_WINDOW) {
+            unreportedRendezvousBytes = 0;
+            frames.requestAck();
+        }
+    }
+
+    boolean holdsSlots() {
+        return frames.freed() != frames.arrived();
+    }
+
+    /** Whether the peer may soon have to wait for what is unread. */
+    boolean isCrowded() {
+        return areSlotsHalfFull() || (rendezvous != null && heldRendezvousBytes >= rendezvous.capacity() / 4);
+    }
+
+    private boolean areSlotsHalfFull() {
+        return frames.arrived() - frames.freed() >= owners.length / 2;
+    }
+
+    /** A lone stream's reader frees its slots itself, unless this end's own frames wait for credits. */
+    void spillIfShared() {
+        while (areSlotsHalfFull() && (oldestOwner().heldSlots < owners.length / 2 || sender.hasWaitingStreams())) {
+            spill(oldestOwner());
+        }
+    }
+
+    void spillAll() {
+        while (holdsSlots()) {
+            spill(oldestOwner());
+        }
+    }
+
+    private PumpStream oldestOwner() {
+        return requireNonNull(owners[frames.slotOf(frames.freed())]);
+    }
+
+    private void spill(PumpStream stream) {
+        stream.beginChange();
+        moveTo(stream, stream.spilled, Long.MAX_VALUE);
+        stream.endChange();
+        if (stream.spilled.room() == 0) {
+            stream.lacksQueueRoom = true;
+            pump.tellOwner(stream);
+        }
+        freeReadSlots();
+    }
+
+    /** Whether frames other than ACKs have come since the last call. */
+    boolean takeNeedForAck() {
+        boolean needed = needsAck;
+        needsAck = false;
+        return needed;
+    }
+}
