@@ -23,22 +23,26 @@ class FailureIT extends OnHost {
 
     @ParameterizedTest
     @CsvSource({"SOCKET,true", "SOCKET,false", "SELECTOR,true", "ASYNC,false"})
-    void aKilledPeerReadsAsAResetWithoutAnyTimer(Api api, boolean serverDies) throws IOException {
+    void aKilledPeerEndsTheStreamWithoutAnyTimer(Api api, boolean serverDies) throws IOException {
         Flow flow = Flow.start(host, AGENT.flags("-Drdmasock.stall-timeout=1h"), "api=" + api);
         flow.goesOnBySharedMemory(host);
         (serverDies ? flow.pair().server() : flow.pair().client()).kill();
         Child survivor = serverDies ? flow.pair().client() : flow.pair().server();
-        assertThat(survivor.succeed().value("received")).contains("Connection reset");
+        // As on TCP, that depends on whether the peer had unread bytes.
+        assertThat(survivor.succeed().value("received")).containsAnyOf("Connection reset", "clean");
     }
 
     @ParameterizedTest
-    @CsvSource({"set shared-links false,200,200", "set shared-links true,1,1", "'',65,201"})
-    void aServerOutlivesAClientThatDiesWith200BusyConnections(String setting, int fewestLinks, int mostLinks)
+    @CsvSource({"set shared-links false,200", "'',1"})
+    void aServerOutlivesAClientThatDiesWith200BusyConnections(String setting, int links)
             throws IOException {
         Gates gates = new Gates(host);
         Pair steady = Pair.start(host, REQUIRED, Many.class, gates.argument());
         steady.client().value("resting");
         Footprint before = Footprint.of(steady.server());
+        Commands jar = new Commands(host, Jdk.CURRENT);
+        String pid = "" + steady.server().pid();
+        int linkedBefore = Commands.json(jar.start("stat", "--json", pid)).get("openLinks").getAsInt();
         Child busyClient = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED + setting)
                 .start(
                         host,
@@ -46,18 +50,12 @@ class FailureIT extends OnHost {
                         "port=" + steady.server().value("port"),
                         "connections=200",
                         "millis=600000");
-        busyClient.awaitThat("linked", () -> {
-            long links = Footprint.of(steady.server()).mappings() - before.mappings();
-            return links >= fewestLinks && links <= mostLinks;
-        });
-        Commands jar = new Commands(host, Jdk.CURRENT);
-        String pid = "" + steady.server().pid();
+        busyClient.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() - before.mappings() == links);
+        
         busyClient.awaitThat(
                 "moved",
                 () -> Commands.json(jar.start("stat", "--json", pid))
-                                .get("openLinks")
-                                .getAsInt()
-                        == before.mappings() + 200);
+                                .get("openLinks").getAsInt() == linkedBefore + 200);
         busyClient.kill();
         steady.server().awaitThat("freed the links", () -> {
             Footprint now = Footprint.of(steady.server());
@@ -98,12 +96,13 @@ class FailureIT extends OnHost {
     }
 
     @Test
-    void aStreamThatHaltTruncatesEndsInAReset() throws IOException {
+    void bytesWrittenBeforeAHaltAllArrive() throws IOException {
         Gates gates = new Gates(host).open("write");
         Pair pair = Pair.start(host, REQUIRED, WriteThenExit.class, "ending=halt", "bytes=3000000", gates.argument());
         pair.client().succeed();
         gates.open("read");
-        assertThat(pair.server().value("end")).isEqualTo("Connection reset");
+        assertThat(pair.server().value("end")).isEqualTo("clean after 3000000");
+        assertThat(pair.succeed().server().report().count("bytes.shm.received")).isGreaterThan(2_000_000);
     }
 
     @Test

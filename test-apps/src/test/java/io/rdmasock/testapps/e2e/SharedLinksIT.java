@@ -38,7 +38,7 @@ class SharedLinksIT extends OnHost {
         awaitOffTcp(crowd, 10_000);
         JsonObject stat = stat(server);
         assertThat(stat.get("openLinks").getAsInt()).isGreaterThan(9_900);
-        assertThat(stat.get("openSharedLinks").getAsInt()).isEqualTo(3);
+        assertThat(stat.get("openSharedLinks").getAsInt()).isEqualTo(10);
         assertThat(Footprint.of(server).descriptors()).isLessThan(10_200);
 
         Commands commands = new Commands(host, Jdk.CURRENT);
@@ -52,7 +52,7 @@ class SharedLinksIT extends OnHost {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void threadsThatBlockOnSublinksAreAllWoken(boolean virtual) throws IOException {
+    void threadsThatBlockOnOneLinkAreAllWoken(boolean virtual) throws IOException {
         // Without polling, every answer needs a wake-up.
         Jvm jvm = Jvm.withAgent(Jdk.newest(), Jvm.REQUIRED)
                 .flags(
@@ -67,47 +67,7 @@ class SharedLinksIT extends OnHost {
         assertThat(client.report().json().getAsJsonObject("movedBack").keySet()).isSubsetOf("closed", "exited");
     }
 
-    @Test
-    void aHotConnectionGetsALinkOfItsOwnAndGivesItUpWhenItCools() throws IOException {
-        Gates gates = new Gates(host);
-        Pair pair = Pair.start(host, AGENT, TakingTurns.class, "connections=100", gates.argument());
-        Child client = pair.client();
-        String port = ":" + client.value("last");
-        client.awaitThat("had links", () -> Footprint.of(client).mappings() > 0);
-        client.awaitThat("shared a link", () -> carrierOf(client, port).equals("shared"));
-        gates.open("hot");
-        client.awaitThat("got its own link", () -> carrierOf(client, port).equals("own"));
-        gates.open("cool");
-        client.awaitThat("shared again", () -> carrierOf(client, port).equals("shared"));
-        gates.open("end");
-        AgentReport report = pair.succeed().client().report();
-        assertThat(report.count("movedBack.to-own-link.count")).isPositive();
-        assertThat(report.count("movedBack.to-shared-link.count")).isPositive();
-    }
-
-    @Test
-    void aConnectionWhoseThreadSleepsBetweenReadsLeavesTheSharedLink() throws IOException {
-        Pair pair = start(
-                AGENT.flags("-Drdmasock.spin=0"),
-                Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags(ALWAYS, "-Drdmasock.spin=0"),
-                Latency.class,
-                "warmMillis=0",
-                "millis=3000");
-        AgentReport report = pair.succeed().client().report();
-        assertThat(report.count("movedBack.blocking-reader.count")).isEqualTo(1);
-        assertThat(report.count("sharedLinks.sent")).isPositive().isLessThan(report.count("bytes.shm.sent"));
-    }
-
-    private String carrierOf(Child client, String port) throws IOException {
-        JsonObject connection = Commands.list(stat(client), "connections").stream()
-                .filter(each -> each.get("local").getAsString().endsWith(port))
-                .findFirst()
-                .orElseThrow();
-        if (connection.get("link").getAsString().equals("tcp")) {
-            return "tcp";
-        }
-        return connection.get("sharedLink").getAsLong() == 0 ? "own" : "shared";
-    }
+    
 
     @Test
     void aServerThatDoesNotShareGivesEachConnectionALinkOfItsOwn() throws IOException {
@@ -122,7 +82,7 @@ class SharedLinksIT extends OnHost {
     }
 
     @Test
-    void aClientThatIsKilledTakesOnlyItsOwnSharedLinkWithIt() throws IOException {
+    void aClientThatIsKilledTakesOnlyItsOwnLinkWithIt() throws IOException {
         Pair.Side side = new Pair.Side(host, AGENT.flags(ALWAYS));
         Crowd crowd = Crowd.start(side, side, 50, 100);
         awaitOffTcp(crowd, 50);
