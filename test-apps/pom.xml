@@ -101,7 +101,7 @@
   </properties>
 
   <profiles>
-    <!-- Adds Netty, Kafka, HDFS and BlockHound, a large download, to the tests and the benchmark. -->
+    <!-- Adds Netty, Kafka, HDFS, Aeron and BlockHound, a large download, to the tests and the benchmark. -->
     <profile>
       <id>products</id>
       <activation>
@@ -143,6 +143,11 @@
           <groupId>io.projectreactor.tools</groupId>
           <artifactId>blockhound</artifactId>
           <version>1.0.14.RELEASE</version>
+        </dependency>
+        <dependency>
+          <groupId>io.aeron</groupId>
+          <artifactId>aeron-all</artifactId>
+          <version>1.47.4</version>
         </dependency>
         <!-- Only to compile HdfsJob. It runs with the class path of hdfs/pom.xml, which would clash with Kafka's. -->
         <dependency>

@@ -16,25 +16,33 @@ public final class Bandwidth {
 
     public static void main(String[] arguments) throws IOException {
         Options options = new Options(arguments);
-        int size = options.count("size", 1 << 20);
+        int size = size(options);
         List<Duplex> resting = new ArrayList<>();
         try (Duplex duplex = options.isClient() ? connect(options, size, resting) : accept(options, size, resting)) {
-            if (options.isClient()) {
-                ByteBuffer piece = options.buffer(size);
-                new Window(options).measure(() -> writeBatch(duplex, piece));
-                // The server's window began a little later, so the client keeps sending until that has ended too.
-                Window.repeat(
-                        () -> writeBatch(duplex, piece),
-                        System.nanoTime() + options.number("tailMillis", 200) * 1_000_000);
-                duplex.shutdownOutput();
-            } else {
-                ByteBuffer buffer = options.buffer(Math.max(size, BATCH_BYTES));
-                new Window(options).measure(() -> readBatch(duplex, buffer));
-                while (duplex.read(buffer.clear()) >= 0) {}
-            }
+            run(options, duplex);
         }
         for (Duplex other : resting) {
             other.close();
+        }
+    }
+
+    private static int size(Options options) {
+        return options.count("size", 1 << 20);
+    }
+
+    /** Plays the client's or the server's part on an open connection. */
+    public static void run(Options options, Duplex duplex) throws IOException {
+        if (options.isClient()) {
+            ByteBuffer piece = options.buffer(size(options));
+            new Window(options).measure(() -> writeBatch(duplex, piece));
+            // The server's window began a little later, so the client keeps sending until that has ended too.
+            Window.repeat(
+                    () -> writeBatch(duplex, piece), System.nanoTime() + options.number("tailMillis", 200) * 1_000_000);
+            duplex.shutdownOutput();
+        } else {
+            ByteBuffer buffer = options.buffer(Math.max(size(options), BATCH_BYTES));
+            new Window(options).measure(() -> readBatch(duplex, buffer));
+            while (duplex.read(buffer.clear()) >= 0) {}
         }
     }
 

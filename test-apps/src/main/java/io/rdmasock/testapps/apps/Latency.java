@@ -16,34 +16,35 @@ public final class Latency {
 
     public static void main(String[] arguments) throws IOException {
         Options options = new Options(arguments);
-        int size = options.count("size", 64);
-        if (options.isClient()) {
-            measure(options, size);
-        } else if (options.api() == Api.SELECTOR) {
-            EchoServer.serve(options, size);
-        } else {
-            try (Duplex duplex = options.open()) {
-                PingPong pingPong = new PingPong(duplex, options.buffer(size));
-                if (options.has("workMicros")) {
-                    pingPong.answerAfterWork(TimeUnit.MICROSECONDS.toNanos(options.number("workMicros", 0)));
-                } else {
-                    pingPong.answer();
-                }
-            }
+        if (!options.isClient() && options.api() == Api.SELECTOR) {
+            EchoServer.serve(options, options.count("size", 64));
+            return;
+        }
+        try (Duplex duplex = options.open()) {
+            run(options, duplex);
         }
     }
 
-    private static void measure(Options options, int size) throws IOException {
-        try (Duplex duplex = options.connect()) {
-            PingPong pingPong = new PingPong(duplex, options.buffer(size));
-            List<Duplex> idle = openIdle(options, pingPong);
-            Window window = new Window(options);
-            window.measure(() -> record(pingPong, window.times));
+    /** Plays the client's or the server's part on an open connection. */
+    public static void run(Options options, Duplex duplex) throws IOException {
+        PingPong pingPong = new PingPong(duplex, options.buffer(options.count("size", 64)));
+        if (options.isClient()) {
+            measure(options, pingPong);
+        } else if (options.has("workMicros")) {
+            pingPong.answerAfterWork(TimeUnit.MICROSECONDS.toNanos(options.number("workMicros", 0)));
+        } else {
+            pingPong.answer();
+        }
+    }
 
-            pingPong.finish();
-            for (Duplex resting : idle) {
-                resting.close();
-            }
+    private static void measure(Options options, PingPong pingPong) throws IOException {
+        List<Duplex> idle = openIdle(options, pingPong);
+        Window window = new Window(options);
+        window.measure(() -> record(pingPong, window.times));
+
+        pingPong.finish();
+        for (Duplex resting : idle) {
+            resting.close();
         }
     }
 
