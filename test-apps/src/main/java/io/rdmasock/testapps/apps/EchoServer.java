@@ -9,30 +9,41 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.Consumer;
 
-/** Echoes small messages on any number of connections with one selector, until its first client closes. */
+/** Echoes small messages on any number of connections with one selector, until its first client closes. With {@code ports=N} it listens on N ports, and prints them with commas. */
 final class EchoServer implements Consumer<SelectionKey> {
-    private final ServerSocketChannel listener;
     private final ByteBuffer message;
     private boolean accepted;
     private boolean done;
 
-    private EchoServer(ServerSocketChannel listener, ByteBuffer message) {
-        this.listener = listener;
+    private EchoServer(ByteBuffer message) {
         this.message = message;
     }
 
     static void serve(Options options, int size) throws IOException {
         InetSocketAddress address =
                 new InetSocketAddress(options.address().getAddress(), options.count("listenPort", 0));
-        try (Selector selector = Selector.open();
-                ServerSocketChannel listener = ServerSocketChannel.open().bind(address, Api.BACKLOG)) {
-            listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
-            System.out.println("port " + listener.socket().getLocalPort());
-            EchoServer server = new EchoServer(listener, options.buffer(size));
+        List<ServerSocketChannel> listeners = new ArrayList<>();
+        try (Selector selector = Selector.open()) {
+            StringJoiner ports = new StringJoiner(",");
+            while (listeners.size() < options.count("ports", 1)) {
+                ServerSocketChannel listener = ServerSocketChannel.open();
+                listeners.add(listener);
+                listener.bind(address, Api.BACKLOG).configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+                ports.add(Integer.toString(listener.socket().getLocalPort()));
+            }
+            System.out.println("port " + ports);
+            EchoServer server = new EchoServer(options.buffer(size));
             while (!server.done) {
                 selector.select(server);
+            }
+        } finally {
+            for (ServerSocketChannel listener : listeners) {
+                listener.close();
             }
         }
     }
@@ -42,7 +53,7 @@ final class EchoServer implements Consumer<SelectionKey> {
         try {
             if (key.channel() instanceof SocketChannel channel) {
                 echo(channel, key);
-            } else {
+            } else if (key.channel() instanceof ServerSocketChannel listener) {
                 SocketChannel channel = listener.accept().setOption(StandardSocketOptions.TCP_NODELAY, true);
                 channel.configureBlocking(false).register(key.selector(), SelectionKey.OP_READ, !accepted);
                 accepted = true;

@@ -9,11 +9,12 @@ import java.util.List;
 /**
  * A client of {@link EchoServer}. With {@code open=N} it uses N connections, leaves them idle, and uses them again.
  * With {@code churn=N} it opens, uses and closes N connections in each of two rounds. With {@code hosts=A,B} the
- * connections go to those addresses in turn.
+ * connections go to those addresses in turn, and likewise with {@code port=P,Q}.
  */
 public final class Many {
     private final Options options;
     private final String[] hosts;
+    private final String[] ports;
     private final SeededBytes bytes = new SeededBytes(9);
     private final ByteBuffer readBuffer = ByteBuffer.allocate(64);
     private int opened;
@@ -22,6 +23,7 @@ public final class Many {
     private Many(Options options) {
         this.options = options;
         hosts = options.text("hosts", options.text("host", "127.0.0.1")).split(",", -1);
+        ports = options.text("port", "").split(",", -1);
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
@@ -46,8 +48,8 @@ public final class Many {
     }
 
     private Duplex open() throws IOException {
-        Duplex duplex =
-                Api.SOCKET.connect(new InetSocketAddress(hosts[opened++ % hosts.length], options.count("port", 0)));
+        int port = Integer.parseInt(ports[opened % ports.length]);
+        Duplex duplex = Api.SOCKET.connect(new InetSocketAddress(hosts[opened++ % hosts.length], port));
         use(duplex);
         return duplex;
     }
