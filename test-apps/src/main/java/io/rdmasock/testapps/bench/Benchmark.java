@@ -68,6 +68,8 @@ public final class Benchmark {
     private static List<Comparison> onOneHost(Contenders contenders) {
         return Stream.of(
                         WarmComparisons.of(contenders),
+                        AeronComparisons.of(contenders),
+                        SleepingComparisons.of(contenders),
                         ColdComparisons.of(contenders),
                         LoadComparisons.of(contenders),
                         ScaleComparisons.of(contenders))

@@ -4,6 +4,7 @@ import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.LocalHost;
+import io.rdmasock.testapps.harness.Project;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -19,6 +20,9 @@ final class Contenders {
     /** With the agent. A run fails unless shared memory carried its bytes. */
     final Programs shm;
 
+    /** As {@link #shm}, for work that earlier releases leave on TCP. Another build's run is valid without a link. */
+    final Programs shmInThisBuild;
+
     /** With the agent, for work that may rightly stay on TCP. */
     final Programs selected;
 
@@ -30,14 +34,20 @@ final class Contenders {
     Contenders(LocalHost host, Path agentJar) {
         this.host = host;
         agent = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING).usingAgentJar(agentJar);
-        shm = Programs.linked(host, host, agent, "shm").paced(5000, 100);
+        shm = onShm(agent).paced(5000, 100);
         selected = Programs.onTcp(host, agent, agent);
+        shmInThisBuild = agentJar.equals(Project.AGENT) ? shm : selected;
         Jvm noRuleMatches = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1").usingAgentJar(agentJar);
         unselected = Programs.onTcp(host, noRuleMatches, noRuleMatches);
         tcp = Programs.onTcp(host, PLAIN, PLAIN);
     }
 
-    /** The programs for Netty, Kafka and HDFS are built only with the "products" profile. */
+    /** A run fails unless shared memory carried its bytes. */
+    Programs onShm(Jvm jvm) {
+        return Programs.linked(host, host, jvm, "shm");
+    }
+
+    /** The programs for Netty, Kafka, HDFS and Aeron are built only with the "products" profile. */
     static Optional<Class<?>> product(String name) {
         try {
             return Optional.of(Class.forName(

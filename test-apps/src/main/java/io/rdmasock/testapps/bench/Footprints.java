@@ -24,7 +24,7 @@ final class Footprints {
     private static final long SETTLING_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     /** What one end has used. */
-    record Use(double mebibytes, double sharedMebibytes, double cpuMillis, double idlePercent) {}
+    record Use(double mebibytes, double peakMebibytes, double descriptors, double cpuMillis, double idlePercent) {}
 
     /** A program whose client waits at a gate. */
     enum Rest {
@@ -82,7 +82,8 @@ final class Footprints {
             long idleCpuNanos = after.cpuNanos() - before.get(uses.size()).cpuNanos();
             uses.add(new Use(
                     after.residentBytes() / MIB,
-                    after.sharedBytes() / MIB,
+                    after.peakResidentBytes() / MIB,
+                    (double) after.descriptors(),
                     Footprint.totalCpuNanos(List.of(end)) / 1e6,
                     100.0 * idleCpuNanos / IDLE_NANOS));
         }

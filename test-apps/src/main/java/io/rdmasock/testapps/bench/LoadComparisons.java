@@ -31,11 +31,6 @@ final class LoadComparisons {
         tcp = contenders.tcp.paced(WARM_MILLIS, 100);
     }
 
-    /** What the rate on connections of so many requests should reach, as a multiple of TCP's. */
-    private static double shortTarget(int requests) {
-        return requests == 10 ? 1.2 : requests == 100 ? 3 : 0.95;
-    }
-
     static List<Comparison> of(Contenders contenders) {
         LoadComparisons comparisons = new LoadComparisons(contenders);
         comparisons.addShortConnections();
@@ -47,19 +42,25 @@ final class LoadComparisons {
     }
 
     private void addShortConnections() {
-        for (int requests : new int[] {1, 10, 30, 100, 300}) {
-            String length = "requests=" + requests;
-            // Each connection's handshake and first requests take TCP.
-            Turns.Work work = new Turns.Work(ShortConnections.class, requests * Programs.ROUND_TRIP_BYTES, 0, 1);
-            // The shorter ones rightly stay on TCP.
-            Programs ours = requests >= 100 ? shm : contenders.selected.paced(WARM_MILLIS, 100);
-            all.add(new Comparison(
-                    requests == 1 ? "one-request" : "short-" + requests,
-                    requests == 1 ? "connections of one request" : "connections of " + requests + " requests",
-                    Unit.THOUSANDS_A_SECOND,
-                    ours.with(length).rate(OURS, work),
-                    new Rival(tcp.with(length).rate(TCP, work), shortTarget(requests))));
-        }
+        addShortConnections(1, contenders.selected, 0.95);
+        addShortConnections(10, contenders.shmInThisBuild.withLinkShare(0.1), 1.2);
+        addShortConnections(30, contenders.shmInThisBuild.withLinkShare(0.5), 0.95);
+        addShortConnections(100, contenders.shmInThisBuild, 4);
+        addShortConnections(300, contenders.shmInThisBuild, 0.95);
+    }
+
+    private void addShortConnections(int requests, Programs ours, double target) {
+        String length = "requests=" + requests;
+        // Each connection's handshake and first requests take TCP. For the shorter ones, only the report proves the
+        // link.
+        double maxTcpShare = requests >= 100 ? 1 : Double.POSITIVE_INFINITY;
+        Turns.Work work = new Turns.Work(ShortConnections.class, requests * Programs.ROUND_TRIP_BYTES, 0, maxTcpShare);
+        all.add(new Comparison(
+                requests == 1 ? "one-request" : "short-" + requests,
+                requests == 1 ? "connections of one request" : "connections of " + requests + " requests",
+                Unit.THOUSANDS_A_SECOND,
+                ours.paced(WARM_MILLIS, 100).with(length).rate(OURS, work),
+                new Rival(tcp.with(length).rate(TCP, work), target)));
     }
 
     private void addUnlinked() {

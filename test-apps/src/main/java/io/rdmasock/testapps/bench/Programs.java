@@ -20,6 +20,7 @@ record Programs(
         Jvm server,
         Jvm client,
         @Nullable String link,
+        double minLinkShare,
         Pace pace,
         List<String> arguments) {
     static final int ROUND_TRIP_BYTES = 128;
@@ -29,6 +30,17 @@ record Programs(
     /** How long the programs warm up, and how long each window of a turn is. */
     record Pace(long warmMillis, long windowMillis) {
         static final Pace DEFAULT = new Pace(1500, 100);
+    }
+
+    Programs(
+            TestHost serverHost,
+            TestHost clientHost,
+            Jvm server,
+            Jvm client,
+            @Nullable String link,
+            Pace pace,
+            List<String> arguments) {
+        this(serverHost, clientHost, server, client, link, MIN_LINK_SHARE, pace, arguments);
     }
 
     /** Programs with the agent at both ends. A run fails unless the named kind of link carried its bytes. */
@@ -43,12 +55,24 @@ record Programs(
     Programs with(String... more) {
         List<String> all = new ArrayList<>(arguments);
         Collections.addAll(all, more);
-        return new Programs(serverHost, clientHost, server, client, link, pace, all);
+        return new Programs(serverHost, clientHost, server, client, link, minLinkShare, pace, all);
     }
 
     Programs paced(long warmMillis, long windowMillis) {
         return new Programs(
-                serverHost, clientHost, server, client, link, new Pace(warmMillis, windowMillis), arguments);
+                serverHost,
+                clientHost,
+                server,
+                client,
+                link,
+                minLinkShare,
+                new Pace(warmMillis, windowMillis),
+                arguments);
+    }
+
+    /** For connections so short that the bytes before their move to a link are a large part of all. */
+    Programs withLinkShare(double atLeast) {
+        return new Programs(serverHost, clientHost, server, client, link, atLeast, pace, arguments);
     }
 
     Pair start(Class<?> main) throws IOException {
@@ -60,7 +84,7 @@ record Programs(
 
     Pair finish(Pair pair) throws IOException {
         pair.succeed();
-        if (link != null && pair.client().report().share(link) < MIN_LINK_SHARE) {
+        if (link != null && pair.client().report().share(link) < minLinkShare) {
             throw new IOException(
                     link + " did not carry the bytes of " + pair.client().folder());
         }
@@ -73,9 +97,13 @@ record Programs(
     }
 
     Candidate latency(String name, Class<?> main) {
+        return latency(name, new Turns.Work(main, ROUND_TRIP_BYTES));
+    }
+
+    Candidate latency(String name, Turns.Work work) {
         return inTurns(
                 name,
-                new Turns.Work(main, ROUND_TRIP_BYTES),
+                work,
                 Pair::client,
                 turn -> new Sample(turn.medianNanos() / 1e3, turn.p99Micros(), turn.cpuMicrosEach()));
     }

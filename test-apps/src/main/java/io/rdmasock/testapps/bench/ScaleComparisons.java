@@ -5,7 +5,7 @@ import static io.rdmasock.testapps.bench.Contenders.TCP;
 
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.ConcurrentPingPong;
-import io.rdmasock.testapps.apps.OpenLoop;
+import io.rdmasock.testapps.apps.ScatteredRequests;
 import io.rdmasock.testapps.apps.SelectorPingPong;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
@@ -15,13 +15,15 @@ import java.util.Locale;
 import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 
-/** Thousands of connections between two JVMs, which share a few links. */
+/** Thousands of connections between two JVMs. */
 final class ScaleComparisons {
     /** The JIT compiler shares two cores with the programs, and needs most of this. */
     private static final long WARM_MILLIS = 20_000;
 
     private static final String VIRTUAL = "-Dvirtual=true";
-    private static final int RESTING = 10_000;
+
+    /** Room for the descriptors of the agent and of its links. A connection should take none. */
+    private static final int AGENT_DESCRIPTORS = 32;
 
     private final Contenders contenders;
     private final List<Comparison> all = new ArrayList<>();
@@ -32,20 +34,22 @@ final class ScaleComparisons {
 
     static List<Comparison> of(Contenders contenders) {
         ScaleComparisons comparisons = new ScaleComparisons(contenders);
-        comparisons.addSelector(5000);
-        comparisons.addSelector(10_000);
+        comparisons.addSelector(5000, 3);
+        comparisons.addSelector(10_000, 3.5);
         comparisons.addThreads();
-        comparisons.addPaced("socket", Api.SOCKET, Api.SOCKET);
-        comparisons.addPaced("selector", Api.SOCKET, Api.SELECTOR);
-        comparisons.addPaced("selectors", Api.SELECTOR, Api.SELECTOR);
-        comparisons.addResting("memory", Unit.MEBIBYTES, Footprints.Use::mebibytes, RESTING * 16 / 1024.0);
-        comparisons.addResting("shared memory", Unit.MEBIBYTES, Footprints.Use::sharedMebibytes, 64);
-        comparisons.addResting("idle CPU use", Unit.PERCENT, Footprints.Use::idlePercent, 2);
+        comparisons.addPaced(Api.SOCKET, "a thread each", contenders.shmInThisBuild);
+        comparisons.addPaced(Api.SELECTOR, "on a Selector", contenders.shm);
+        comparisons.addResting(
+                "memory", "memory", 10_000, Unit.MEBIBYTES, Footprints.Use::mebibytes, 10_000 * 6 / 1024.0);
+        comparisons.addResting("idle", "idle CPU use", 5000, Unit.PERCENT, Footprints.Use::idlePercent, 1);
+        comparisons.addResting(
+                "descriptors", "descriptors", 1000, Unit.DESCRIPTORS, Footprints.Use::descriptors, AGENT_DESCRIPTORS);
+        comparisons.addPorts();
         return comparisons.all;
     }
 
     /** The figure in the place of the 99th percentile is the worst round trip. */
-    private void addSelector(int connections) {
+    private void addSelector(int connections, double target) {
         Turns.Work work = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES);
         UnaryOperator<Programs> how =
                 programs -> programs.with("connections=" + connections, "worst").paced(WARM_MILLIS, 400);
@@ -54,20 +58,16 @@ final class ScaleComparisons {
                 String.format(Locale.ROOT, "%,d busy connections on a Selector", connections),
                 Unit.THOUSANDS_A_SECOND,
                 how.apply(contenders.shm).rate(OURS, work),
-                new Rival(how.apply(contenders.tcp).rate(TCP, work), 3).p99AtMost(1)));
+                new Rival(how.apply(contenders.tcp).rate(TCP, work), target).p99AtMost(1)));
     }
 
     private void addThreads() {
-        String platform = "5,000 blocking connections, a thread each";
-        // While one thread warms them up, readers may sleep so often that their connections rightly go back to TCP.
-        Programs byDefault = Programs.onTcp(contenders.host, contenders.agent, contenders.agent);
-        addThreads("scale-platform", platform, 5000, 1.5, byDefault, Contenders.PLAIN);
         addThreads(
-                "scale-platform-shared",
-                platform + ", shared-links true",
+                "scale-platform",
+                "5,000 blocking connections, a thread each",
                 5000,
                 1.5,
-                linked(sharing()),
+                contenders.shmInThisBuild,
                 Contenders.PLAIN);
         if (Jdk.newest().hasVirtualThreads()) {
             Jvm agent = Jvm.withAgent(Jdk.newest(), Jvm.EVERYTHING).usingAgentJar(contenders.agent.agentJar());
@@ -76,19 +76,11 @@ final class ScaleComparisons {
                     "2,000 busy virtual threads",
                     2000,
                     2,
-                    linked(agent.flags(VIRTUAL)),
+                    contenders.onShm(agent.flags(VIRTUAL)),
                     Jvm.plain(Jdk.newest()).flags(VIRTUAL));
         } else {
             System.err.println("virtual threads are left out: TEST_JDKS names no JDK that has them");
         }
-    }
-
-    private Jvm sharing() {
-        return contenders.agent.flags("-Drdmasock.shared-links=true");
-    }
-
-    private Programs linked(Jvm agent) {
-        return Programs.linked(contenders.host, contenders.host, agent, "shm");
     }
 
     private void addThreads(String id, String text, int connections, double target, Programs ours, Jvm plain) {
@@ -104,26 +96,60 @@ final class ScaleComparisons {
                         how.apply(Programs.onTcp(contenders.host, plain, plain)).rate(TCP, work), target)));
     }
 
-    /** Shows what a sleeping thread's wake-up costs on a shared link. */
-    private void addPaced(String id, Api client, Api server) {
-        UnaryOperator<Programs> how = programs ->
-                programs.with("clientApi=" + client, "api=" + server).paced(9000, 250);
+    /** Each connection is quiet for most of the time, so this shows what a sleeping thread's wake-up costs. */
+    private void addPaced(Api api, String label, Programs ours) {
+        // Beside so few requests, the connections' heartbeats on TCP exceed the usual allowance.
+        Turns.Work work = new Turns.Work(ScatteredRequests.class, Programs.ROUND_TRIP_BYTES, 0, 0.25);
+        UnaryOperator<Programs> how =
+                programs -> programs.with("api=" + api, "connections=1000").paced(9000, 250);
         all.add(new Comparison(
-                "scale-open-" + id,
-                "20,000 requests a second at random moments on a shared link, " + client + " to " + server,
+                "scale-open-" + api.name().toLowerCase(Locale.ROOT),
+                "20,000 requests a second at random moments among 1,000 connections, " + label,
                 Unit.MICROSECONDS,
-                how.apply(linked(sharing())).latency(OURS, OpenLoop.class),
-                new Rival(how.apply(contenders.tcp).latency(TCP, OpenLoop.class), 1).cpuAtMost(1.25)));
+                how.apply(ours).latency(OURS, work),
+                new Rival(how.apply(contenders.tcp).latency(TCP, work), 1).cpuAtMost(1)));
     }
 
-    private void addResting(String what, Unit unit, ToDoubleFunction<Footprints.Use> figure, double target) {
-        String[] how = {"open=" + RESTING, "rounds=40"};
+    private void addResting(
+            String id,
+            String what,
+            int connections,
+            Unit unit,
+            ToDoubleFunction<Footprints.Use> figure,
+            double target) {
+        String work = String.format(Locale.ROOT, "%s of a process with %,d used connections", what, connections);
+        addFootprint(
+                "scale-rest-" + id, work, unit, contenders.shm, figure, target, "open=" + connections, "rounds=40");
+    }
+
+    /** Each port is a route of its own, so this shows what links cost, and not what their streams do. */
+    private void addPorts() {
+        addFootprint(
+                "scale-ports",
+                "peak memory of a process with 3,000 connections over 300 ports",
+                Unit.MEBIBYTES,
+                contenders.shmInThisBuild,
+                Footprints.Use::peakMebibytes,
+                128,
+                "open=3000",
+                "ports=300",
+                "rounds=100");
+    }
+
+    private void addFootprint(
+            String id,
+            String work,
+            Unit unit,
+            Programs ours,
+            ToDoubleFunction<Footprints.Use> figure,
+            double target,
+            String... how) {
         Footprints.Rest rest = Footprints.Rest.MANY_CONNECTIONS;
         all.add(new Comparison(
-                        "scale-rest-" + what.split(" ", 2)[0],
-                        what + " of a process with 10,000 used connections",
+                        id,
+                        work,
                         unit,
-                        Footprints.largerEnd(OURS, contenders.shm.with(how), rest, figure),
+                        Footprints.largerEnd(OURS, ours.with(how), rest, figure),
                         new Rival(Footprints.largerEnd(TCP, contenders.tcp.with(how), rest, figure), target))
                 .inAtMost(1));
     }

@@ -8,6 +8,7 @@ enum Unit {
     SECONDS("s", false, Cpu.SECONDS),
     MILLISECONDS("ms", false, Cpu.SECONDS),
     MEBIBYTES("MiB", false, Cpu.SECONDS),
+    DESCRIPTORS("descriptors", false, Cpu.SECONDS),
     PERCENT("% of a core", false, Cpu.SECONDS),
     PERCENT_BY_SEND("% by SEND", true, Cpu.SECONDS),
     GIGABYTES_A_SECOND("GB/s", true, Cpu.SECONDS_PER_GIB),
@@ -41,6 +42,6 @@ enum Unit {
 
     /** Whether figures are compared by their difference, and not by their ratio. */
     boolean isOverhead() {
-        return this == MILLISECONDS || this == MEBIBYTES || this == PERCENT;
+        return this == MILLISECONDS || this == MEBIBYTES || this == DESCRIPTORS || this == PERCENT;
     }
 }

@@ -21,6 +21,7 @@ public record Footprint(
         long addressBytes,
         long threads,
         long residentBytes,
+        long peakResidentBytes,
         long sharedBytes,
         long cpuNanos,
         long runs) {
@@ -47,6 +48,7 @@ public record Footprint(
                 field(status, "VmSize") << 10,
                 field(status, "Threads"),
                 field(status, "VmRSS") << 10,
+                field(status, "VmHWM") << 10,
                 field(status, "RssShmem") << 10,
                 cpuNanos,
                 runs);
