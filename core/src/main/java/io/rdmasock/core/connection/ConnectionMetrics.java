@@ -55,6 +55,8 @@ final class ConnectionMetrics {
     /** Whether the present link is proven, and counted among the moves. */
     private boolean isLinkCounted;
 
+    private boolean hasLeft;
+
     // What the totals have been told so far.
     private final Traffic onLinks = new Traffic();
     private final Traffic onThisLink = new Traffic();
@@ -99,6 +101,10 @@ final class ConnectionMetrics {
         if (!isLinkCounted && stream.isProven()) {
             countMove();
         }
+        FallbackCause leaving = stream.leaving();
+        if (leaving != null) {
+            left(leaving, stream.traffic());
+        }
     }
 
     private void countMove() {
@@ -131,14 +137,27 @@ final class ConnectionMetrics {
 
     /** @param carried null if the link's peer never proved itself */
     void linkEnded(FallbackCause why, @Nullable Traffic carried) {
+        left(why, carried);
+        if (carried != null) {
+            publish(carried);
+            onThisLink.clear();
+        }
+        isLinkCounted = false;
+        hasLeft = false;
+    }
+
+    /** A stream counts as moved back once this end has left, although a paused peer may be slow to follow. */
+    private void left(FallbackCause why, @Nullable Traffic carried) {
+        if (hasLeft) {
+            return;
+        }
         note(why);
         if (carried != null) {
             publish(carried);
             totals.linkEnded(why);
             report(why, carried.total());
-            onThisLink.clear();
-            isLinkCounted = false;
         }
+        hasLeft = true;
     }
 
     /** Brings the totals up to date. */
@@ -185,7 +204,7 @@ final class ConnectionMetrics {
         return new ConnectionSnapshot(
                 local(),
                 remote(),
-                isLinkCounted ? carrier : null,
+                isLinkCounted && !hasLeft ? carrier : null,
                 carried,
                 tcpSent,
                 tcpReceived,

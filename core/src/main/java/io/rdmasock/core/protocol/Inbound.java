@@ -465,8 +465,10 @@ final class Inbound {
             linkProtocol.poll();
             detach();
         }
-        if (result == 0 && route == Route.LINK && headerBytes == 0 && isWhole) {
+        if (route == Route.LINK && headerBytes == 0 && isWhole && (result == 0 || tcp.hasError())) {
+            // The stream ends as a plain one does, and its next call gets the error, if there is one.
             route = Route.TCP;
+            return;
         }
         if (result < 0 || route != Route.TCP || (peerClosed && isInReplay())) {
             // After COMMIT, an end that comes before the replay is whole means that the sender died with bytes unsent.

@@ -638,6 +638,11 @@ public final class StreamProtocol {
         return linkProtocol != null && linkProtocol.isProven() ? linkProtocol.link.traffic() : null;
     }
 
+    /** Why this end has left the link that it still reads, if it has. */
+    public @Nullable FallbackCause leaving() {
+        return linkProtocol == null ? null : linkProtocol.leaving;
+    }
+
     /** Whether the stream has a link whose peer has proved itself. */
     public boolean isProven() {
         return linkProtocol != null && linkProtocol.isProven();
@@ -654,8 +659,10 @@ public final class StreamProtocol {
     }
 
     public Backlog backlog() {
+        // Bytes stay on the link after this end has left it. A replay repeats some of them.
+        long onLink = linkProtocol == null ? 0 : linkProtocol.link.written() - linkProtocol.link.consumedByPeer();
         return new Backlog(
-                outbound.unconsumedBytes() + outbound.tcpSendQueueBytes(),
+                Math.max(onLink, outbound.tcpSendQueueBytes()),
                 inbound.unreadBytes(),
                 outbound.blockedNanos(),
                 linkProtocol == null ? 0 : linkProtocol.roundTrip.nanos(environment.now()));

@@ -154,9 +154,11 @@ final class Transports implements Runnable {
         }
         Transport transport = byKind.get(kind);
         if (transport == null) {
+            // A host that denies the files with the limits is found out before anything listens.
+            Quota pinned = limits().pinned();
             transport = kind == LinkKind.SHM
                     ? new ShmTransport(reactor, folder)
-                    : VerbsTransport.open(reactor, limits().pinned(), settings);
+                    : VerbsTransport.open(reactor, pinned, settings);
             byKind.put(kind, transport);
         }
         return transport;

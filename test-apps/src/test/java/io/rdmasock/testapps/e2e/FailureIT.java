@@ -29,7 +29,7 @@ class FailureIT extends OnHost {
         (serverDies ? flow.pair().server() : flow.pair().client()).kill();
         Child survivor = serverDies ? flow.pair().client() : flow.pair().server();
         // As on TCP, that depends on whether the peer had unread bytes.
-        assertThat(survivor.succeed().value("received")).containsAnyOf("Connection reset", "clean");
+        assertThat(survivor.succeed().value("received")).matches(".*Connection reset|\\d+");
     }
 
     @ParameterizedTest
@@ -67,11 +67,11 @@ class FailureIT extends OnHost {
 
     @Test
     void aPausedPeerCostsOnlyAMove() throws IOException {
-        Flow flow = Flow.start(host, AGENT.flags("-Drdmasock.stall-timeout=500ms"));
+        Flow flow = Flow.start(host, AGENT.flags("-Drdmasock.log-level=debug"));
         flow.goesOnBySharedMemory(host);
         Child client = flow.pair().client();
         flow.pair().server().signal("STOP");
-        client.awaitThat("gave up the link", () -> client.err().contains("did not answer on the link"));
+        client.awaitThat("gave up the link", () -> client.err().contains("the reader had stopped"));
         flow.pair().server().signal("CONT");
         flow.goesOnBySharedMemory(host);
         flow.endsIntact();

@@ -52,7 +52,7 @@ class LimitsIT extends OnHost {
             Child end = pair.both().get(i);
             Footprint start = before.get(i);
             Footprint now = whenIdle(end);
-            // A few descriptors are kept for the next thread that sleeps, and a few addresses for the next link.
+            // The addresses of a few closed links are kept for the next ones.
             assertThat(now.descriptors()).isLessThanOrEqualTo(start.descriptors() + 2);
             assertThat(now.addressBytes()).isLessThan(start.addressBytes() + (256 << 20));
             assertThat(now.threads()).isEqualTo(start.threads());
@@ -73,9 +73,14 @@ class LimitsIT extends OnHost {
         Jvm tight = AGENT.flags("-Drdmasock.max-links=2");
         Pair idle = Pair.start(host, tight, Many.class, "rounds=100000", gates.argument());
         idle.client().value("resting");
-        assertThat(Footprint.of(idle.server()).mappings()).isEqualTo(2);
+        Child stat = new Commands(host, Jdk.CURRENT).start("stat", "--json", "" + idle.server().pid());
+        assertThat(Commands.json(stat).get("openLinks").getAsInt()).isEqualTo(2);
         Child busy = AGENT.start(host, Latency.class, "port=" + idle.server().value("port"), "millis=600000");
-        busy.awaitThat("got a link", () -> Footprint.of(busy).mappings() == 1);
+        busy.awaitThat("opened a link", () -> Footprint.of(busy).mappings() == 1);
+        busy.awaitThat("got a link", () -> {
+            Child status = new Commands(host, Jdk.CURRENT).start("stat", "--json", "" + busy.pid());
+            return Commands.json(status).get("openLinks").getAsInt() == 1;
+        });
         busy.kill();
         gates.open("resting");
         assertThat(idle.succeed().server().report().count("movedBack.idle.count"))
@@ -100,23 +105,12 @@ class LimitsIT extends OnHost {
     }
 
     @Test
-    void withoutRoomForLargeWritesAStreamGoesBackToTcp() throws IOException {
-        Child client = Pair.start(
-                        host, AGENT.flags("-Drdmasock.max-pinned=0"), Bandwidth.class, "warmMillis=0", "millis=4000")
-                .succeed()
-                .client();
-        assertThat(client.report().count("bytes.shm.eager.sent")).isPositive();
-        assertThat(client.report().count("movedBack.max-pinned.count")).isPositive();
-    }
-
-    @Test
-    void withoutRoomForLargeWritesARequiredLinkCarriesThemInFrames() throws IOException {
+    void withNoSharedMemoryToSpareAStreamMakesDoWithOneBlock() throws IOException {
         Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).flags("-Drdmasock.max-pinned=0");
         Child client = Pair.start(host, jvm, Exchange.class, "linked", "bytes=20000000")
                 .succeed()
                 .client();
-        assertThat(client.report().count("bytes.shm.rendezvous.sent")).isZero();
-        assertThat(client.report().count("bytes.shm.eager.sent")).isGreaterThan(15_000_000);
+        assertThat(client.report().count("bytes.shm.rendezvous.sent")).isGreaterThan(15_000_000);
     }
 
     @Test

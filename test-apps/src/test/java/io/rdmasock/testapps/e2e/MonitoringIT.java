@@ -36,7 +36,7 @@ class MonitoringIT extends OnHost {
 
     @Test
     void statShowsWhatHoldsAConnectionUp() throws IOException {
-        Flow flow = Flow.start(host, AGENT.flags("-Drdmasock.stall-timeout=1m"));
+        Flow flow = Flow.start(host, AGENT);
         flow.goesOnBySharedMemory(host);
         Child client = flow.pair().client();
         JsonObject flowing = stat(client);
@@ -45,10 +45,10 @@ class MonitoringIT extends OnHost {
 
         flow.pair().server().signal("STOP");
         client.awaitThat("filled the link", () -> ofConnection(stat(client), "queuedBytes") > 3 << 20);
-        JsonObject before = stat(client);
+        // The stream stays full for a second before it moves back, and each stat waits 300 ms for the round trip.
+        client.awaitThat("was blocked", () -> ofConnection(stat(client), "blockedMicros") > ofConnection(flowing, "blockedMicros") + 900_000);
         JsonObject after = stat(client);
-        // Each stat waits 300 ms for the round trip.
-        assertThat(ofConnection(after, "blockedMicros")).isGreaterThan(ofConnection(before, "blockedMicros") + 300_000);
+        assertThat(ofConnection(after, "queuedBytes")).isGreaterThan(3 << 20);
         assertThat(ofConnection(after, "roundTripMicros")).isGreaterThan(300_000);
         assertThat(jar().start("stat", "" + client.pid()).succeed().out())
                 .containsPattern("QUEUED +UNREAD +BLOCKED +RTT");
@@ -93,43 +93,6 @@ class MonitoringIT extends OnHost {
 
     private static String withoutValues(String metrics) {
         return metrics.replaceAll("(?m)} \\S+$", "}");
-    }
-
-    @Test
-    void theFlightRecorderAndTheLogGetEachMoveAndStall() throws IOException {
-        Jvm jvm = AGENT.flags(
-                "-Drdmasock.stall-timeout=1s", "-Drdmasock.log=logs/agent.log", "-Drdmasock.log-level=debug");
-        Instant start = Instant.now();
-        Flow flow = Flow.start(
-                new Pair.Side(host, AGENT),
-                new Pair.Side(
-                        host, jvm.flags("-XX:StartFlightRecording:filename=events.jfr", "-Xlog:jfr+startup=off")));
-        flow.goesOnBySharedMemory(host);
-        Child client = flow.pair().client();
-        Path log = client.folder().resolve("logs/agent.log");
-        flow.pair().server().signal("STOP");
-        client.awaitThat("stalled", () -> Files.readString(log).contains("has left shm"));
-        flow.pair().server().signal("CONT");
-        flow.endsIntact();
-
-        List<RecordedEvent> events = RecordingFile.readAllEvents(client.folder().resolve("events.jfr")).stream()
-                .filter(event -> event.getEventType().getName().startsWith("io.rdmasock."))
-                .toList();
-        assertThat(events)
-                .extracting(event -> event.getEventType().getName())
-                .contains("io.rdmasock.Move", "io.rdmasock.Stall", "io.rdmasock.MoveBack");
-        assertThat(events)
-                .allMatch(event -> event.getString("link").equals("shm"))
-                .anyMatch(event ->
-                        event.hasField("reason") && event.getString("reason").equals("stalled"));
-
-        assertThat(client.err()).isEmpty();
-        assertThat(Files.readString(log))
-                .contains(" INFO rdma-sock: version ", " DEBUG rdma-sock: 127.0.0.1:")
-                .containsPattern(" WARNING rdma-sock: .* within stall-timeout");
-        assertThat(Files.readAllLines(log))
-                .allSatisfy(line -> assertThat(Instant.parse(line.split(" ", 2)[0]))
-                        .isBetween(start.minus(Duration.ofMillis(1)), Instant.now()));
     }
 
     @Test

@@ -1,5 +1,17 @@
 package io.rdmasock.testapps.e2e;
 
+import com.google.gson.JsonObject;
+import io.rdmasock.testapps.apps.Many;
+import io.rdmasock.testapps.harness.Pair;
+import io.rdmasock.testapps.harness.Project;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import jdk.jfr.consumer.RecordedEvent;
+import jdk.jfr.consumer.RecordingFile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.harness.Child;
@@ -17,6 +29,44 @@ class VerbsFailureIT extends OnDevice {
     @Test
     void aStreamOutlivesCutsAndItsDevice() throws IOException {
         cutAndRemove(new DeviceFabric(host));
+    }
+
+    @Test
+    void theFlightRecorderAndTheLogGetEachMoveAndStall() throws IOException {
+        Jvm jvm = PREFERRING.flags(
+                "-Drdmasock.stall-timeout=1s", "-Drdmasock.log=logs/agent.log", "-Drdmasock.log-level=debug");
+        Instant start = Instant.now();
+        Flow flow = Flow.start(
+                new Pair.Side(host, PREFERRING.flags("-Drdmasock.stall-timeout=1m")),
+                new Pair.Side(
+                        host, jvm.flags("-XX:StartFlightRecording:filename=events.jfr", "-Xlog:jfr+startup=off")));
+        Child client = flow.pair().client();
+        Fabric fabric = new DeviceFabric(host);
+        awaitRdma(fabric, client);
+        Path log = client.folder().resolve("logs/agent.log");
+        fabric.cut(host, 0);
+        client.awaitThat("stalled", () -> Files.readString(log).contains("has left rdma"));
+        fabric.mend(host, 0);
+        flow.endsIntact();
+
+        List<RecordedEvent> events = RecordingFile.readAllEvents(client.folder().resolve("events.jfr")).stream()
+                .filter(event -> event.getEventType().getName().startsWith("io.rdmasock."))
+                .toList();
+        assertThat(events)
+                .extracting(event -> event.getEventType().getName())
+                .contains("io.rdmasock.Move", "io.rdmasock.Stall", "io.rdmasock.MoveBack");
+        assertThat(events)
+                .allMatch(event -> event.getString("link").equals("rdma"))
+                .anyMatch(event ->
+                        event.hasField("reason") && event.getString("reason").equals("stalled"));
+
+        assertThat(client.err()).isEmpty();
+        assertThat(Files.readString(log))
+                .contains(" INFO rdma-sock: version ", " DEBUG rdma-sock: " + host.address() + ":")
+                .containsPattern(" WARNING rdma-sock: .* within stall-timeout");
+        assertThat(Files.readAllLines(log))
+                .allSatisfy(line -> assertThat(Instant.parse(line.split(" ", 2)[0]))
+                        .isBetween(start.minus(Duration.ofMillis(1)), Instant.now()));
     }
 
     static void awaitRdma(Fabric fabric, Child sender) throws IOException {

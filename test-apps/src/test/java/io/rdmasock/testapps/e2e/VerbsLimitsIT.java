@@ -77,6 +77,26 @@ class VerbsLimitsIT extends OnDevice {
         assertThat(pair.client().err()).containsOnlyOnce("the memlock limit is " + limitKib + " KiB");
     }
 
+    @Test
+    void withoutABufferForLargeWritesAStreamGoesBackToTcp() throws IOException {
+        Jvm tight = PREFERRING.flags("-Drdmasock.max-pinned=" + (LINK_KIB << 10));
+        Flow flow = Flow.start(host, tight);
+        Child client = flow.pair().client();
+        client.awaitThat("gave the link up", () -> client.err().contains("stays on TCP: max-pinned"));
+        flow.goesOn();
+        flow.endsIntact();
+        assertThat(client.report().count("bytes.rdma.eager.sent")).isPositive();
+        assertThat(client.report().count("movedBack.max-pinned.count")).isPositive();
+    }
+
+    @Test
+    void withoutABufferForLargeWritesARequiredLinkCarriesThemInFrames() throws IOException {
+        Jvm tight = REQUIRING.flags("-Drdmasock.max-pinned=" + (LINK_KIB << 10));
+        Child client = start(tight, tight, Exchange.class, "warmMillis=0", "bytes=20000000").succeed().client();
+        assertThat(client.report().count("bytes.rdma.rendezvous.sent")).isZero();
+        assertThat(client.report().count("bytes.rdma.eager.sent")).isGreaterThan(15_000_000);
+    }
+
     /** The client may pin one link, so each connect needs the memory of the link that just closed. */
     @Test
     void requiredConnectsTakeThePinnedMemoryOfClosedLinks() throws IOException {
