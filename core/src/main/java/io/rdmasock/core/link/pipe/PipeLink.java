@@ -44,7 +44,7 @@ public final class PipeLink extends Link {
     /** The streams that only this end has closed. The peer may still be reading their blocks. */
     private final BitSet closing;
 
-    /** The numbers that the peer has marked, and that have no open stream. */
+    /** The numbers that the peer has marked, and that may have a new stream. */
     private final BitSet joining;
 
     private int streamsSoFar;
@@ -106,11 +106,13 @@ public final class PipeLink extends Link {
     /** The peer has marked a stream in one of this end's maps. */
     void marked(int number, boolean forReactor) {
         LinkStream stream = stream(number);
-        if (stream != null && !forReactor) {
-            stream.wakeWaiters();
-        } else if (stream != null && !stream.isClosed()) {
+        if (stream != null && forReactor) {
             stream.notifyOwner();
-        } else if (forReactor && !terms.isConnector() && number < capacity) {
+        } else if (stream != null) {
+            stream.wakeWaiters();
+        }
+        // A stream that looks open may have shown its close already, and the connector may have used its number again.
+        if (forReactor && !terms.isConnector() && number < capacity) {
             synchronized (this) {
                 joining.set(number);
             }
