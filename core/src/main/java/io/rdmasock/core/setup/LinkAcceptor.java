@@ -173,15 +173,20 @@ public final class LinkAcceptor {
         }
     }
 
+    /** Throws nothing, because the stream may be the connection's by then. */
     private void handOver(Connection connection, LinkStream stream, Offer offer, boolean wasAccepted) {
-        AddressPair addresses = offer.addresses();
         Reason obstacle = links.handOver(connection, stream, false, wasAccepted, offer.required());
-        if (obstacle == null && !allows(addresses, stream.link.channel.kind())) {
-            // The rules have been reloaded since the answer, too early to see this link.
-            connection.linkControl.leaveLink(FallbackCause.of(Reason.REFUSED_BY_RULE));
-        }
         if (obstacle != null) {
             note(offer, FallbackCause.of(obstacle));
+            return;
+        }
+        try {
+            if (!allows(offer.addresses(), stream.link.channel.kind())) {
+                // The rules have been reloaded since the answer, too early to see this link.
+                connection.linkControl.leaveLink(FallbackCause.of(Reason.REFUSED_BY_RULE));
+            }
+        } catch (Throwable error) {
+            InternalErrors.record(error);
         }
     }
 
