@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedError;
+import io.rdmasock.core.engine.ScriptedThread;
 import io.rdmasock.core.engine.TestBuffer;
 import io.rdmasock.core.engine.TestSocket;
+import io.rdmasock.core.link.pipe.FakeLink;
 import io.rdmasock.core.wait.BlockingWaiter;
 import java.io.IOException;
 import java.nio.channels.AsynchronousCloseException;
@@ -171,12 +174,12 @@ class BlockedReaderTest {
     }
 
     @Test
-    void aSleepingReaderFindsAFailureThatOnlyTheDescriptorShows() throws IOException {
+    void aSleepingReaderOutlivesAFailureThatThePeerHasNotSeenYet() throws IOException {
         blockReader(State.ASLEEP_ON_LINK);
 
-        pair.localLink.hangUp();
+        pair.localLink.fail();
 
-        Await.until("the reader has closed the link", () -> pair.localLink.closes() > 0);
+        Await.until("the local end has closed the link", () -> pair.localLink.closes() > 0);
         pair.failLink();
         pair.peer.send("data");
         assertThat(reader.result()).isEqualTo("data");
@@ -210,11 +213,27 @@ class BlockedReaderTest {
     @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*_ON_LINK")
     void anErrorFromTheLinkWhenDataArrivesFailsTheRead(State state) throws IOException {
         blockReader(state);
-        pair.localLink.throwOnce(state == State.ASLEEP_ON_LINK ? FakeLink.Call.CLEAR : FakeLink.Call.POLL);
+        pair.localLink.throwOnce(FakeLink.Call.POLL);
 
         pair.peer.send("data");
 
         assertFailsForScriptedError(reader::result);
         pair.assertLocalEndWasReset();
+    }
+
+    /** The peer wakes only a thread that sleeps on its link's word. */
+    @Test
+    void aReaderThatParkedWithoutALinkStopsParkingWhenOneComes() throws IOException {
+        blockReader(State.ASLEEP_ON_LINK);
+        pair.peerLink.holdFrames();
+        pair.localLink.fail();
+        Await.until("the reader parks", () -> reader.thread.getState() == Thread.State.TIMED_WAITING);
+
+        pair.newLink();
+        assertThat(pair.handOver(pair.local, pair.localLink).refusal()).isNull();
+
+        Await.until("the reader sleeps on the new link", () -> reader.isBlockedIn(FakeLink.class, "sleep"));
+        pair.local.close();
+        assertThatThrownBy(reader::result).isInstanceOf(AsynchronousCloseException.class);
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedThread;
 import io.rdmasock.core.engine.TestBuffer;
 import io.rdmasock.core.engine.TestSocket;
 import io.rdmasock.core.wait.BlockingWaiter;
@@ -21,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each event that has to end or continue a write, against a writer in each of the states in which it can wait. */
 class BlockedWriterTest {
-    /** More than the link and the overflow queue hold. */
+    /** More than any window. */
     private static final byte[] DATA = new byte[Resume.MAX_REPLAY_BYTES + (1 << 20)];
 
     static {
@@ -60,13 +61,13 @@ class BlockedWriterTest {
         Await.until("the writer is " + state, () -> switch (state) {
             case IN_KERNEL_WRITE -> writer.isBlockedIn(TestSocket.class, "send");
             case POLLING_TCP -> writer.isBlockedIn(TestSocket.class, "poll");
-            case SPINNING_ON_LINK -> isOverflowQueueFull() && writer.isIn(BlockingWaiter.class, "spin");
-            case ASLEEP_ON_LINK -> isOverflowQueueFull() && writer.isBlockedIn(BlockingWaiter.class, "sleep");
+            case SPINNING_ON_LINK -> isWindowFull() && writer.isIn(BlockingWaiter.class, "spin");
+            case ASLEEP_ON_LINK -> isWindowFull() && writer.isBlockedIn(BlockingWaiter.class, "sleep");
         });
     }
 
-    /** Until then a timer would end the writer's wait. The kernel doubles the size that was set, and so does the stream. */
-    private boolean isOverflowQueueFull() {
+    /** The kernel doubles the size that was set, and so does the stream. */
+    private boolean isWindowFull() {
         Connection connection = pair.local.connection;
         return connection.update((self, none, unused) -> self.stream.unconsumedBytes(), connection, DATA, 0)
                 >= 4 * ConnectionPair.SOCKET_BUFFER_BYTES;
@@ -173,7 +174,7 @@ class BlockedWriterTest {
         pair.assertLocalEndWasReset();
     }
 
-    /** The link gives one wake-up for each request, so the thread that takes it has to ask again for the other. */
+    /** The reader's request for a wake-up renews the writer's, and must not undo it. */
     @Test
     void aSleepingReaderAndWriterAreBothWoken() throws IOException {
         blockWriter(State.ASLEEP_ON_LINK);

@@ -7,6 +7,8 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedError;
+import io.rdmasock.core.engine.ScriptedThread;
 import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.protocol.StreamFlags;

@@ -7,10 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedError;
 import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.engine.TestEnd;
 import io.rdmasock.core.engine.TestSocket;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.pipe.FakeLink;
+import io.rdmasock.core.link.pipe.ScriptedStream;
 import io.rdmasock.core.protocol.LinkParameters;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.FrameType;
@@ -26,7 +29,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /**
- * Two real connections on a loopback TCP socket, to which a test hands {@link FakeLink}s. The local end is the one
+ * Two real connections on a loopback TCP socket, to which a test hands streams of a {@link FakeLink}. The local end is the one
  * under test, and is the link's listener. No monitor checks the link, so only the wake-up under test can end a wait.
  *
  * <p>Closing the pair checks that no link or connection has leaked, and that only the expected errors were counted.
@@ -42,24 +45,29 @@ final class ConnectionPair implements AutoCloseable {
     final TestEnd peer;
 
     /** The ends of the latest link. */
-    FakeLink localLink;
+    ScriptedStream localLink;
 
-    FakeLink peerLink;
+    ScriptedStream peerLink;
+
+    /** The last step of a link's preparation, at either end. */
+    Runnable beforeTakingLink = () -> {};
 
     private final ConnectionContext context;
-    private final List<FakeLink> takenLinks = new ArrayList<>();
+    private final List<ScriptedStream> takenLinks = new ArrayList<>();
     private final long errorsBefore = InternalErrors.count();
     private int expectedErrors;
 
-    private static final class LinkCloser implements ConnectionListener {
+    private final class LinkCloser implements ConnectionListener {
         @Override
         public void started(Connection connection) {}
 
         @Override
-        public void willTakeLink(Link link, boolean isRequired) {}
+        public void willTakeLink(LinkStream link, boolean isRequired) {
+            beforeTakingLink.run();
+        }
 
         @Override
-        public void linkEnded(Link link, FallbackCause why) {
+        public void linkEnded(LinkStream link, FallbackCause why) {
             link.close();
         }
     }
@@ -95,12 +103,12 @@ final class ConnectionPair implements AutoCloseable {
     }
 
     /** Makes a link that neither connection has yet. */
-    void newLink() throws IOException {
-        localLink = FakeLink.pair();
-        peerLink = localLink.peer();
+    void newLink() {
+        localLink = FakeLink.roomy().join();
+        peerLink = localLink.peer;
     }
 
-    LinkHandover handOver(TestEnd end, FakeLink link) {
+    LinkHandover handOver(TestEnd end, ScriptedStream link) {
         LinkHandover handover = new LinkHandover(link, new LinkParameters(end.equals(peer), true, false));
         end.connection.linkControl.handOver(handover);
         if (handover.refusal() == null) {
@@ -196,7 +204,7 @@ final class ConnectionPair implements AutoCloseable {
         local.close();
         peer.close();
         Await.until("both connections are released", () -> context.live().isEmpty());
-        for (FakeLink link : takenLinks) {
+        for (ScriptedStream link : takenLinks) {
             assertThat(link.closes()).as("closes of a link").isEqualTo(1);
             assertThat(link.wasUsedAfterClose()).as("use of a closed link").isFalse();
         }

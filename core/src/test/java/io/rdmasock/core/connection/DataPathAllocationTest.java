@@ -6,15 +6,17 @@ import com.sun.management.ThreadMXBean;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedThread;
 import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.engine.TestBuffer;
 import io.rdmasock.core.engine.TestEnd;
-import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The data paths allocate nothing on the heap, on the application's thread or on the reactor. The JVM allocates when
@@ -24,7 +26,7 @@ class DataPathAllocationTest {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final int MAX_ROUNDS = 20;
 
-    /** More than the link holds, so that the overflow queue is used, and less than the socket buffers allow. */
+    /** Several blocks of a pipe, and less than the socket buffers allow. */
     private static final int LARGE = 448 << 10;
 
     private interface Work {
@@ -86,10 +88,10 @@ class DataPathAllocationTest {
     }
 
     @Test
-    void grantsRendezvousWritesAndQueueing() throws IOException {
+    void largeWritesThatTakeBlocks() throws IOException {
         assertNoAllocation(pair -> {
             long allocated = measureTransfers(pair, LARGE, 2);
-            assertThat(pair.localLink.hasSent(FrameType.WROTE)).isTrue();
+            assertThat(pair.localLink.traffic().rendezvousSent).isEqualTo(2L * LARGE);
             return allocated;
         });
     }
@@ -98,7 +100,7 @@ class DataPathAllocationTest {
     void sleepingAndWaking() throws IOException {
         assertNoAllocation(pair -> {
             TestBuffer buffer = pair.local.buffer(1);
-            int wakeUpsBefore = pair.localLink.wakeUps();
+            int wakeUpsBefore = pair.localLink.fake.wakeUps();
             ScriptedThread<String> echo = new ScriptedThread<>(() -> {
                 String text = pair.peer.receive(1);
                 Await.until("the reader sleeps", pair.localLink::isArmed);
@@ -112,26 +114,31 @@ class DataPathAllocationTest {
                 read(pair.local, buffer);
             });
             echo.result();
-            assertThat(pair.localLink.wakeUps()).isGreaterThan(wakeUpsBefore);
+            assertThat(pair.localLink.fake.wakeUps()).isGreaterThan(wakeUpsBefore);
             return allocated;
         });
     }
 
-    @Test
-    void movingBackWithAReplayAndGoingOnOverTcp() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void movingBackAndGoingOnOverTcp(boolean withReplay) throws IOException {
         assertNoAllocation(pair -> {
             TestBuffer source = pair.local.buffer(LARGE);
             TestBuffer target = pair.peer.buffer(LARGE);
             TestBuffer small = pair.local.buffer(16);
+            FallbackCause failure = FallbackCause.of(Reason.LINK_FAILED);
             long allocated = measure(() -> {
                 write(pair.local, source);
-                pair.local.connection.linkControl.leaveLink(FallbackCause.of(Reason.LINK_FAILED));
+                if (withReplay) {
+                    pair.localLink.link.fail(failure);
+                }
+                pair.local.connection.linkControl.leaveLink(failure);
                 read(pair.peer, target);
                 write(pair.local, small);
                 target.bytes.clear().limit(16);
                 pair.peer.readFully(target);
             });
-            assertThat(pair.localLink.closes()).isEqualTo(1);
+            Await.until("the stream has left the link", () -> pair.localLink.closes() == 1);
             return allocated;
         });
     }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.SharedRuntime;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.pipe.FakeLink;
 import io.rdmasock.core.wait.Interest;
 import io.rdmasock.core.wire.Commit;
 import io.rdmasock.core.wire.FrameType;
@@ -35,9 +37,11 @@ class EdgeTriggeredTest {
             });
             paused.acquireUninterruptibly();
             try {
+                // This shows the first MARK, and holds back the one that follows the write.
+                pair.localLink.holdFrames();
                 pair.peer.send("x".repeat(1000));
                 pair.local.socket.poll(POLLIN, Await.HANG_MILLIS);
-                pair.localLink.deliverFrames();
+
                 assertThat(pair.local.read(pair.local.buffer(2000))).isEqualTo(Commit.BYTES);
                 assertThat(renewed).containsExactly(POLLIN);
             } finally {
@@ -57,7 +61,9 @@ class EdgeTriggeredTest {
             protected void watchTcp(int pollEvents) {}
 
             @Override
-            protected void watchLink(int before, int now) {}
+            protected int prepareForLink(Link link) {
+                return FakeLink.SETS_BELL;
+            }
 
             @Override
             protected void wake() {}

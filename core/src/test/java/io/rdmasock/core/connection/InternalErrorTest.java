@@ -7,14 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedError;
 import io.rdmasock.core.engine.TestBuffer;
+import io.rdmasock.core.link.pipe.FakeLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -162,15 +163,20 @@ class InternalErrorTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"ON_FAILURE", "LAYOUT"})
-    void anErrorWhileALinkIsPreparedLeavesTheStreamOnTcp(FakeLink.Call call) throws IOException {
+    @ValueSource(booleans = {true, false})
+    void anErrorWhileALinkIsPreparedLeavesTheStreamOnTcp(boolean isInLastStep) throws IOException {
         pair.peer.send("before");
         pair.newLink();
-        pair.localLink.throwOnce(call);
+        if (isInLastStep) {
+            pair.beforeTakingLink = ScriptedError::raise;
+        } else {
+            pair.localLink.throwOnce(FakeLink.Call.INFO);
+        }
 
         assertThat(pair.handOver(pair.local, pair.localLink).refusal()).isEqualTo(Reason.INTERNAL_ERROR);
 
         pair.expectInternalError();
+        pair.beforeTakingLink = () -> {};
         assertThat(pair.localLink.closes()).as("closes of a refused link").isZero();
         pair.localLink.close();
         pair.peerLink.close();
@@ -185,7 +191,7 @@ class InternalErrorTest {
     @Test
     void anErrorInASnapshotGoesToTheCallerAndDoesNotReset() throws IOException {
         pair.link();
-        pair.localLink.throwOnce(FakeLink.Call.INFO);
+        pair.localLink.throwOnce(FakeLink.Call.OTHER);
 
         assertThatThrownBy(connection.linkControl::snapshot).isInstanceOf(ScriptedError.class);
 

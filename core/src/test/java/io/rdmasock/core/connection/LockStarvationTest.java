@@ -3,6 +3,7 @@ package io.rdmasock.core.connection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedThread;
 import io.rdmasock.core.engine.TestBuffer;
 import java.io.IOException;
 import java.io.UncheckedIOException;

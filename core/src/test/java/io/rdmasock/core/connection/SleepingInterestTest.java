@@ -4,7 +4,11 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.pipe.FakeLink;
+import io.rdmasock.core.stress.StressInterest;
 import io.rdmasock.core.wait.Interest;
+import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -24,9 +28,14 @@ class SleepingInterestTest {
         }
 
         @Override
-        protected void watchLink(int before, int now) {
-            String link = pair.localLink.closes() == 0 ? "the open link" : "the closed link";
-            calls.add((now == NO_FD ? "unwatch " : "watch ") + link);
+        protected int prepareForLink(Link link) {
+            calls.add("watch the link");
+            return FakeLink.SETS_BELL;
+        }
+
+        @Override
+        protected void linkEnded() {
+            calls.add(pair.localLink.closes() == 0 ? "the open link ends" : "the closed link ends");
         }
 
         @Override
@@ -36,7 +45,7 @@ class SleepingInterestTest {
 
         @Override
         protected void closed() {
-            calls.add("closed");
+            calls.add(pair.localLink.closes() == 0 ? "closed" : "closed after the link");
         }
     };
 
@@ -46,7 +55,7 @@ class SleepingInterestTest {
     void sleepOnTheLink() throws IOException {
         pair.link();
         interest.setEvents(POLLIN, false);
-        assertThat(calls).containsExactly("watch the open link");
+        assertThat(calls).containsExactly("watch the link");
         calls.clear();
     }
 
@@ -56,20 +65,34 @@ class SleepingInterestTest {
     }
 
     @Test
-    void aWakeUpWithoutDataLeavesTheLinkArmed() throws IOException {
-        int wakeUps = pair.localLink.wakeUps();
-        pair.local.send("data");
-        Await.until("the peer has answered a probe", () -> {
-            pair.local.connection.linkControl.checkLink(1);
-            pair.peer.connection.operations.available();
-            return pair.localLink.wakeUps() > wakeUps;
-        });
-
-        interest.linkWoke();
+    void aControlFrameLeavesItAsleepAndTheLinkArmed() throws IOException {
+        LinkControl peer = pair.peer.connection.linkControl;
+        peer.timeRoundTrip();
+        Await.until("the reactor has answered", () -> pair.localLink.hasSent(FrameType.PONG));
 
         assertThat(calls).isEmpty();
+        assertThat(pair.localLink.fake.wasSetRung()).isFalse();
         assertThat(pair.localLink.isArmed()).isTrue();
-        assertThat(pair.peer.receive(4)).isEqualTo("data");
+    }
+
+    @Test
+    void dataRingsItsBellAndTheSetWakesIt() throws IOException {
+        pair.peer.send("data");
+        assertThat(pair.localLink.fake.wasSetRung()).isTrue();
+
+        pair.localLink.fake.pollAsSet();
+        assertThat(calls).containsExactly("wake");
+        assertThat(interest.poll()).isEqualTo(POLLIN);
+    }
+
+    /** A stream names one bell, so the reactor stands in for several. */
+    @Test
+    void dataWakesTheInterestsOfTwoSets() throws IOException {
+        StressInterest other = new StressInterest(pair.local.connection, null);
+        other.setEvents(POLLIN, false);
+
+        pair.peer.send("data");
+        Await.until("both are woken", () -> other.wasWoken && calls.contains("wake"));
     }
 
     @Test
@@ -85,22 +108,24 @@ class SleepingInterestTest {
     void closeEndsItBeforeTheLinkIsClosed() throws IOException {
         pair.local.close();
 
-        assertThat(calls).containsExactly("unwatch the open link", "closed");
+        assertThat(calls).containsExactly("closed");
     }
 
     @Test
     void aResetWakesItBeforeTheLinkIsClosed() throws IOException {
         pair.throwUnderLock();
 
-        assertThat(calls).containsExactly("unwatch the open link", "wake");
+        assertThat(calls).containsExactly("wake", "the open link ends");
         pair.assertLocalEndWasReset();
     }
 
     @Test
-    void itStopsWatchingAFailedLinkBeforeThatIsClosed() throws IOException {
+    void itHearsOfAFailedLinkBeforeThatIsClosed() throws IOException {
         pair.failLink();
 
-        assertThat(calls).startsWith("unwatch the open link");
+        assertThat(calls).containsOnlyOnce("the open link ends").doesNotContain("the closed link ends");
+        pair.peer.send("data");
+        assertThat(pair.local.receive(4)).isEqualTo("data");
         Await.until("the interest watches TCP", () -> calls.contains("watch TCP"));
     }
 }

@@ -131,6 +131,7 @@ public final class SocketTakeoverStress {
             result.r1 = end.link.firstCountedOffset();
             result.r2 = sentBeforeCount;
             result.r3 = spannedTakeover && !end.socket.wasInterrupted();
+            end.recycle();
         }
     }
 }

@@ -2,7 +2,7 @@ package io.rdmasock.core.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmasock.core.protocol.Chunk;
+import io.rdmasock.core.link.Chunk;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashSet;

@@ -2,6 +2,8 @@ package io.rdmasock.core.engine;
 
 import io.rdmasock.core.common.QueueBudget;
 import io.rdmasock.core.connection.ConnectionContext;
+import io.rdmasock.core.link.Environment;
+import io.rdmasock.core.link.LinkTerms;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.protocol.StreamConfig;
@@ -16,7 +18,7 @@ public final class SharedRuntime {
     public static final Reactor REACTOR = new Reactor();
     public static final Thread REACTOR_THREAD = startReactor();
 
-    private static final SystemEnvironment ENVIRONMENT = new SystemEnvironment(new QueueBudget(Long.MAX_VALUE));
+    public static final Environment ENVIRONMENT = new SystemEnvironment(new QueueBudget(Long.MAX_VALUE));
     private static final long HOUR_NANOS = TimeUnit.HOURS.toNanos(1);
 
     private SharedRuntime() {}
@@ -40,7 +42,7 @@ public final class SharedRuntime {
     public static ConnectionContext context(long spinNanos) {
         return new ConnectionContext(
                 ENVIRONMENT,
-                new StreamConfig(StreamConfig.ONE_FRAME, HOUR_NANOS, HOUR_NANOS),
+                new StreamConfig(LinkTerms.OWN_EAGER_LIMIT, HOUR_NANOS, HOUR_NANOS),
                 spinNanos,
                 REACTOR,
                 new Totals(),

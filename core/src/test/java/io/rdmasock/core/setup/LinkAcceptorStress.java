@@ -3,25 +3,23 @@ package io.rdmasock.core.setup;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.QueueBudget;
-import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Policy;
-import io.rdmasock.core.config.RdmaOptions;
-import io.rdmasock.core.link.LinkCallback;
-import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.LinkTerms;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.stress.StressBarrier;
 import io.rdmasock.core.stress.StressConnection;
 import io.rdmasock.core.stress.StressEnvironment;
+import io.rdmasock.core.stress.StressFields;
 import io.rdmasock.core.stress.StressReactors;
 import io.rdmasock.core.wait.WarmUpYield;
-import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.FrameType;
+import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
+import java.lang.reflect.Field;
 import java.util.Set;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -31,7 +29,7 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.II_Result;
 
 /**
- * The application's accept against the opening of the connection's link. The outcome is how often the link was
+ * The application's accept against the connection's join. The outcome is how often the link was
  * attached, which sends READY, and how often it was closed.
  */
 @JCStressTest
@@ -40,27 +38,29 @@ import org.openjdk.jcstress.infra.results.II_Result;
 @State
 public class LinkAcceptorStress {
     private static final Config CONFIG = acceptEverything();
+    private static final Field LIMITS = StressFields.of(Transports.class, "limits");
 
     private final StressBarrier barrier = new StressBarrier();
-    private final HeldRequest request = new HeldRequest();
+    private final LinkAcceptor acceptor;
+    private final LinkListener listener;
     private final StressConnection end;
 
     public LinkAcceptorStress() {
         Reactor reactor = StressReactors.newIdleReactor();
-        LinkAcceptor acceptor = new LinkAcceptor(
-                new LinkManager(
-                        reactor,
-                        CONFIG.settings(),
-                        new StressEnvironment(),
-                        new StreamConfig(StreamConfig.ONE_FRAME, 1, 1),
-                        new QueueBudget(0),
-                        new WarmUpYield(Set.of()),
-                        null),
-                CONFIG.rules());
-        LinkListener listener = acceptor.listen(StressConnection.ADDRESSES.server());
+        LinkManager links = new LinkManager(
+                reactor,
+                CONFIG.settings(),
+                new StressEnvironment(),
+                new StreamConfig(LinkTerms.OWN_EAGER_LIMIT, 1, 1),
+                new QueueBudget(0),
+                new WarmUpYield(Set.of()),
+                null);
+        // Finding the process's own limits reads files.
+        StressFields.set(LIMITS, links.transports, LinkLimits.of(CONFIG.settings(), 1024, 0));
+        acceptor = new LinkAcceptor(links, CONFIG.rules());
+        listener = acceptor.listen(StressConnection.ADDRESSES.server());
         end = new StressConnection(
                 reactor, acceptor.listenerFor(listener, StressConnection.ADDRESSES, Policy.PLAIN_TCP));
-        acceptor.answer(listener, LinkKind.SHM, request);
     }
 
     @Actor
@@ -72,13 +72,18 @@ public class LinkAcceptorStress {
     @Actor
     public void reactor() {
         barrier.arrive();
-        request.outcome.linked(end.link, request.answer);
+        try {
+            acceptor.join(listener, end.link, new Offer(StressConnection.ADDRESSES, false));
+        } catch (LinkRefusedException refusal) {
+            throw new IllegalStateException(refusal);
+        }
     }
 
     @Arbiter
     public void check(II_Result result) {
         result.r1 = end.link.countSent(FrameType.READY);
         result.r2 = end.link.closes();
+        end.recycle();
     }
 
     private static Config acceptEverything() {
@@ -86,28 +91,6 @@ public class LinkAcceptorStress {
             return Config.of("bind * *");
         } catch (ConfigException e) {
             throw new IllegalStateException(e);
-        }
-    }
-
-    /** An offer that has been accepted, and whose link is not open yet. */
-    private static final class HeldRequest implements LinkRequest {
-        private Answer answer;
-        private LinkCallback outcome;
-
-        @Override
-        public Offer offer() {
-            return new Offer(StressConnection.ADDRESSES, false);
-        }
-
-        @Override
-        public void accept(Answer accepted, RdmaOptions options, LinkCallback callback) {
-            answer = accepted;
-            outcome = callback;
-        }
-
-        @Override
-        public void refuse(Reason reason) {
-            throw new IllegalStateException("the offer was refused: " + reason);
         }
     }
 }

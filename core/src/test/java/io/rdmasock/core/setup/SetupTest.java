@@ -1,9 +1,9 @@
 package io.rdmasock.core.setup;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
@@ -14,17 +14,15 @@ import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.engine.EngineFixture;
 import io.rdmasock.core.engine.TestEnd;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.pipe.FakeLink;
+import io.rdmasock.core.link.pipe.ScriptedStream;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.stress.StressConnection;
-import io.rdmasock.core.stress.StressLink;
 import io.rdmasock.core.stress.StressReactors;
-import io.rdmasock.core.wire.Answer;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.nio.channels.SocketChannel;
-import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -33,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Offers that meet a full limit, another connection's refusal, or new rules. */
 class SetupTest {
+    private static final int MAX_CALLS = 100;
     private static final String SHARING = "set shared-links true\nconnect * * mode=require\nbind * *";
 
     private final Rules noLinks = Config.of("bind * *").rules();
@@ -62,9 +61,9 @@ class SetupTest {
         }));
     }
 
-    private static Quota sharedLinksOf(Engine engine) throws Exception {
+    private static LinkLimits limitsOf(Engine engine) throws Exception {
         LinkManager links = linksOf(engine);
-        return Await.on(engine.reactor(), () -> links.transports.limits().sharedLinks());
+        return Await.on(engine.reactor(), links.transports::limits);
     }
 
     private static void assertGetsLink(EngineFixture.Pair pair) throws IOException {
@@ -78,7 +77,7 @@ class SetupTest {
     @Test
     void whatOneApplicationDidToItsConnectionBarsNoOther() throws Exception {
         try (EngineFixture fixture = new EngineFixture(SHARING)) {
-            sharedLinksOf(fixture.engine);
+            limitsOf(fixture.engine);
             Semaphore goesOn = new Semaphore(0);
             fixture.engine.reactor().execute(goesOn::acquireUninterruptibly);
             Await.until("the reactor is held", goesOn::hasQueuedThreads);
@@ -94,12 +93,18 @@ class SetupTest {
     /** One engine holds both ends. With one place left, the connector takes it and the listener has none. */
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
-    void withoutRoomForASharedLinkAConnectionGetsItsOwn(int placesLeft) throws Exception {
+    void withoutRoomForALinkARequiredConnectFailsAndKeepsNoShare(int placesLeft) throws Exception {
         try (EngineFixture fixture = new EngineFixture(SHARING)) {
-            Quota shared = sharedLinksOf(fixture.engine);
-            assertThat(shared.tryTake(shared.limit() - placesLeft)).isTrue();
-            assertGetsLink(fixture.connect());
-            assertThat(linksOf(fixture.engine).sharedLinks.list()).isEmpty();
+            LinkLimits limits = limitsOf(fixture.engine);
+            long taken = limits.links().limit() - placesLeft;
+            limits.links().takeAnyway(taken);
+
+            Connection client = fixture.connect().client().connection;
+
+            Await.until("the connect has ended", () -> !client.linkControl.isConnectPending());
+            assertThatThrownBy(client.operations::mayFinishConnect).hasMessageContaining(Reason.MAX_LINKS.text());
+            assertThat(limits.links().used()).isEqualTo(taken);
+            assertThat(limits.streams().used()).isZero();
         }
     }
 
@@ -116,15 +121,14 @@ class SetupTest {
         }
     }
 
-    /** A connector whose reactor does not run, and which has made its offer. */
+    /** A connector whose connection's reactor does not run. */
     private static final class Offering {
         final LinkConnector connector;
         final Connection connection;
 
         Offering(EngineFixture fixture) throws ReflectiveOperationException {
             LinkManager links = linksOf(fixture.engine);
-            connector =
-                    new LinkConnector(links, null, fixture.engine.rules().forConnect(fixture.address), fixture.address);
+            connector = new LinkConnector(links, fixture.engine.rules().forConnect(fixture.address), fixture.address);
             connection = new StressConnection(StressReactors.newIdleReactor(), connector).connection;
             connection.start();
         }
@@ -133,26 +137,50 @@ class SetupTest {
     @Test
     void aLinkThatIsHandedOverDuringAReloadIsGivenUp() throws Exception {
         try (EngineFixture fixture = new EngineFixture()) {
-            sharedLinksOf(fixture.engine);
+            limitsOf(fixture.engine);
             Offering end = new Offering(fixture);
-            StressLink link = new StressLink();
+            ScriptedStream link = FakeLink.small().join().peer;
             // As a reload does that has found no link yet, and stores the new rules a moment later.
-            Link late = interrupted(Link.class, link, "notifier", () -> end.connector.applyRules(noLinks, () -> null));
-            end.connector.linked(late, new Answer(true, false));
+            link.fake.beforeInfo = () -> end.connector.applyRules(noLinks, () -> null);
+
+            end.connector.joined(link, true);
+
             assertThat(end.connection.linkControl.snapshot().moves()).isZero();
             assertThat(link.closes()).isEqualTo(1);
         }
     }
 
     @Test
-    void linksThatTheServerNeverClaimsAreOfferedLessAndLess() throws Exception {
+    void oneRuleDecidesWhenToOffer() throws Exception {
         try (EngineFixture fixture = new EngineFixture()) {
-            Offering end = new Offering(fixture);
-            for (long pauseMillis : List.of(2100L, 1500L)) {
-                end.connector.linkEnded(new StressLink(), FallbackCause.of(Reason.UNKNOWN_CONNECTION));
-                Thread.sleep(pauseMillis);
-            }
-            assertThat(end.connector.offerIfIdle()).isFalse();
+            assertThat(callsUntilOffer(fixture, 64, 0)).isEqualTo(8);
+            assertThat(callsUntilOffer(fixture, 32 << 10, 0)).isEqualTo(1);
         }
+    }
+
+    @Test
+    void streamsThatTheServerNeverClaimsAreOfferedLessAndLess() throws Exception {
+        try (EngineFixture fixture = new EngineFixture()) {
+            assertThat(callsUntilOffer(fixture, 32 << 10, 2)).isEqualTo(MAX_CALLS);
+        }
+    }
+
+    /** It holds the reactor, and bars the connection afterwards, so that no offer is really made. */
+    private static int callsUntilOffer(EngineFixture fixture, int bytes, int unclaimedStreams) throws Exception {
+        linksOf(fixture.engine).prepareSoon();
+        return Await.on(fixture.engine.reactor(), () -> {
+            Offering end = new Offering(fixture);
+            for (int i = 0; i < unclaimedStreams; i++) {
+                end.connector.linkEnded(FakeLink.small().join(), FallbackCause.of(Reason.UNKNOWN_CONNECTION));
+                // Either time is longer than the first pause.
+                Thread.sleep(i == 0 ? 2000 : 100);
+            }
+            int calls = 0;
+            for (; !end.connector.isOffering() && calls < MAX_CALLS; calls++) {
+                end.connector.carried(bytes);
+            }
+            end.connection.linkControl.stayOnTcp(Reason.CLOSED);
+            return calls;
+        });
     }
 }

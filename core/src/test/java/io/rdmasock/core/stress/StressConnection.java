@@ -8,7 +8,10 @@ import io.rdmasock.core.connection.ConnectionAddresses;
 import io.rdmasock.core.connection.ConnectionContext;
 import io.rdmasock.core.connection.ConnectionListener;
 import io.rdmasock.core.connection.LinkHandover;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.LinkTerms;
+import io.rdmasock.core.link.pipe.FakeLink;
+import io.rdmasock.core.link.pipe.ScriptedStream;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.protocol.LinkParameters;
@@ -24,20 +27,20 @@ import java.net.InetSocketAddress;
 import java.util.HashSet;
 import java.util.Set;
 
-/** A real {@link Connection} whose TCP socket and link are on the heap, so that each sample can have its own. */
+/** A real {@link Connection} whose TCP socket and link are fakes, so that each sample can have its own. */
 public final class StressConnection {
     public static final AddressPair ADDRESSES = new AddressPair(
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 2),
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 1));
 
-    private static final StreamConfig CONFIG = new StreamConfig(StreamConfig.ONE_FRAME, Clock.NEVER, Clock.NEVER);
+    private static final StreamConfig CONFIG = new StreamConfig(LinkTerms.OWN_EAGER_LIMIT, Clock.NEVER, Clock.NEVER);
     private static final Totals TOTALS = new Totals();
     private static final int MAX_HANDSHAKE_ROUNDS = 10;
     private static final byte[] PAYLOAD = {42};
 
-    /** What the reactor does during the handshake. */
-    private static final Step<Waitable.State, Step.None> TAKE_LINK_WAKE = (state, none, unused) -> {
-        state.onLinkWake();
+    /** Asks for a wake-up and polls, as the reactor does when a stream has news. */
+    private static final Step<Waitable.State, Step.None> ARM_AND_POLL = (state, none, unused) -> {
+        state.armLink();
         return 0;
     };
 
@@ -47,12 +50,12 @@ public final class StressConnection {
     private static final Field TCP = StressFields.of(COUNTING_TCP.getType(), "socket");
 
     public final StressSocket socket = new StressSocket();
-    public final StressLink link = new StressLink();
+    public final ScriptedStream link = FakeLink.small().join();
     public final Connection connection;
 
     private final StressTcp tcp = new StressTcp();
     private final StreamProtocol peer =
-            new StreamProtocol(tcp.peer, new StressEnvironment(), CONFIG, (ended, why, traffic, proven) -> {
+            new StreamProtocol(tcp.peer, new StressEnvironment(), CONFIG, (ended, why, proven) -> {
                 throw new IllegalStateException("the peer gave the link up: " + why.describe());
             });
 
@@ -70,19 +73,19 @@ public final class StressConnection {
         return end;
     }
 
-    /** Both directions are on the link, which is neither armed nor signalled. */
+    /** Both directions are on the link, which is not armed. */
     public static StressConnection onLink() {
         StressConnection end = onTcp();
         end.handOverLink();
-        end.peer.attach(end.peer.prepare(end.link.peer(), new LinkParameters(true, true, false)));
+        end.peer.attach(end.peer.prepare(end.link.peer, new LinkParameters(true, true, false)));
         for (int round = 0; round < MAX_HANDSHAKE_ROUNDS; round++) {
             end.peer.serve();
-            end.connection.update(TAKE_LINK_WAKE, Step.None.NONE, 0);
+            end.armAndPoll();
         }
         if (!end.connection.mayUseFastPath() || (end.peer.flags() & StreamFlags.FAST_PATH) == 0) {
             throw new IllegalStateException("the stream did not move onto the link");
         }
-        end.link.forgetWakeUps();
+
         return end;
     }
 
@@ -95,11 +98,20 @@ public final class StressConnection {
         }
     }
 
-    /** The peer writes a byte, which arrives in a frame. */
-    public void receiveFrame() {
-        if (!peer.fastPath().write(PAYLOAD, 0, PAYLOAD.length)) {
+    /** The peer writes a byte. */
+    public void receiveByte() {
+        if (!link.peer.tryWrite(PAYLOAD, 0, PAYLOAD.length)) {
             throw new IllegalStateException("the link has no room");
         }
+    }
+
+    public void armAndPoll() {
+        connection.update(ARM_AND_POLL, Step.None.NONE, 0);
+    }
+
+    /** To be called last of all. */
+    public void recycle() {
+        link.fake.recycle();
     }
 
     private static final class IdleListener implements ConnectionListener {
@@ -107,10 +119,10 @@ public final class StressConnection {
         public void started(Connection connection) {}
 
         @Override
-        public void willTakeLink(Link link, boolean isRequired) {}
+        public void willTakeLink(LinkStream link, boolean isRequired) {}
 
         @Override
-        public void linkEnded(Link link, FallbackCause why) {
+        public void linkEnded(LinkStream link, FallbackCause why) {
             link.close();
         }
     }

@@ -1,7 +1,7 @@
 package io.rdmasock.core.stress;
 
-import io.rdmasock.core.protocol.Chunk;
-import io.rdmasock.core.protocol.Environment;
+import io.rdmasock.core.link.Chunk;
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.wire.Nonce;
 import java.nio.ByteBuffer;
 import java.util.concurrent.ThreadLocalRandom;
@@ -27,11 +27,6 @@ public final class StressEnvironment implements Environment {
         nonce.set(
                 ThreadLocalRandom.current().nextLong(),
                 ThreadLocalRandom.current().nextLong());
-    }
-
-    @Override
-    public void trimChunk(Chunk chunk, int keptBytes) {
-        chunk.memory.put(chunk.start + keptBytes, new byte[chunk.length - keptBytes]);
     }
 
     @Override

@@ -3,10 +3,10 @@ package io.rdmasock.core.stress;
 import java.lang.reflect.Field;
 
 /** Reaches private fields, where a test has to replace a part that the product gives no way to replace. */
-final class StressFields {
+public final class StressFields {
     private StressFields() {}
 
-    static Field of(Class<?> owner, String name) {
+    public static Field of(Class<?> owner, String name) {
         try {
             Field field = owner.getDeclaredField(name);
             field.setAccessible(true);
@@ -16,7 +16,7 @@ final class StressFields {
         }
     }
 
-    static Object get(Field field, Object owner) {
+    public static Object get(Field field, Object owner) {
         try {
             return field.get(owner);
         } catch (IllegalAccessException e) {
@@ -24,7 +24,7 @@ final class StressFields {
         }
     }
 
-    static void set(Field field, Object owner, Object value) {
+    public static void set(Field field, Object owner, Object value) {
         try {
             field.set(owner, value);
         } catch (IllegalAccessException e) {

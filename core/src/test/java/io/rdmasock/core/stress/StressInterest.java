@@ -1,5 +1,7 @@
 package io.rdmasock.core.stress;
 
+import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.pipe.FakeLink;
 import io.rdmasock.core.wait.Interest;
 import io.rdmasock.core.wait.Waitable;
 import io.rdmasock.core.wait.WakeQueue;
@@ -20,7 +22,9 @@ public final class StressInterest extends Interest {
     protected void watchTcp(int pollEvents) {}
 
     @Override
-    protected void watchLink(int before, int now) {}
+    protected int prepareForLink(Link link) {
+        return FakeLink.SETS_BELL;
+    }
 
     @Override
     protected void wake() {

@@ -13,10 +13,8 @@ public final class StressReactors {
     /** A test makes too many reactors to give each an epoll set, so all share this one. Nobody waits on it. */
     private static final Object SHARED_KERNEL = newKernel();
 
-    /** Descriptors for fakes to name. They are never readable, so a fake has to count its wake-ups itself. */
+    /** A descriptor for a fake socket to name. It is never readable. */
     static final int TCP_FD = newDescriptor();
-
-    static final int LINK_FD = newDescriptor();
 
     private StressReactors() {}
 

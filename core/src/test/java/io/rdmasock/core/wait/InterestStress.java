@@ -14,25 +14,25 @@ import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.ZZ_Result;
 
-/** An interest that goes to sleep on a real connection, against a frame that makes the connection readable. */
+/** An interest that goes to sleep on a real connection, against a write that makes the connection readable. */
 public final class InterestStress {
     private InterestStress() {}
 
-    /** The outcome is whether the owner knows of the frame, and whether the link signalled. */
+    /** The outcome is whether the owner knows of the byte, and whether the bell was rung. */
     @JCStressTest
     @Outcome(
             id = {"true, false", "true, true"},
             expect = ACCEPTABLE,
-            desc = "The frame was seen before the sleep.")
+            desc = "The byte was seen before the sleep.")
     @Outcome(id = "false, true", expect = ACCEPTABLE, desc = "The link wakes the sleeper.")
-    @Outcome(expect = FORBIDDEN, desc = "The owner sleeps beside a frame.")
+    @Outcome(expect = FORBIDDEN, desc = "The owner sleeps beside a byte.")
     @State
-    public static class SleepAgainstFrame {
+    public static class SleepAgainstWrite {
         private final StressBarrier barrier = new StressBarrier();
         private final StressConnection end = StressConnection.onLink();
         private final StressInterest interest = new StressInterest(end.connection, null);
 
-        public SleepAgainstFrame() {
+        public SleepAgainstWrite() {
             interest.setEvents(READABLE, true);
             interest.wasWoken = false;
         }
@@ -46,50 +46,52 @@ public final class InterestStress {
         @Actor
         public void peer() {
             barrier.arrive();
-            end.receiveFrame();
+            end.receiveByte();
         }
 
         @Arbiter
         public void check(ZZ_Result result) {
-            result.r2 = end.link.isSignalled();
+            result.r2 = end.link.fake.wasSetRung();
+            end.recycle();
         }
     }
 
-    /** Another thread takes a stale wake-up off the link, and must not take the wake-up for the new frame with it. */
+    /** Another thread renews the sleeping interest's wish, which the peer has used up. */
     @JCStressTest
     @Outcome(
             id = {"true, false", "true, true"},
             expect = ACCEPTABLE,
-            desc = "The frame was seen before the sleep.")
+            desc = "The byte was seen before the sleep.")
     @Outcome(id = "false, true", expect = ACCEPTABLE, desc = "The link wakes the sleeper.")
-    @Outcome(expect = FORBIDDEN, desc = "The owner sleeps beside a frame.")
+    @Outcome(expect = FORBIDDEN, desc = "The owner sleeps beside a byte.")
     @State
-    public static class RearmAgainstFrame {
+    public static class RearmAgainstWrite {
         private final StressBarrier barrier = new StressBarrier();
         private final StressConnection end = StressConnection.onLink();
         private final StressInterest interest = new StressInterest(end.connection, null);
 
-        public RearmAgainstFrame() {
+        public RearmAgainstWrite() {
             interest.setEvents(READABLE, false);
-            end.link.signalWithoutFrame();
+            end.link.disarm();
         }
 
         @Actor
         public void otherThread() {
             barrier.arrive();
-            interest.linkWoke();
+            end.armAndPoll();
         }
 
         @Actor
         public void peer() {
             barrier.arrive();
-            end.receiveFrame();
+            end.receiveByte();
         }
 
         @Arbiter
         public void check(ZZ_Result result) {
             result.r1 = interest.wasWoken;
-            result.r2 = end.link.isSignalled();
+            result.r2 = end.link.fake.wasSetRung();
+            end.recycle();
         }
     }
 }

@@ -78,13 +78,14 @@ public final class WakeQueueStress {
         @Actor
         public void waker() {
             barrier.arrive();
-            end.receiveFrame();
+            end.receiveByte();
             end.connection.pollReady(READABLE);
         }
 
         @Arbiter
         public void check(ZI_Result result) {
             result.r2 = drain(queue);
+            end.recycle();
         }
     }
 
@@ -101,7 +102,7 @@ public final class WakeQueueStress {
         private final StressInterest interest = pollingInterest(end, queue);
 
         public PutToSleepAgainstRejoin() {
-            end.receiveFrame();
+            end.receiveByte();
             end.connection.pollReady(READABLE);
             interest.leave();
         }
@@ -121,6 +122,7 @@ public final class WakeQueueStress {
         @Arbiter
         public void check(ZI_Result result) {
             result.r2 = drain(queue);
+            end.recycle();
         }
     }
 

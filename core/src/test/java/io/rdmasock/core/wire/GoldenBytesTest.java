@@ -28,8 +28,8 @@ class GoldenBytesTest {
 
     @Test
     void answers() throws LinkRefusedException {
-        assertThat(HEX.formatHex(new Answer(true, false).encode())).isEqualTo("52534f4b02010000");
-        assertThat(Answer.decode(HEX.parseHex("52534f4b02020000"))).isEqualTo(new Answer(false, false));
+        assertThat(HEX.formatHex(new Answer(false).encode())).isEqualTo("52534f4b02010000");
+        assertThat(Answer.decode(HEX.parseHex("52534f4b02010000"))).isEqualTo(new Answer(false));
         assertThat(HEX.formatHex(Answer.refuse(Reason.MAX_LINKS))).isEqualTo("52534f4b02000e00");
         assertThatThrownBy(() -> Answer.decode(HEX.parseHex("52534f4b02000e00")))
                 .hasMessageContaining("max-links");
@@ -40,15 +40,15 @@ class GoldenBytesTest {
         Offer offer = new Offer(OFFER.addresses(), false, true);
         assertThat(HEX.formatHex(offer.encode())).startsWith("52534f4b02020000");
         assertThat(Offer.decode(offer.encode())).isEqualTo(offer);
-        assertThat(HEX.formatHex(new Answer(false, true).encode())).isEqualTo("52534f4b02060000");
-        assertThat(Answer.decode(HEX.parseHex("52534f4b02050000"))).isEqualTo(new Answer(true, true));
+        assertThat(HEX.formatHex(new Answer(true).encode())).isEqualTo("52534f4b02050000");
+        assertThat(Answer.decode(HEX.parseHex("52534f4b02050000"))).isEqualTo(new Answer(true));
     }
 
     @Test
     void window() throws LinkRefusedException {
         Window window = new Window(128, 15 << 17);
         assertThat(HEX.formatHex(window.in(OFFER.encode()))).startsWith("52534f4b0201070f9c40");
-        assertThat(HEX.formatHex(window.in(new Answer(true, false).encode()))).isEqualTo("52534f4b0201070f");
+        assertThat(HEX.formatHex(window.in(new Answer(false).encode()))).isEqualTo("52534f4b0201070f");
         assertThat(Window.of(HEX.parseHex("52534f4b0201070f"))).isEqualTo(window);
     }
 

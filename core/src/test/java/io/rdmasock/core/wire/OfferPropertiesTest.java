@@ -42,7 +42,7 @@ class OfferPropertiesTest {
 
     @Property(seed = SEED)
     void anAnswerIsAYesOnlyIfItSaysSo(@ForAll Random random) {
-        byte[] bytes = damaged(new Answer(false, false).encode(), random);
+        byte[] bytes = damaged(new Answer(false).encode(), random);
         try {
             assertThat(bytes).startsWith(Arrays.copyOf(Answer.decode(bytes).encode(), 6));
         } catch (LinkRefusedException refusal) {

@@ -1,19 +1,42 @@
 package io.rdmasock.core.link.shm;
 
+import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmasock.bindings.libc.EventFd;
+import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.core.common.ChildJvm;
+import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.FrameQueue;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.engine.Await;
+import io.rdmasock.core.engine.ScriptedThread;
+import io.rdmasock.core.engine.SharedRuntime;
+import io.rdmasock.core.link.ByteQueue;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.LinkWaits;
+import io.rdmasock.core.link.Sleeper;
+import io.rdmasock.core.wire.FrameType;
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Isolated, because it counts the process's internal errors and relies on which segment is used next. */
+/** Isolated, because it counts the process's internal errors and descriptors, and relies on which segment is used next. */
 @Isolated
 class ShmLinkTest {
     private final ShmPair.Outcome accepted = new ShmPair.Outcome();
@@ -24,51 +47,179 @@ class ShmLinkTest {
                 .redirectErrorStream(true)
                 .start();
         assertThat(new String(jvm.getInputStream().readAllBytes(), UTF_8).lines())
-                .endsWith("worked true", "frames 0", "rendezvous 0", "descriptors 0", "discard 0", "close 0");
+                .endsWith("worked true", "eager 0", "rendezvous 0", "descriptors 0", "discard 0", "close 0");
     }
 
     @Test
     void closingALinkAgainLeavesItsSuccessorAlone() throws Exception {
-        Link[] closed;
-        try (ShmPair pair = new ShmPair(accepted::accept)) {
-            closed = new Link[] {pair.dial().link(), accepted.link()};
-            for (Link link : closed) {
-                assertThat(requireNonNull(link.rendezvous()).grant()).isNotNull();
-                link.close();
-                link.close();
-            }
-            assertThat(pair.quota.used()).isZero();
+        ShmEnd closed = ShmEnd.open(ShmEnd.HOUR_NANOS);
+        closed.closeBothEnds();
+        ShmEnd next = ShmEnd.open(ShmEnd.HOUR_NANOS);
+
+        for (ShmEnd end : List.of(closed, closed.peer)) {
+            end.stream.close();
+            assertThat(ShmPair.onReactor(end.driver::closeChannel)).isTrue();
         }
-        ShmPair.Outcome next = new ShmPair.Outcome();
-        try (ShmPair pair = new ShmPair(next::accept)) {
-            Link connector = pair.dial().link();
-            for (Link link : closed) {
-                link.close();
-            }
-            assertCarriesAFrameAndClose(connector, next.link());
-        }
+
+        assertCarriesAByteAndClose(next);
     }
 
     @Test
-    void theFramesOfABatchArriveTogether() throws Exception {
-        try (ShmPair pair = new ShmPair(accepted::accept)) {
-            Link sender = pair.dial().link();
-            Link receiver = accepted.link();
-            sender.frames().beginBatch();
-            sender.frames().endBatch();
-            sender.frames().beginBatch();
-            for (int slot = 0; slot < 3; slot++) {
-                sender.frames().send(slot, 1);
-                assertThat(receiver.frames().poll()).isEqualTo(FrameQueue.NO_FRAME);
-            }
-            sender.frames().endBatch();
+    void theBytesOfAPeerThatHasLetGoStayReadableAndItsQuotaIsFree() throws Exception {
+        ShmEnd end = ShmEnd.open(ShmEnd.HOUR_NANOS);
+        ByteBuffer bytes = ByteBuffer.allocate(1 << 20);
+        new Random(1).nextBytes(bytes.array());
+        ByteQueue source = new ByteQueue(SharedRuntime.ENVIRONMENT);
+        source.takeFrom(bytes, 0, bytes.capacity());
+        end.peer.stream.limitWindow(bytes.capacity());
+        assertThat(end.peer.stream.write(source)).isEqualTo(bytes.capacity());
+        assertThat(end.peer.blocks.used()).isPositive();
 
-            for (int slot = 0; slot < 3; slot++) {
-                assertThat(receiver.frames().poll()).isNotEqualTo(FrameQueue.NO_FRAME);
+        end.peer.close();
+
+        assertThat(end.peer.blocks.used()).isZero();
+        assertThat(end.ended.get(Await.HANG_MILLIS, MILLISECONDS)).isEqualTo(Reason.LINK_FAILED);
+        ByteBuffer received = ByteBuffer.allocate(bytes.capacity());
+        end.stream.poll();
+        end.stream.read(received);
+        assertThat(received.flip().mismatch(bytes)).isEqualTo(-1);
+        end.close();
+    }
+
+    @Test
+    void theOwnerHearsOfAPeerThatHangsUpWithoutClosingItsStream() throws Exception {
+        ShmEnd end = ShmEnd.open(ShmEnd.HOUR_NANOS);
+        CountDownLatch news = new CountDownLatch(1);
+        end.stream.onNews(news::countDown);
+
+        ShmPair.onReactor(() -> {
+            end.peer.driver.stopWatching();
+            ((ShmChannel) end.peer.stream.link.channel).socket.close();
+            end.peer.stream.link.fail(FallbackCause.of(Reason.CLOSED));
+            return null;
+        });
+
+        Await.until("the owner hears", () -> news.getCount() == 0 && end.stream.failure() != null);
+        end.peer.stream.sendControl(FrameType.BYE, 0);
+        end.closeBothEnds();
+    }
+
+    @Test
+    void aPeerThatWithholdsItsCloseDoesNotKeepTheLinkOpen() throws Exception {
+        ShmEnd end = ShmEnd.open(MILLISECONDS.toNanos(100));
+
+        end.stream.close();
+
+        assertThat(end.ended.get(Await.HANG_MILLIS, MILLISECONDS)).isEqualTo(Reason.IDLE);
+        end.closeBothEnds();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSleeperIsWokenByThePeersWriteOrByItsOwnProcess(boolean byPeer) throws Exception {
+        ShmEnd end = ShmEnd.open(ShmEnd.HOUR_NANOS);
+        Sleeper sleeper = new Sleeper(POLLIN);
+        ScriptedThread<Boolean> reader = new ScriptedThread<>(() -> {
+            end.stream.arm(POLLIN, LinkStream.NO_BELL, true);
+            sleeper.begin(end.stream);
+            end.driver.sleep(sleeper, end.stream, -1);
+            return end.stream.hasBytes();
+        });
+        Await.until("the reader sleeps", () -> reader.isBlockedIn(ShmDriver.class, "sleep"));
+
+        if (byPeer) {
+            end.peer.writeByte();
+        } else {
+            sleeper.wake();
+        }
+
+        assertThat(reader.result()).isEqualTo(byPeer);
+        end.closeBothEnds();
+    }
+
+    /** Each later set takes the bell of the one before it. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void setsAreRungByTheirEventfdsOrThroughTheSocketAndLeaveNoDescriptor(boolean peerHasRoom) throws Exception {
+        ShmEnd.open(ShmEnd.HOUR_NANOS).closeBothEnds();
+        Set<String> before = descriptors();
+        ShmEnd end = ShmEnd.open(ShmEnd.HOUR_NANOS);
+        end.peer.bells.takeAnyway(peerHasRoom ? 0 : 1);
+        AtomicInteger wakeUps = new AtomicInteger();
+        end.stream.onWake(wakeUps::incrementAndGet);
+
+        for (int round = 1; round <= 3; round++) {
+            try (SetWithEventfd set = new SetWithEventfd()) {
+                end.driver.addWatcher(set);
+                // The reactor takes the eventfd in the turn after this one at the latest.
+                ShmPair.onReactor(() -> true);
+                ShmPair.onReactor(() -> true);
+                end.stream.arm(POLLIN, set.watch.bell(), false);
+                set.watch.beginSleep();
+
+                end.peer.writeByte();
+
+                if (peerHasRoom) {
+                    assertThat(PeerBellsTest.isReadable(set.signalFd())).isTrue();
+                } else {
+                    Await.until("the reactor has signalled the set", () -> set.wasSignalled);
+                    assertThat(PeerBellsTest.isReadable(set.signalFd())).isFalse();
+                }
+                set.watch.poll();
+                assertThat(wakeUps).hasValue(round);
             }
-            assertThat(receiver.frames().poll()).isEqualTo(FrameQueue.NO_FRAME);
-            sender.close();
-            receiver.close();
+        }
+        end.closeBothEnds();
+
+        assertThat(end.peer.bells.used()).isEqualTo(peerHasRoom ? 0 : 1);
+        Await.until("the descriptors are closed", () -> before.containsAll(descriptors()));
+    }
+
+    /** Each has its number and its target. */
+    private static Set<String> descriptors() throws IOException {
+        Set<String> all = new HashSet<>();
+        for (File link : new File("/proc/self/fd").listFiles()) {
+            try {
+                String target = Files.readSymbolicLink(link.toPath()).toString();
+                if (target.matches("socket:.*|anon_inode:.eventfd.|/memfd:.*")) {
+                    all.add(link.getName() + " " + target);
+                }
+            } catch (NoSuchFileException closedMeanwhile) {
+                // The listing's own descriptor is one of these.
+            }
+        }
+        return all;
+    }
+
+    private static final class SetWithEventfd implements LinkWaits.Watcher, AutoCloseable {
+        private final EventFd eventfd = new EventFd();
+        private LinkWaits.Watch watch;
+        private volatile boolean wasSignalled;
+
+        SetWithEventfd() throws NativeException {}
+
+        @Override
+        public int signalFd() {
+            return eventfd.fd();
+        }
+
+        @Override
+        public void signal() {
+            wasSignalled = true;
+        }
+
+        @Override
+        public void watch(LinkWaits.Watch added) {
+            watch = added;
+        }
+
+        @Override
+        public void unwatch(LinkWaits.Watch ended) {}
+
+        @Override
+        public void close() {
+            watch.cancel();
+            eventfd.close();
         }
     }
 
@@ -78,7 +229,7 @@ class ShmLinkTest {
         try (ShmPair pair = new ShmPair(request -> {
             throw new OutOfMemoryError("injected");
         })) {
-            assertThatThrownBy(pair.dial()::link).hasMessageContaining(Reason.INTERNAL_ERROR.text());
+            assertThatThrownBy(pair.dial()::channel).hasMessageContaining(Reason.INTERNAL_ERROR.text());
         }
         assertThat(InternalErrors.count()).isEqualTo(errors + 1);
     }
@@ -91,23 +242,20 @@ class ShmLinkTest {
             request.refuse(Reason.CLOSED);
             throw new OutOfMemoryError("injected");
         })) {
-            Link connector = pair.dial().link();
+            ShmChannel connector = pair.dial().channel();
             assertThat(ShmPair.onReactor(InternalErrors::count)).isEqualTo(errors + 1);
-            assertCarriesAFrameAndClose(connector, accepted.link());
+            assertCarriesAByteAndClose(ShmEnd.on(connector, accepted.channel(), ShmEnd.HOUR_NANOS));
         }
     }
 
-    private static void assertCarriesAFrameAndClose(Link sender, Link receiver) {
-        receiver.notifier().arm();
-        sender.frames().send(0, 1);
-        assertThat(receiver.frames().poll()).isNotEqualTo(FrameQueue.NO_FRAME);
-        for (Link link : new Link[] {sender, receiver}) {
-            // The second call would see the end of a socket that had been closed after a last byte.
-            link.notifier().clear();
-            link.notifier().clear();
-            assertThat(link.notifier().failure()).isNull();
-        }
-        sender.close();
-        receiver.close();
+    private static void assertCarriesAByteAndClose(ShmEnd end) throws Exception {
+        end.peer.writeByte();
+        assertThat(end.stream.hasBytes()).isTrue();
+        // By then the reactor would have seen the end of a socket that had been closed.
+        ShmPair.onReactor(() -> true);
+        ShmPair.onReactor(() -> true);
+        assertThat(end.stream.failure()).isNull();
+        assertThat(end.peer.stream.failure()).isNull();
+        end.closeBothEnds();
     }
 }

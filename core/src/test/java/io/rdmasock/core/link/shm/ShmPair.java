@@ -3,10 +3,10 @@ package io.rdmasock.core.link.shm;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.engine.Await;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.engine.SharedRuntime;
+import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.link.TcpPath;
@@ -29,15 +29,9 @@ import java.util.function.Consumer;
 
 /** A loopback connection with a shm listener beside it, and no protocol on top. */
 final class ShmPair implements AutoCloseable {
-    private static final Reactor REACTOR = new Reactor();
+    private static final Reactor REACTOR = SharedRuntime.REACTOR;
 
-    static {
-        REACTOR.start(() -> {});
-    }
-
-    final Quota quota = new Quota(8 << 20);
-
-    private final ShmTransport transport = new ShmTransport(REACTOR, quota, null);
+    private final ShmTransport transport = new ShmTransport(REACTOR, null);
     private final ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
     private final InetSocketAddress address = (InetSocketAddress) listener.getLocalSocketAddress();
     private final Socket client = new Socket(address.getAddress(), address.getPort());
@@ -46,11 +40,11 @@ final class ShmPair implements AutoCloseable {
 
     /** How one end's set-up ended. */
     static final class Outcome implements LinkCallback {
-        private final CompletableFuture<Link> result = new CompletableFuture<>();
+        private final CompletableFuture<ShmChannel> result = new CompletableFuture<>();
 
         @Override
-        public void linked(Link link, Answer answer) {
-            result.complete(link);
+        public void linked(Channel channel, Answer answer) {
+            result.complete((ShmChannel) channel);
         }
 
         @Override
@@ -58,13 +52,13 @@ final class ShmPair implements AutoCloseable {
             result.completeExceptionally(new LinkRefusedException(why));
         }
 
-        Link link() throws ExecutionException, InterruptedException, TimeoutException {
+        ShmChannel channel() throws ExecutionException, InterruptedException, TimeoutException {
             return result.get(1, MINUTES);
         }
 
         void accept(LinkRequest request) {
             try {
-                request.accept(new Answer(true, false), RdmaOptions.NONE, this);
+                request.accept(new Answer(true), RdmaOptions.NONE, this);
             } catch (LinkRefusedException refusal) {
                 failed(refusal.why());
             }

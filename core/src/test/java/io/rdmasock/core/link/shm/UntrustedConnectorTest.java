@@ -10,13 +10,13 @@ import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.libc.MemoryFile;
 import io.rdmasock.bindings.libc.PollSet;
 import io.rdmasock.bindings.libc.UnixConnection;
-import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.engine.EngineFixture;
 import io.rdmasock.core.engine.EngineFixture.Pair;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.metrics.ConnectionSnapshot;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
@@ -37,6 +37,8 @@ import org.junit.jupiter.api.Test;
 
 /** Mock connectors send bad input to a real engine's Unix socket, while that engine carries another connection. */
 class UntrustedConnectorTest {
+    private static final int READY_MAPS_BYTES = 64 << 10;
+
     private final EngineFixture fixture = new EngineFixture();
     private final Engine engine = fixture.engine;
     private final InetSocketAddress address = fixture.address;
@@ -108,14 +110,6 @@ class UntrustedConnectorTest {
     }
 
     @Test
-    void aConnectionThatLastsGetsALinkBeforeItIsBusy() throws IOException {
-        Pair lasting = fixture.connect();
-        lasting.client().sendTo(lasting.server(), "?");
-        Await.until("all ends have a link", () -> engine.snapshots().stream().allMatch(each -> each.link() != null));
-        assertThat(engine.snapshots()).hasSize(4).allMatch(each -> each.link() == LinkKind.SHM);
-    }
-
-    @Test
     void anotherUsersClaimIsRefused() {
         assertThatThrownBy(() -> PeerCheck.checkOwner(1000, 1001))
                 .hasMessageContaining("user 1000 speaks for a socket of user 1001");
@@ -149,29 +143,26 @@ class UntrustedConnectorTest {
     }
 
     @Test
-    void noiseInSharedMemoryEndsItsLinkAndTheNextSegmentIsBlank() throws IOException, LinkRefusedException {
+    void noiseInSharedMemoryHarmsNoConnectionAndTheNextSegmentIsBlank() throws IOException, LinkRefusedException {
         Random random = new Random(1);
+        // It covers the maps, the tables, and the slots of some dozens of streams.
+        byte[] noise = new byte[256 << 10];
         for (int round = 0; round < 50; round++) {
             Pair pair = fixture.connect();
             try (UnixConnection mock = connectMock()) {
-                int file = sendOffer(mock, new Offer(pair.addresses(), false).encode())
+                int file = sendOffer(mock, new Offer(pair.addresses(), false, round % 2 == 0).encode())
                         .passedFd();
                 Segment segment = Segment.map(file);
                 LibC.C.close(file);
-                Segment.Half listenerHalf = segment.half(false);
-                assertThat(listenerHalf
-                                .rendezvous()
-                                .mismatch(ByteBuffer.allocate(
-                                        listenerHalf.rendezvous().capacity())))
+                // The listener's reactor writes to its ready map at once.
+                assertThat(segment.memory
+                                .slice(READY_MAPS_BYTES, noise.length)
+                                .mismatch(ByteBuffer.allocate(noise.length)))
                         .isEqualTo(-1);
-                byte[] noise = new byte[listenerHalf.slots().capacity()];
                 random.nextBytes(noise);
-                listenerHalf.rendezvous().put(0, noise);
-                listenerHalf.slots().put(0, noise);
-                for (int slot = 0; slot < Segment.LAYOUT.slots(); slot++) {
-                    listenerHalf.slots().putInt(slot * Segment.LAYOUT.slotBytes(), slot + 1);
-                }
-                mock.signal();
+                segment.memory.put(0, noise);
+                mock.signal(LinkStream.REACTOR);
+                mock.signal(random.nextInt());
                 pair.exchange();
                 segment.close();
             }

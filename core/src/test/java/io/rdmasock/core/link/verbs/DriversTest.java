@@ -14,8 +14,8 @@ import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmEvent;
 import io.rdmasock.core.engine.Await;
-import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.link.QueuePair;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.wire.Window;
 import java.io.File;
@@ -38,7 +38,7 @@ class DriversTest extends WithTransport {
     void aSlowRouteHoldsUpNeitherTheReactorNorAnotherOffer() throws Exception {
         // librdmacm waits for ibacm in this call.
         CountDownLatch slow = spy.hold("rdma_resolve_route");
-        CompletableFuture<Link> first = startDial("");
+        CompletableFuture<QueuePair> first = startDial("");
         Await.until("the route is asked for", () -> spy.count("rdma_resolve_route") == 1);
         spy.release("rdma_resolve_route");
         assertThat(dial("")).isNotNull();
@@ -98,7 +98,7 @@ class DriversTest extends WithTransport {
     @CsvSource({"0x2C9, 428", "0xFFFFFF, 264"})
     void aCardsQueuesCountAsLockedMemory(int vendor, long kibibytes) throws Exception {
         shell("softnic vendor=" + vendor);
-        Link link = dial("");
+        QueuePair link = dial("");
         assertThat(link.info().pinnedBytes()).isEqualTo(pinned.used()).isEqualTo(kibibytes << 10);
         link.close();
         Await.until("the memory is free", () -> pinned.used() == 0);
@@ -108,15 +108,15 @@ class DriversTest extends WithTransport {
     @CsvSource({"0x2C9, 2", "0xFFFFFF, 2", "0x626D74, 3"})
     void onlySiwGetsAPlaceholderQueueWhichEndsWithItsLastLink(int vendor, int queues) throws Exception {
         shell("softnic vendor=" + vendor);
-        List<Link> links = List.of(dial(""), dial(""));
+        List<QueuePair> links = List.of(dial(""), dial(""));
         assertThat(spy.count("ibv_create_cq") - spy.count("ibv_destroy_cq")).isEqualTo(queues);
-        links.forEach(Link::close);
+        links.forEach(QueuePair::close);
         Await.until("the queues are destroyed", () -> spy.count("ibv_destroy_cq") == spy.count("ibv_create_cq"));
     }
 
     @Test
     void aChannelIsClosedAlthoughItsDeviceHasGone() throws Exception {
-        Link link = dial("");
+        QueuePair link = dial("");
         // The channel is a named pipe, so its path shows whether the descriptor has been used again.
         File descriptor = new File("/proc/self/fd/" + link.notifier().fd());
         String pipe = descriptor.getCanonicalPath();
@@ -165,7 +165,7 @@ class DriversTest extends WithTransport {
     void largeWindowsWithTheirBuffersStayWithinAQuarterOfTheBudget() throws Exception {
         start("", 64 << 20);
         shell(FAST_PORT);
-        Link first = dial("");
+        QueuePair first = dial("");
         assertThat(first.frames().layout()).isEqualTo(LinkLayout.ofRdma(Window.LARGEST));
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
         long before = pinned.used();

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.QueuePair;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,8 +19,8 @@ class RailsTest extends WithTransport {
     private static final String SECOND = "198.18.1.0/24";
     private static final String BOTH = "rail=" + FIRST + "," + SECOND;
 
-    private List<Link> dial(int count) throws Exception {
-        List<Link> links = new ArrayList<>();
+    private List<QueuePair> dial(int count) throws Exception {
+        List<QueuePair> links = new ArrayList<>();
         while (links.size() < count) {
             links.add(dial(BOTH));
         }
@@ -31,7 +31,7 @@ class RailsTest extends WithTransport {
     void offersThatAreUnderWayCountAsLoad() throws Exception {
         List<String> connects = watchConnects();
         CountDownLatch routes = spy.hold("rdma_resolve_route");
-        List<CompletableFuture<Link>> offers = List.of(startDial(BOTH), startDial(BOTH));
+        List<CompletableFuture<QueuePair>> offers = List.of(startDial(BOTH), startDial(BOTH));
         routes.countDown();
         assertThat(offers.get(0).get(1, MINUTES).rail()).isEqualTo(FIRST);
         assertThat(offers.get(1).get(1, MINUTES).rail()).isEqualTo(SECOND);
@@ -40,20 +40,20 @@ class RailsTest extends WithTransport {
 
     @Test
     void aNewLinkTakesTheRailWithTheFewest() throws Exception {
-        List<Link> links = dial(4);
+        List<QueuePair> links = dial(4);
         links.get(1).close();
         links.get(3).close();
-        assertThat(dial(2)).extracting(Link::rail).containsOnly(SECOND);
+        assertThat(dial(2)).extracting(QueuePair::rail).containsOnly(SECOND);
     }
 
     @Test
     void aFailedRailIsAvoidedUntilItIsMendedAndThenGetsItsShare() throws Exception {
-        Link broken = dial(BOTH);
+        QueuePair broken = dial(BOTH);
         shell("ip -4 address flush eth0");
         broken.ending(Reason.STALLED);
         broken.close();
-        List<Link> links = dial(6);
-        assertThat(links).extracting(Link::rail).containsOnly(SECOND);
+        List<QueuePair> links = dial(6);
+        assertThat(links).extracting(QueuePair::rail).containsOnly(SECOND);
 
         shell("ip address add " + ON_SOFT0 + "/24 dev eth0");
         FallbackCause rebalanced = FallbackCause.of(Reason.REBALANCED);
@@ -64,13 +64,13 @@ class RailsTest extends WithTransport {
         assertThat(links)
                 .filteredOn(link -> rebalanced.equals(link.notifier().failure()))
                 .hasSize(3);
-        assertThat(dial(3)).extracting(Link::rail).containsOnly(FIRST);
+        assertThat(dial(3)).extracting(QueuePair::rail).containsOnly(FIRST);
     }
 
     @Test
     void railsThatKeepFailingAreNoReasonToMoveAtOnce() throws Exception {
         int moves = 0;
-        for (Link link = dial(BOTH); link.hasOtherRails() && moves < 100; link = dial(BOTH), moves++) {
+        for (QueuePair link = dial(BOTH); link.hasOtherRails() && moves < 100; link = dial(BOTH), moves++) {
             link.ending(Reason.STALLED);
             link.close();
         }

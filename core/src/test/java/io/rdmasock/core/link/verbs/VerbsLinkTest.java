@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmEvent;
 import io.rdmasock.core.engine.Await;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.QueuePair;
 import io.rdmasock.core.link.ZeroCopyWriter;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
@@ -44,7 +44,7 @@ class VerbsLinkTest extends WithTransport {
 
     @Test
     void soDoesALinkThatClosesDuringAWriteFromTheApplicationsBuffer() throws Exception {
-        Link link = dial("");
+        QueuePair link = dial("");
         ZeroCopyWriter writer = link.rendezvous().zeroCopy();
         ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 20);
         writer.select(buffer);

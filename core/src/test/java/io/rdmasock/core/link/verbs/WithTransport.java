@@ -12,8 +12,9 @@ import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.engine.Await;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.QueuePair;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.wire.AddressPair;
@@ -50,10 +51,10 @@ abstract class WithTransport extends OnSoftDevice {
     /** Null until the first offer. */
     private @Nullable Reactor serversReactor;
 
-    private static final class Outcome extends CompletableFuture<Link> implements LinkCallback {
+    private static final class Outcome extends CompletableFuture<QueuePair> implements LinkCallback {
         @Override
-        public void linked(Link link, Answer answer) {
-            complete(link);
+        public void linked(Channel channel, Answer answer) {
+            complete((QueuePair) channel);
         }
 
         @Override
@@ -111,7 +112,7 @@ abstract class WithTransport extends OnSoftDevice {
     Runnable listenNow(VerbsTransport on, InetSocketAddress address, RdmaOptions options) {
         Runnable stop = on.listen(address, List.of(options), request -> {
             try {
-                request.accept(new Answer(true, false), options, new Outcome());
+                request.accept(new Answer(false), options, new Outcome());
             } catch (LinkRefusedException refusal) {
                 request.refuse(refusal.why().reason());
             }
@@ -131,7 +132,7 @@ abstract class WithTransport extends OnSoftDevice {
         Await.on(serversReactor, () -> true);
     }
 
-    CompletableFuture<Link> startDial(String words) throws Exception {
+    CompletableFuture<QueuePair> startDial(String words) throws Exception {
         if (serversReactor == null) {
             serve();
         }
@@ -143,7 +144,7 @@ abstract class WithTransport extends OnSoftDevice {
         });
     }
 
-    Link dial(String words) throws Exception {
+    QueuePair dial(String words) throws Exception {
         return startDial(words).get(1, MINUTES);
     }
 

@@ -1,4 +1,4 @@
-package io.rdmasock.core.link.shm;
+package io.rdmasock.core.link.pipe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,6 +1,5 @@
-package io.rdmasock.core.connection;
+package io.rdmasock.core.engine;
 
-import io.rdmasock.core.engine.Await;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
@@ -14,14 +13,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** Runs one call on a thread of its own, and lets a test see where that thread waits. */
-final class ScriptedThread<T> {
-    final Thread thread;
+public final class ScriptedThread<T> {
+    public final Thread thread;
 
     private final FutureTask<T> task;
     private volatile Path kernelState;
     private volatile boolean endedInterrupted;
 
-    ScriptedThread(Callable<T> call) {
+    public ScriptedThread(Callable<T> call) {
         task = new FutureTask<>(() -> {
             kernelState = Path.of("/proc/thread-self/stat").toRealPath();
             try {
@@ -36,7 +35,7 @@ final class ScriptedThread<T> {
     }
 
     /** Whether the thread is in this method, or in one that it called. */
-    boolean isIn(Class<?> type, String method) {
+    public boolean isIn(Class<?> type, String method) {
         if (task.isDone()) {
             throw new AssertionError("the call has ended before it reached " + method);
         }
@@ -46,7 +45,7 @@ final class ScriptedThread<T> {
     }
 
     /** Whether the thread sleeps in a system call that this method made. */
-    boolean isBlockedIn(Class<?> type, String method) throws IOException {
+    public boolean isBlockedIn(Class<?> type, String method) throws IOException {
         return isIn(type, method)
                 && ManagementFactory.getThreadMXBean()
                         .getThreadInfo(thread.getId())
@@ -55,11 +54,11 @@ final class ScriptedThread<T> {
     }
 
     /** How often this thread has slept so far. */
-    long sleeps() {
+    public long sleeps() {
         return kernelState == null ? 0 : sleeps(kernelState.getParent());
     }
 
-    static long sleepsOfCurrentThread() {
+    public static long sleepsOfCurrentThread() {
         return sleeps(Path.of("/proc/thread-self"));
     }
 
@@ -73,7 +72,7 @@ final class ScriptedThread<T> {
     }
 
     /** Returns the call's result, or throws its IOException. */
-    T result() throws IOException {
+    public T result() throws IOException {
         try {
             return task.get(Await.HANG_MILLIS, TimeUnit.MILLISECONDS);
         } catch (ExecutionException e) {
@@ -86,7 +85,7 @@ final class ScriptedThread<T> {
         }
     }
 
-    boolean endedInterrupted() {
+    public boolean endedInterrupted() {
         return endedInterrupted;
     }
 }

@@ -1,15 +1,15 @@
-package io.rdmasock.core.connection;
+package io.rdmasock.core.engine;
 
 /** Stands for a full heap, a stack overflow or a memory fault at a point that a test has chosen. */
-final class ScriptedError extends Error {
+public final class ScriptedError extends Error {
     private static final long serialVersionUID = 1;
 
-    ScriptedError() {
+    public ScriptedError() {
         super("thrown by a test", null, false, false);
     }
 
     @SuppressWarnings("DoNotCallSuggester")
-    static void raise() {
+    public static void raise() {
         throw new ScriptedError();
     }
 }
