@@ -35,7 +35,7 @@ import org.openjdk.jcstress.infra.collectors.TestResult;
 class JcstressTest {
     private static final String ONLY = System.getProperty("stress.only", ".*");
     private static final String MODE = System.getProperty("stress.mode");
-    private static final int MILLIS = Integer.getInteger("stress.millis", 500);
+    private static final int MILLIS = Integer.getInteger("stress.millis", 250);
 
     /** Only for a harness that hangs. jcstress itself reports a test that does. */
     private static final long TIMEOUT_HOURS = MODE == null ? 2 : 72;

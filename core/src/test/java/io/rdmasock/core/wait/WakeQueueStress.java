@@ -79,7 +79,7 @@ public final class WakeQueueStress {
         public void waker() {
             barrier.arrive();
             end.receiveByte();
-            end.connection.pollReady(READABLE);
+            end.armAndPoll();
         }
 
         @Arbiter
@@ -103,7 +103,7 @@ public final class WakeQueueStress {
 
         public PutToSleepAgainstRejoin() {
             end.receiveByte();
-            end.connection.pollReady(READABLE);
+            end.armAndPoll();
             interest.leave();
         }
 
