@@ -78,13 +78,14 @@ public final class WakeQueueStress {
         @Actor
         public void waker() {
             barrier.arrive();
-            end.receiveFrame();
-            end.connection.pollReady(READABLE);
+            end.receiveByte();
+            end.armAndPoll();
         }
 
         @Arbiter
         public void check(ZI_Result result) {
             result.r2 = drain(queue);
+            end.recycle();
         }
     }
 
@@ -101,8 +102,8 @@ public final class WakeQueueStress {
         private final StressInterest interest = pollingInterest(end, queue);
 
         public PutToSleepAgainstRejoin() {
-            end.receiveFrame();
-            end.connection.pollReady(READABLE);
+            end.receiveByte();
+            end.armAndPoll();
             interest.leave();
         }
 
@@ -121,6 +122,7 @@ public final class WakeQueueStress {
         @Arbiter
         public void check(ZI_Result result) {
             result.r2 = drain(queue);
+            end.recycle();
         }
     }
 
