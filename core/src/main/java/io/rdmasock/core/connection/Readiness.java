@@ -93,6 +93,10 @@ final class Readiness implements Waitable.State {
         published.setRelease(now);
         interests.update(now);
         background.update(streamFlags);
+        if ((now & ~before & StreamFlags.LINKED) != 0) {
+            // A thread that parked while there was no link has to sleep again where the peer can wake it.
+            interests.linkChanged();
+        }
         if (((before ^ now) & (StreamFlags.PLAIN | StreamFlags.LINKED)) != 0) {
             armLinkIfNeeded();
         }
@@ -134,7 +138,7 @@ final class Readiness implements Waitable.State {
     void stopWatchingLink() {
         fastPath = null;
         isStale = true;
-        interests.linkEnded();
+        interests.linkChanged();
     }
 
     /** Wakes all who wait on a connection that was closed or reset. It does not look at the stream. */

@@ -202,6 +202,11 @@ final class Inbound {
         return tcp.bytesRead < replayEnd && !shut;
     }
 
+    /** Whether the peer has written to TCP since it left a link. */
+    boolean hasReadPastReplay() {
+        return route == Route.TCP && replayEnd > 0 && tcp.bytesRead > replayEnd;
+    }
+
     /** Starts to look for a COMMIT at the offset. Returns false if this move can't be made. */
     boolean expectCommit(LinkProtocol by, long move, long offset) {
         // An offset that was read past means that the sender gave up, and its plain bytes overtook its MARK.

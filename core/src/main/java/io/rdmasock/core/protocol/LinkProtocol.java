@@ -110,11 +110,6 @@ public final class LinkProtocol {
         return inflow == Inflow.OPEN;
     }
 
-    /** Whether the peer's direction has been on the link, and is back on TCP. */
-    boolean hasInflowEnded() {
-        return inflow == Inflow.ENDED;
-    }
-
     /** Whether the link is yet to bring bytes before this offset, which RESUME has overtaken. */
     boolean isStillToDeliver(long offset) {
         return link.consumed() + link.unread() < offset && !peerLeft && end() == null;

@@ -376,14 +376,18 @@ public final class StreamProtocol {
             barred = why.reason();
         }
         if (outbound.isOnLink()) {
-            outbound.takeBack(
-                    current.peerClosed(), inbound.closed || current.peerClosed() || mayPeerHaveBacklog(current));
+            outbound.takeBack(current.peerClosed(), inbound.closed || current.peerClosed() || mayPeerHaveBacklog(why));
         }
     }
 
-    /** A reset would drop the bytes that the kernel of a peer that has gone has yet to send. */
-    private boolean mayPeerHaveBacklog(LinkProtocol current) {
-        return current.hasInflowEnded() || tcp.socket.unreadBytes() > Resume.BYTES;
+    /**
+     * A reset would drop the bytes that the kernel of a peer that has gone has yet to send. A peer whose application
+     * wants the plain socket is there, and waits for RESUME.
+     */
+    private boolean mayPeerHaveBacklog(FallbackCause why) {
+        return why.reason() != Reason.DESCRIPTOR_PASSED
+                && why.reason() != Reason.SPLICE
+                && (inbound.hasReadPastReplay() || tcp.socket.unreadBytes() > Resume.BYTES);
     }
 
     private void finishLeavingIfDue(LinkProtocol current) {

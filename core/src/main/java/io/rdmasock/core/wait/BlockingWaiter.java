@@ -92,8 +92,7 @@ public final class BlockingWaiter extends Interest {
 
     @Override
     protected int prepareForLink(Link link) {
-        // A thread that parked while there was no link has to sleep again where the peer can wake it.
-        sleeper.unpark();
+
         return SLEEPER;
     }
 
@@ -103,7 +102,7 @@ public final class BlockingWaiter extends Interest {
     }
 
     @Override
-    protected void linkEnded() {
+    protected void linkChanged() {
         wake();
     }
 

@@ -68,8 +68,8 @@ public abstract class Interest implements Runnable {
     /** An owner whose watch is edge-triggered has to hear again of the events that hold for the TCP socket. */
     protected void renewTcpEdge(int pollEvents) {}
 
-    /** The connection's end on a link is about to be closed. */
-    protected void linkEnded() {}
+    /** The connection's end on a link is about to be closed, or a new one is attached. */
+    protected void linkChanged() {}
 
     /** The owner is to poll the interest. This is also called without the connection's lock. */
     protected abstract void wake();

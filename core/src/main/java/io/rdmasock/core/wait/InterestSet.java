@@ -81,9 +81,9 @@ public final class InterestSet implements Runnable {
         }
     }
 
-    public void linkEnded() {
+    public void linkChanged() {
         for (Interest each = first; each != null; each = each.next) {
-            each.linkEnded();
+            each.linkChanged();
         }
     }
 

@@ -34,7 +34,7 @@ class SleepingInterestTest {
         }
 
         @Override
-        protected void linkEnded() {
+        protected void linkChanged() {
             calls.add(pair.localLink.closes() == 0 ? "the open link ends" : "the closed link ends");
         }
 

@@ -34,15 +34,15 @@ class FailureIT extends OnHost {
 
     @ParameterizedTest
     @CsvSource({"set shared-links false,200", "'',1"})
-    void aServerOutlivesAClientThatDiesWith200BusyConnections(String setting, int links)
-            throws IOException {
+    void aServerOutlivesAClientThatDiesWith200BusyConnections(String setting, int links) throws IOException {
         Gates gates = new Gates(host);
         Pair steady = Pair.start(host, REQUIRED, Many.class, gates.argument());
         steady.client().value("resting");
         Footprint before = Footprint.of(steady.server());
         Commands jar = new Commands(host, Jdk.CURRENT);
         String pid = "" + steady.server().pid();
-        int linkedBefore = Commands.json(jar.start("stat", "--json", pid)).get("openLinks").getAsInt();
+        int linkedBefore =
+                Commands.json(jar.start("stat", "--json", pid)).get("openLinks").getAsInt();
         Child busyClient = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED + setting)
                 .start(
                         host,
@@ -51,11 +51,13 @@ class FailureIT extends OnHost {
                         "connections=200",
                         "millis=600000");
         busyClient.awaitThat("linked", () -> Footprint.of(steady.server()).mappings() - before.mappings() == links);
-        
+
         busyClient.awaitThat(
                 "moved",
                 () -> Commands.json(jar.start("stat", "--json", pid))
-                                .get("openLinks").getAsInt() == linkedBefore + 200);
+                                .get("openLinks")
+                                .getAsInt()
+                        == linkedBefore + 200);
         busyClient.kill();
         steady.server().awaitThat("freed the links", () -> {
             Footprint now = Footprint.of(steady.server());

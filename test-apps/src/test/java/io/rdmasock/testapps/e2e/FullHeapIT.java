@@ -30,7 +30,7 @@ class FullHeapIT extends WithFaults {
             """.formatted(FullHeap.REQUIRED_ADDRESS, FullHeap.PREFERRED_ADDRESS);
 
     /** Less than a stopped receiver's kernel takes, and far more than the agents' own bytes. */
-    private static final int REPLAY_SIGN_BYTES = 16 << 10;
+    private static final int TCP_SIGN_BYTES = 16 << 10;
 
     private static final String EXCEPTION_LOG = "exceptions.log";
     private static final Pattern OUT_OF_MEMORY_FRAME = Pattern.compile(
@@ -51,8 +51,8 @@ class FullHeapIT extends WithFaults {
                 new Run(Case.PING_PONG, Api.SELECTOR, "acceptor", Jdk.CURRENT),
                 new Run(Case.LARGE_WRITES, Api.SOCKET, "acceptor", Jdk.CURRENT),
                 new Run(Case.LARGE_WRITES, Api.SELECTOR, "connector", newest),
-                new Run(Case.REPLAY_AT_WRITER, Api.CHANNEL, "connector", Jdk.CURRENT),
-                new Run(Case.REPLAY_AT_READER, Api.SOCKET, "acceptor", newest),
+                new Run(Case.MOVE_BACK_AT_WRITER, Api.CHANNEL, "connector", Jdk.CURRENT),
+                new Run(Case.MOVE_BACK_AT_READER, Api.SOCKET, "acceptor", newest),
                 new Run(Case.BECOMES_BUSY, Api.SOCKET, "connector", Jdk.CURRENT),
                 new Run(Case.BECOMES_BUSY, Api.CHANNEL, "acceptor", newest),
                 new Run(Case.SHUTDOWN, Api.SOCKET, "connector", newest),
@@ -68,18 +68,14 @@ class FullHeapIT extends WithFaults {
     @ParameterizedTest
     @MethodSource("runs")
     void everyByteArrivesAndLinksWorkAfterwards(Run run) throws IOException {
-        // Only a replay's reader is meant to stall. Elsewhere a stall would take the case off the link.
-        String stall = "-Drdmasock.stall-timeout=" + (replays(run) ? "1s" : "1h");
-        Pair pair = perform(
-                run,
-                Jvm.withAgent(run.jdk(), RULES).flags(stall),
-                faultyAgent(run.jdk(), RULES).flags(stall));
+        Pair pair = perform(run, Jvm.withAgent(run.jdk(), RULES), faultyAgent(run.jdk(), RULES));
         for (Child child : pair.both()) {
             assertThat(child.number("shm-after")).isGreaterThanOrEqualTo(FullHeap.LAST_EXCHANGE_BYTES);
             assertThat(child.number("shm-before")).isGreaterThanOrEqualTo(leastLinkBytes(run.scenario()));
         }
-        if (replays(run)) {
-            assertThat(pair.server().err() + pair.client().err()).contains("did not answer on the link");
+        if (movesBack(run)) {
+            assertThat(pair.client().report().count("movedBack.slow-reader.count"))
+                    .isPositive();
         }
         assertHeapWasFull(run, pair);
     }
@@ -95,14 +91,14 @@ class FullHeapIT extends WithFaults {
         return switch (scenario) {
             case PING_PONG -> (600 << 10) + 400;
             case LARGE_WRITES -> 6 << 20;
-            case REPLAY_AT_WRITER, REPLAY_AT_READER -> 600 << 10;
+            case MOVE_BACK_AT_WRITER, MOVE_BACK_AT_READER -> 600 << 10;
             case SHUTDOWN, CLOSE -> 64 << 10;
             case BECOMES_BUSY -> 0;
         };
     }
 
-    private static boolean replays(Run run) {
-        return run.scenario() == Case.REPLAY_AT_WRITER || run.scenario() == Case.REPLAY_AT_READER;
+    private static boolean movesBack(Run run) {
+        return run.scenario() == Case.MOVE_BACK_AT_WRITER || run.scenario() == Case.MOVE_BACK_AT_READER;
     }
 
     private Pair perform(Run run, Jvm healthy, Jvm filling) throws IOException {
@@ -118,9 +114,9 @@ class FullHeapIT extends WithFaults {
                 "full=" + run.full());
         Child full = connects ? pair.client() : pair.server();
         Child other = connects ? pair.server() : pair.client();
-        if (replays(run)) {
-            boolean fullWrites = run.scenario() == Case.REPLAY_AT_WRITER;
-            stopReaderUntilReplay(fullWrites ? full : other, fullWrites ? other : full);
+        if (movesBack(run)) {
+            boolean fullWrites = run.scenario() == Case.MOVE_BACK_AT_WRITER;
+            stopReaderUntilMoveBack(fullWrites ? full : other, fullWrites ? other : full);
         }
         try {
             assertNoViolation(pair);
@@ -130,7 +126,7 @@ class FullHeapIT extends WithFaults {
         return pair;
     }
 
-    private void stopReaderUntilReplay(Child writer, Child reader) throws IOException {
+    private void stopReaderUntilMoveBack(Child writer, Child reader) throws IOException {
         Path wanted = writer.folder().resolveSibling(FullHeap.PAUSE_WANTED);
         writer.awaitThat("got ready", () -> writer.hasEnded() || wanted.toFile().length() > 0);
         if (writer.hasEnded() || reader.hasEnded()) {
@@ -139,7 +135,7 @@ class FullHeapIT extends WithFaults {
         reader.signal("STOP");
         long before = host.loopbackBytes();
         Files.write(wanted.resolveSibling(FullHeap.PAUSED), new byte[1]);
-        writer.awaitThat("replayed", () -> writer.hasEnded() || host.loopbackBytes() - before > REPLAY_SIGN_BYTES);
+        writer.awaitThat("replayed", () -> writer.hasEnded() || host.loopbackBytes() - before > TCP_SIGN_BYTES);
         reader.signal("CONT");
     }
 

@@ -2,7 +2,6 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmasock.testapps.apps.Bandwidth;
 import io.rdmasock.testapps.apps.Exchange;
 import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.apps.Many;
@@ -73,7 +72,8 @@ class LimitsIT extends OnHost {
         Jvm tight = AGENT.flags("-Drdmasock.max-links=2");
         Pair idle = Pair.start(host, tight, Many.class, "rounds=100000", gates.argument());
         idle.client().value("resting");
-        Child stat = new Commands(host, Jdk.CURRENT).start("stat", "--json", "" + idle.server().pid());
+        Child stat = new Commands(host, Jdk.CURRENT)
+                .start("stat", "--json", "" + idle.server().pid());
         assertThat(Commands.json(stat).get("openLinks").getAsInt()).isEqualTo(2);
         Child busy = AGENT.start(host, Latency.class, "port=" + idle.server().value("port"), "millis=600000");
         busy.awaitThat("opened a link", () -> Footprint.of(busy).mappings() == 1);

@@ -12,12 +12,7 @@ import io.rdmasock.testapps.harness.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
 import java.util.regex.Pattern;
-import jdk.jfr.consumer.RecordedEvent;
-import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 
 /** What an operator can see of a running agent. */
@@ -46,7 +41,9 @@ class MonitoringIT extends OnHost {
         flow.pair().server().signal("STOP");
         client.awaitThat("filled the link", () -> ofConnection(stat(client), "queuedBytes") > 3 << 20);
         // The stream stays full for a second before it moves back, and each stat waits 300 ms for the round trip.
-        client.awaitThat("was blocked", () -> ofConnection(stat(client), "blockedMicros") > ofConnection(flowing, "blockedMicros") + 900_000);
+        client.awaitThat(
+                "was blocked",
+                () -> ofConnection(stat(client), "blockedMicros") > ofConnection(flowing, "blockedMicros") + 900_000);
         JsonObject after = stat(client);
         assertThat(ofConnection(after, "queuedBytes")).isGreaterThan(3 << 20);
         assertThat(ofConnection(after, "roundTripMicros")).isGreaterThan(300_000);

@@ -6,11 +6,9 @@ import com.google.gson.JsonObject;
 import io.rdmasock.testapps.apps.ConcurrentPingPong;
 import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.apps.Many;
-import io.rdmasock.testapps.apps.TakingTurns;
 import io.rdmasock.testapps.harness.AgentReport;
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Footprint;
-import io.rdmasock.testapps.harness.Gates;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
@@ -66,8 +64,6 @@ class SharedLinksIT extends OnHost {
         assertThat(client.number("count")).isPositive();
         assertThat(client.report().json().getAsJsonObject("movedBack").keySet()).isSubsetOf("closed", "exited");
     }
-
-    
 
     @Test
     void aServerThatDoesNotShareGivesEachConnectionALinkOfItsOwn() throws IOException {

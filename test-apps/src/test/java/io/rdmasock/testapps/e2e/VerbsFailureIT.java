@@ -1,24 +1,20 @@
 package io.rdmasock.testapps.e2e;
 
-import com.google.gson.JsonObject;
-import io.rdmasock.testapps.apps.Many;
-import io.rdmasock.testapps.harness.Pair;
-import io.rdmasock.testapps.harness.Project;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
-import java.util.regex.Pattern;
-import jdk.jfr.consumer.RecordedEvent;
-import jdk.jfr.consumer.RecordingFile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import io.rdmasock.testapps.harness.Wire;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import jdk.jfr.consumer.RecordedEvent;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 
 /** RDMA that breaks under a checked stream. {@code -Dcuts=N} cuts it more often. */

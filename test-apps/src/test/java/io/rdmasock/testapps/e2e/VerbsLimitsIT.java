@@ -92,7 +92,9 @@ class VerbsLimitsIT extends OnDevice {
     @Test
     void withoutABufferForLargeWritesARequiredLinkCarriesThemInFrames() throws IOException {
         Jvm tight = REQUIRING.flags("-Drdmasock.max-pinned=" + (LINK_KIB << 10));
-        Child client = start(tight, tight, Exchange.class, "warmMillis=0", "bytes=20000000").succeed().client();
+        Child client = start(tight, tight, Exchange.class, "warmMillis=0", "bytes=20000000")
+                .succeed()
+                .client();
         assertThat(client.report().count("bytes.rdma.rendezvous.sent")).isZero();
         assertThat(client.report().count("bytes.rdma.eager.sent")).isGreaterThan(15_000_000);
     }

@@ -33,7 +33,7 @@ public final class FullHeap {
 
     private static final int EAGER_BYTES = 40;
     private static final int RENDEZVOUS_BYTES = 300 << 10;
-    /** More than a link's buffer and what the sender gathers at once, so that the rest is queued. */
+    /** A pipe holds this much, and not twice as much. */
     private static final int QUEUED_BYTES = 3 << 20;
 
     /** What happens while the heap is full. */
@@ -42,10 +42,10 @@ public final class FullHeap {
         PING_PONG,
         /** The first large writes, and the first queueing behind a stopped reader, in both directions. */
         LARGE_WRITES,
-        /** The reader's JVM is stopped until the writer, whose heap is full, has moved back and replayed. */
-        REPLAY_AT_WRITER,
-        /** The reader's JVM, whose heap is full, is stopped until the writer has moved back and replayed. */
-        REPLAY_AT_READER,
+        /** The reader's JVM is stopped until the writer, whose heap is full, has moved back to TCP. */
+        MOVE_BACK_AT_WRITER,
+        /** The reader's JVM, whose heap is full, is stopped until the writer has moved back to TCP. */
+        MOVE_BACK_AT_READER,
         /** A selected connection that is still on TCP becomes busy enough for an offer. */
         BECOMES_BUSY,
         /** A half-close with bytes queued, a read to the end, and a close. */
@@ -136,7 +136,7 @@ public final class FullHeap {
             socket.connect(new InetSocketAddress(address, options.count("port", 0)));
         }
         socket.prepare();
-        // Any byte would earn the preferred connection an early offer, before the heap is full.
+        // The preferred connection is to become busy only when the heap is full.
         if (!address.equals(PREFERRED_ADDRESS)) {
             exchange(socket, 1);
         }
@@ -159,8 +159,8 @@ public final class FullHeap {
     }
 
     private void perform(TestSocket socket) throws IOException {
-        if (scenario == Case.REPLAY_AT_WRITER || scenario == Case.REPLAY_AT_READER) {
-            // With a rendezvous buffer, the replay has unacknowledged bytes from the link as well as queued ones.
+        if (scenario == Case.MOVE_BACK_AT_WRITER || scenario == Case.MOVE_BACK_AT_READER) {
+            // The pipe then holds a block already.
             exchange(socket, RENDEZVOUS_BYTES);
         }
         meet();
@@ -171,8 +171,8 @@ public final class FullHeap {
         switch (scenario) {
             case PING_PONG -> pingPong(socket);
             case LARGE_WRITES -> writeLarge(socket);
-            case REPLAY_AT_WRITER -> replay(socket, fills);
-            case REPLAY_AT_READER -> replay(socket, !fills);
+            case MOVE_BACK_AT_WRITER -> moveBack(socket, fills);
+            case MOVE_BACK_AT_READER -> moveBack(socket, !fills);
             case BECOMES_BUSY -> becomeBusy(socket);
             case SHUTDOWN -> shutDown(socket);
             case CLOSE -> closeWithBytesQueued(socket);
@@ -214,22 +214,22 @@ public final class FullHeap {
         }
     }
 
-    private void replay(TestSocket socket, boolean writes) throws IOException {
+    private void moveBack(TestSocket socket, boolean writes) throws IOException {
         if (!rehearsing && writes) {
             pauseWanted.raise();
         }
         paused.await(rehearsing ? 0 : 1);
         if (writes) {
-            write(socket, QUEUED_BYTES);
+            write(socket, 2 * QUEUED_BYTES);
         } else {
-            read(socket, QUEUED_BYTES);
+            read(socket, 2 * QUEUED_BYTES);
         }
         exchange(socket, EAGER_BYTES);
     }
 
     private void becomeBusy(TestSocket socket) throws IOException {
         for (int i = 0; i < 20; i++) {
-            // Enough calls in all to be worth a link to an endpoint that has no history.
+
             for (int j = 0; j < 64; j++) {
                 exchange(socket, EAGER_BYTES);
             }

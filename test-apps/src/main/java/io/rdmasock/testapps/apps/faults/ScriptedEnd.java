@@ -15,11 +15,11 @@ final class ScriptedEnd {
     private static final int EAGER_BYTES = 40;
     /** Enough to ask for a rendezvous buffer. */
     private static final int RENDEZVOUS_BYTES = 48 << 10;
-    /** More than a link's buffer and what the sender gathers at once, so that the rest is queued. */
+    /** More than an RDMA link's buffer, so that the receiver queues some. */
     private static final int QUEUED_BYTES = 2560 << 10;
 
-    /** Enough for the connection to repay a link, so that the next one is offered a link early too. */
-    private static final int REPAYING_EXCHANGES = 800;
+    /** Enough for a connection that is not required to move to do so. */
+    private static final int BUSY_EXCHANGES = 800;
 
     private static final int MAX_LOGGED = 4;
 
@@ -153,10 +153,10 @@ final class ScriptedEnd {
         begin("reading what was queued");
         context.stopReading();
         read(socket, QUEUED_BYTES);
-        begin("exchanges that repay a link");
-        for (int i = 0; context.isLinkOptional() && i < REPAYING_EXCHANGES; i++) {
-            write(socket, repayingBytes(i));
-            read(socket, repayingBytes(i));
+        begin("later exchanges");
+        for (int i = 0; i < laterExchanges(); i++) {
+            write(socket, laterBytes(i));
+            read(socket, laterBytes(i));
         }
         begin("writing to a stopped reader");
         write(socket, QUEUED_BYTES);
@@ -178,10 +178,10 @@ final class ScriptedEnd {
         begin("writing to a stopped reader");
         write(socket, QUEUED_BYTES);
         context.resumeOther();
-        begin("exchanges that repay a link");
-        for (int i = 0; context.isLinkOptional() && i < REPAYING_EXCHANGES; i++) {
-            read(socket, repayingBytes(i));
-            write(socket, repayingBytes(i));
+        begin("later exchanges");
+        for (int i = 0; i < laterExchanges(); i++) {
+            read(socket, laterBytes(i));
+            write(socket, laterBytes(i));
         }
         begin("reading the replay of a half-close");
         context.stopReading();
@@ -191,12 +191,17 @@ final class ScriptedEnd {
         write(socket, Content.MAX_PIECE);
     }
 
+    /** The first exchanges may be over before the stream has moved. */
+    private int laterExchanges() {
+        return context.isLinkOptional() ? BUSY_EXCHANGES : 2;
+    }
+
     private static int[] exchanges() {
         return new int[] {EAGER_BYTES, EAGER_BYTES, RENDEZVOUS_BYTES, RENDEZVOUS_BYTES};
     }
 
-    private static int repayingBytes(int exchange) {
-        return exchange % 100 == 0 ? RENDEZVOUS_BYTES : EAGER_BYTES;
+    private static int laterBytes(int exchange) {
+        return exchange % 100 == 99 ? RENDEZVOUS_BYTES : EAGER_BYTES;
     }
 
     private void begin(String name) {
