@@ -7,9 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.bindings.libc.EventFd;
+import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.LibcConstants;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.core.common.ChildJvm;
-import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
@@ -19,7 +20,6 @@ import io.rdmasock.core.link.ByteQueue;
 import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.link.LinkWaits;
 import io.rdmasock.core.link.Sleeper;
-import io.rdmasock.core.wire.FrameType;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -92,15 +92,10 @@ class ShmLinkTest {
         CountDownLatch news = new CountDownLatch(1);
         end.stream.onNews(news::countDown);
 
-        ShmPair.onReactor(() -> {
-            end.peer.driver.stopWatching();
-            ((ShmChannel) end.peer.stream.link.channel).socket.close();
-            end.peer.stream.link.fail(FallbackCause.of(Reason.CLOSED));
-            return null;
-        });
+        LibC.C.shutdown(((ShmChannel) end.peer.stream.link.channel).socket.fd(), LibcConstants.SHUT_WR);
 
         Await.until("the owner hears", () -> news.getCount() == 0 && end.stream.failure() != null);
-        end.peer.stream.sendControl(FrameType.BYE, 0);
+
         end.closeBothEnds();
     }
 
