@@ -114,7 +114,7 @@ public abstract class LinkDriver implements LinkWaits {
         onClosed = closed;
         stallNanos = config.stallNanos();
         // The listener waits longer, so that it does not close a link that the connector is about to use.
-        idleNanos = link().terms.isConnector() ? config.idleNanos() : 2 * config.idleNanos();
+        idleNanos = Math.max(REVIEW_NANOS, config.idleNanos()) * (link().terms.isConnector() ? 1 : 2);
         reactor.schedule(reviewTimer, 0);
         startWatching();
     }

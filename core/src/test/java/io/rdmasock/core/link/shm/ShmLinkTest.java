@@ -99,9 +99,10 @@ class ShmLinkTest {
         end.closeBothEnds();
     }
 
+    /** Even with an idle time-out of zero, the link waits for its first join. */
     @Test
     void aPeerThatWithholdsItsCloseDoesNotKeepTheLinkOpen() throws Exception {
-        ShmEnd end = ShmEnd.open(MILLISECONDS.toNanos(100));
+        ShmEnd end = ShmEnd.open(0);
 
         end.stream.close();
 
