@@ -7,6 +7,7 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.config.Settings;
