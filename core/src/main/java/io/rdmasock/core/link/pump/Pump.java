@@ -60,6 +60,10 @@ public final class Pump extends Link {
     private final StreamQueue joining;
 
     private boolean isInStep;
+
+    /** Stays set if an error may have lost a frame, so that no later one is taken. */
+    private boolean isReceiving;
+
     private boolean isArmed;
     private boolean isSuspected;
     private boolean wasInDoubt;
@@ -92,7 +96,7 @@ public final class Pump extends Link {
 
     void beginStep() {
         if (isInStep || hasLostWakeUp) {
-            breakOff(INTERRUPTED);
+            stop(INTERRUPTED);
         }
         isInStep = true;
     }
@@ -107,7 +111,7 @@ public final class Pump extends Link {
 
     /** Fails the link. The peer may count on each frame that its device has completed, so those are taken first. */
     void stop(FallbackCause why) {
-        if (failure() == null && !isInStep && openStreams() > 0) {
+        if (failure() == null && !isReceiving && openStreams() > 0) {
             isInStep = true;
             frames.stop();
             frames.queue.stop();
@@ -160,7 +164,10 @@ public final class Pump extends Link {
 
     private boolean receive() {
         try {
-            return receiver.receive();
+            isReceiving = true;
+            boolean hasReceived = receiver.receive();
+            isReceiving = false;
+            return hasReceived;
         } catch (ProtocolViolation violation) {
             breakOff(FallbackCause.of(Reason.PROTOCOL_ERROR, violation));
             return false;
