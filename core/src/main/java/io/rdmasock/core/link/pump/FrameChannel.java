@@ -171,9 +171,14 @@ final class FrameChannel {
     /** Sends a frame whose arrival the device or the peer confirms, unless one is under way. */
     void probe() {
         if (!awaitsCompletion() && maySendControl()) {
-            unsignalledBytes = UNSIGNALLED_BYTES;
-            sendControl(FrameType.ACK_WHEN_READ);
+            askForConfirmation();
         }
+    }
+
+    /** Has the device say when all earlier frames are complete, and the peer when it has freed them. */
+    void askForConfirmation() {
+        unsignalledBytes = UNSIGNALLED_BYTES;
+        sendControl(FrameType.ACK_WHEN_READ);
     }
 
     void requestAck() {

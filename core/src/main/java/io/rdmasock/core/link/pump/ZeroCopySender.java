@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.link.DirectSource;
 import io.rdmasock.core.link.ZeroCopyWriter;
-import io.rdmasock.core.wire.FrameType;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +70,7 @@ final class ZeroCopySender {
         if (!stream.holdsWriteBack) {
             stream.holdsWriteBack = true;
             acknowledgedAtRestart = -1;
-            frames.sendControl(FrameType.ACK_WHEN_READ);
+            frames.askForConfirmation();
         }
         if (stream.acknowledged != acknowledgedAtRestart) {
             acknowledgedAtRestart = stream.acknowledged;
