@@ -175,23 +175,36 @@ final class PumpSender {
     /** Uses the room that the peer's frames have made. */
     void flush() {
         sendControls();
+        PumpStream served = null;
         for (int turns = withBytes.size(); turns > 0 && frames.maySendPayload(); turns--) {
             PumpStream stream = pump.streamOf(withBytes.removeFirst());
             if (stream != null && stream.mayWrite && !stream.pending.isEmpty()) {
-                sendPending(stream);
+                // One that has taken the last room queues behind those that then find none.
+                PumpStream toQueue = stream;
+                if (sendPending(stream)) {
+                    toQueue = served;
+                    served = stream;
+                }
+                if (toQueue != null) {
+                    bytesAreDue(toQueue);
+                }
             }
+        }
+        if (served != null) {
+            bytesAreDue(served);
         }
         frames.flush();
     }
 
-    private void sendPending(PumpStream stream) {
+    /** Returns whether any bytes went. */
+    private boolean sendPending(PumpStream stream) {
         stream.beginChange();
-        send(stream, stream.pending, stream.pending.remaining(), stream.isPendingLarge);
+        long sent = send(stream, stream.pending, stream.pending.remaining(), stream.isPendingLarge);
         stream.endChange();
-        bytesAreDue(stream);
         if (hasRoom(stream)) {
             pump.wake(stream, POLLOUT);
         }
+        return sent > 0;
     }
 
     private void sendControls() {
