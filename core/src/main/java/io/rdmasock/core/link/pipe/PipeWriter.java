@@ -74,7 +74,8 @@ final class PipeWriter {
         if (window - (written - consumed) >= leastBytes && at < end) {
             return true;
         }
-        return window - (written - consumed()) >= leastBytes
+        catchUpWithReader();
+        return window - (written - consumed) >= leastBytes
                 && (at < end || consumed == written || isOldestRead() || link.pool.mayGrow(blocks));
     }
 
@@ -124,13 +125,18 @@ final class PipeWriter {
         return blocks > 1 && consumed > oldestEndsAt;
     }
 
-    private void addBlock() {
+    /** While memory is scarce, a pipe keeps no block that has been read. */
+    private void catchUpWithReader() {
         consumed();
-        BlockPool pool = link.pool;
-        boolean isPlentiful = pool.isPlentiful();
+        boolean isPlentiful = link.pool.isPlentiful();
         while (!isPlentiful && isOldestRead()) {
             keepNewest(blocks - 1);
         }
+    }
+
+    private void addBlock() {
+        catchUpWithReader();
+        BlockPool pool = link.pool;
         int block = blocks >= RING_BLOCKS && isOldestRead() ? HOME : pool.take(blocks);
         if (block == HOME && isOldestRead()) {
             block = dropOldest();
