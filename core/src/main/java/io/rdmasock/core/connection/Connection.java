@@ -258,7 +258,8 @@ public final class Connection implements Waitable {
         }
         LinkStream link = quick != null ? quick : attachment.link();
         // Bytes that have come since the look above are found by the next poll.
-        if (missing != 0 && link != null && link.mayHaveNews(quick != null ? 0 : missing)) {
+        boolean expectsTcp = (flags & StreamFlags.EXPECTS_TCP) != 0;
+        if (missing != 0 && link != null && (expectsTcp || link.mayHaveNews(quick != null ? 0 : missing))) {
             update(POLL_LINK, this, Step.None.NONE, 0);
         }
         return readiness.flags() & events;

@@ -39,6 +39,9 @@ public abstract class LinkStream {
     /** The longest write for {@link #tryWrite}, or 0 to have every write take the slow path. Also read as a hint. */
     public int quickWriteBytes;
 
+    /** If false, the peer's reactor may leave a control frame to the application's threads for a millisecond. */
+    public boolean areControlsUrgent = true;
+
     /** Written under the link's monitor. */
     volatile boolean isClosed;
 

@@ -94,6 +94,8 @@ public final class LinkProtocol {
     void start() {
         move.start(tcp.bytesWritten);
         check.start();
+        // A busy connection's own calls carry its move along. A required one's may be waiting for it.
+        link.areControlsUrgent = parameters.required();
     }
 
     /** Why the link can't go on, if it can't. */

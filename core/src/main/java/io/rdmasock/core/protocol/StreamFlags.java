@@ -33,6 +33,9 @@ public final class StreamFlags {
     /** The stream has a link, whether or not a direction has moved onto it. */
     public static final int LINKED = 1 << 16;
 
+    /** The agent expects bytes on TCP at any moment, so a thread that polls the link should poll for those too. */
+    public static final int EXPECTS_TCP = 1 << 14;
+
     /** Calls may take the {@link FastPath}. */
     public static final int FAST_PATH = 1 << 15;
 

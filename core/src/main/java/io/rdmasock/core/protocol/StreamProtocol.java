@@ -618,7 +618,7 @@ public final class StreamProtocol {
             flags |= StreamFlags.NEEDS_TCP_WRITE;
         }
         if (linkProtocol != null) {
-            flags |= StreamFlags.LINKED;
+            flags |= StreamFlags.LINKED | (inbound.expectsTcp() ? StreamFlags.EXPECTS_TCP : 0);
             if (linkProtocol.allowsFastPath()
                     && outbound.allowsFastPath()
                     && inbound.allowsFastPath()

@@ -96,8 +96,8 @@ public final class PipeLink extends Link {
         }
     }
 
-    void ring(int bell, int stream) {
-        int token = ReadyMap.mark(memory, layout.readyMap(!terms.isConnector(), bell), stream);
+    void ring(int bell, int stream, boolean isUrgent) {
+        int token = ReadyMap.mark(memory, layout.readyMap(!terms.isConnector(), bell), stream, isUrgent);
         if (token != 0) {
             kernel.ring(bell, token);
         }

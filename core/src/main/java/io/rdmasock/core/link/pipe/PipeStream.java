@@ -169,7 +169,7 @@ final class PipeStream extends LinkStream {
         }
         int bell = (wish & BELL_BITS) - 1;
         if (bell >= 0 && bell < ReadyMap.BELLS) {
-            pipes.ring(bell, number);
+            pipes.ring(bell, number, true);
         }
     }
 
@@ -347,7 +347,7 @@ final class PipeStream extends LinkStream {
         controlsSent = (controlsSent + 1) & ~PipeLayout.CLOSED;
         SharedWords.store(memory, slot + PipeLayout.CONTROLS_SENT, controlsSent);
         hasSaidBye |= type == FrameType.BYE;
-        pipes.ring(REACTOR, number);
+        pipes.ring(REACTOR, number, areControlsUrgent || type == FrameType.PING || type == FrameType.PONG);
     }
 
     @Override
@@ -404,7 +404,7 @@ final class PipeStream extends LinkStream {
     void markClosed() {
         SharedWords.store(memory, slot + PipeLayout.CONTROLS_SENT, controlsSent | PipeLayout.CLOSED);
         if (!hasSaidBye) {
-            pipes.ring(REACTOR, number);
+            pipes.ring(REACTOR, number, true);
         }
     }
 

@@ -17,6 +17,9 @@ import java.nio.ByteBuffer;
 public final class ReadyMap {
     public static final int BELLS = 128;
 
+    /** The token of a waiter that is about to look anyway, and wants its bell only for what is urgent. */
+    public static final int DOZING = -2;
+
     static final int BYTES = 256;
 
     private static final int SUMMARY = 0;
@@ -41,13 +44,14 @@ public final class ReadyMap {
     }
 
     /** For the peer. Returns what the waiter gave to {@link #beginSleep} if its bell has to be rung, or else 0. */
-    static int mark(ByteBuffer memory, int start, int stream) {
+    static int mark(ByteBuffer memory, int start, int stream, boolean isUrgent) {
         int word = stream / Integer.SIZE;
         SharedWords.setBits(memory, start + WORDS + word * Integer.BYTES, 1 << stream);
         if ((SharedWords.load(memory, start + SUMMARY) & 1 << word) == 0) {
             SharedWords.setBits(memory, start + SUMMARY, 1 << word);
         }
-        return SharedWords.load(memory, start + ASLEEP) == 0 ? 0 : SharedWords.take(memory, start + ASLEEP);
+        int token = SharedWords.load(memory, start + ASLEEP);
+        return token == 0 || (token == DOZING && !isUrgent) ? 0 : SharedWords.take(memory, start + ASLEEP);
     }
 
     /** Safe for any thread, also after the link was closed. */

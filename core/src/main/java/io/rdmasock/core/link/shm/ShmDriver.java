@@ -9,6 +9,7 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.NonTemporalCopy;
 import io.rdmasock.bindings.libc.SignalReader;
 import io.rdmasock.bindings.libc.UnixConnection;
+import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
@@ -22,8 +23,10 @@ import io.rdmasock.core.link.pipe.PipeLayout;
 import io.rdmasock.core.link.pipe.PipeLink;
 import io.rdmasock.core.link.pipe.ReadyMap;
 import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.Timer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 public final class ShmDriver extends LinkDriver implements PipeLink.Kernel {
     /** For a bell that is rung through the socket. */
     private static final int NO_EVENTFD = -1;
+
+    private static final long DOZE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final ShmChannel channel;
     private final ByteBuffer memory;
@@ -45,6 +50,8 @@ public final class ShmDriver extends LinkDriver implements PipeLink.Kernel {
     // Owned by the reactor.
     private final ReadyMap reactorsMap;
     private final SignalReader signals;
+    private final Timer dozeTimer = new Timer(this::endDoze);
+    private boolean isDozing;
 
     // By bell. Changed under the monitor.
     private final @Nullable SetWatch[] sets = new SetWatch[ReadyMap.BELLS];
@@ -83,6 +90,7 @@ public final class ShmDriver extends LinkDriver implements PipeLink.Kernel {
     @Override
     protected void stopWatching() {
         reactor.unwatch(channel.socket.fd());
+        reactor.cancel(dozeTimer);
     }
 
     private void onReadable() {
@@ -105,9 +113,20 @@ public final class ShmDriver extends LinkDriver implements PipeLink.Kernel {
         serve();
     }
 
+    /** Control frames come in bursts, and the application's threads take most. So the reactor looks again by itself. */
     private void pollReactorsMap() {
-        reactorsMap.beginSleep(NO_EVENTFD);
+        if (!isDozing && reactorsMap.hasMarks()) {
+            reactor.schedule(dozeTimer, Clock.now() + DOZE_NANOS);
+            isDozing = true;
+        }
+        reactorsMap.beginSleep(isDozing ? ReadyMap.DOZING : NO_EVENTFD);
         reactorsMap.poll();
+    }
+
+    private void endDoze() {
+        isDozing = false;
+        pollReactorsMap();
+        serve();
     }
 
     private void signalSet(int bell) {

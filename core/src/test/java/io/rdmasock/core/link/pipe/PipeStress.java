@@ -125,7 +125,7 @@ public final class PipeStress {
         }
 
         private int mark(int number) {
-            return ReadyMap.mark(stream.fake.pipes.memory, start, number);
+            return ReadyMap.mark(stream.fake.pipes.memory, start, number, true);
         }
 
         @Actor
