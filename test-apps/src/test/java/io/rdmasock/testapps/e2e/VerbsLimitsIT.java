@@ -2,6 +2,7 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.apps.Exchange;
 import io.rdmasock.testapps.apps.Many;
 import io.rdmasock.testapps.apps.Reconnect;
 import io.rdmasock.testapps.apps.WriteThenExit;
