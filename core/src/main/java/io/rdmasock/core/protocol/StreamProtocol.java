@@ -387,7 +387,7 @@ public final class StreamProtocol {
     private boolean mayPeerHaveBacklog(FallbackCause why) {
         return why.reason() != Reason.DESCRIPTOR_PASSED
                 && why.reason() != Reason.SPLICE
-                && (inbound.hasReadPastReplay() || tcp.socket.unreadBytes() > Resume.BYTES);
+                && (inbound.isInReplay() || inbound.hasReadPastReplay() || tcp.socket.unreadBytes() > Resume.BYTES);
     }
 
     private void finishLeavingIfDue(LinkProtocol current) {
