@@ -3,16 +3,28 @@ package io.rdmasock.core.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a stream holds for a reader that has stopped. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class BackpressureTest {
-    private final Simulation world = new Simulation(1, LinkLayout.SHM);
-    private final SimulatedPeer writer = world.client;
-    private final SimulatedPeer reader = world.server;
+    private final Simulation world;
+    private final SimulatedPeer writer;
+    private final SimulatedPeer reader;
+
+    BackpressureTest(LinkKind kind) {
+        world = Simulation.fullSize(kind);
+        writer = world.client;
+        reader = world.server;
+    }
 
     /** Writes whatever is taken in this time, and returns the most that the queues held. */
     private long writeFor(long millis) {
@@ -65,18 +77,20 @@ class BackpressureTest {
         assertThat(reader.read).isEqualTo(writer.written);
     }
 
+    /** The peer counts what its device has delivered as safe, so a pump has to keep that whatever the bound is. */
     @Test
-    void overTheBoundTheReaderLeavesUnreadBytesToTheReplay() {
+    void overTheBoundTheReaderQueuesNoMoreThanItsLinkHeld() {
         world.environment.maxQueuedBytes = 10_000;
         world.moved();
         getBuffer();
-        assertThat(writeFor(200)).isLessThanOrEqualTo(10_000L);
-        long written = writer.written;
-        world.pass(1000);
-        assertThat(reader.linkEnds).extracting(FallbackCause::reason).containsExactly(Reason.MAX_QUEUED);
-        assertThat(reader.stream.available()).isLessThanOrEqualTo(10_000);
+        boolean isShm = world.peers.kind == LinkKind.SHM;
+        long pastTheBound = isShm ? 0 : LinkLayout.RDMA.rendezvousBytes() + LinkLayout.RDMA.slotAreaBytes();
+        assertThat(writeFor(2000)).isLessThanOrEqualTo(10_000 + pastTheBound);
         readAll();
-        assertThat(reader.read).isEqualTo(written).isGreaterThan(2 << 20);
+        assertThat(reader.linkEnds)
+                .extracting(FallbackCause::reason)
+                .containsExactly(isShm ? Reason.SLOW_READER : Reason.MAX_QUEUED);
+        assertThat(reader.read).isEqualTo(writer.written).isGreaterThan(256 << 10);
         assertThat(world.environment.queuedBytes).isZero();
     }
 
@@ -85,13 +99,15 @@ class BackpressureTest {
         world.environment.maxQueuedBytes = 10_000;
         world.moved();
         getBuffer();
-        writeFor(200);
+        for (int i = 0; i < 1000 && writer.hasLink() && writer.write(4096); i++) {
+            world.quiesce();
+        }
         writer.stream.exit();
         world.pass(500);
         assertThat(writer.stream.tcpSendQueueBytes()).isZero();
-        writer.kill();
+        world.kill(writer);
         readAll();
-        assertThat(reader.read).isEqualTo(writer.written).isGreaterThan(2 << 20);
+        assertThat(reader.read).isEqualTo(writer.written).isGreaterThan(256 << 10);
         assertThat(reader.readFailed).isFalse();
     }
 
@@ -107,18 +123,24 @@ class BackpressureTest {
         assertThat(reader.stream.available()).isEqualTo(8 * 4096);
     }
 
+    /** On shm there is nothing to replay. */
     @Test
-    void aReplayThatWasLeftOnTcpAndIsCutShortEndsInAReset() {
-        world.environment.maxQueuedBytes = 10_000;
-        world.moved();
-        writeFor(1400);
-        writer.kill();
-        for (int i = 0; i < 1000 && !reader.sawEnd && !reader.readFailed; i++) {
-            world.quiesce();
-            reader.read(4096);
+    void aReplayThatIsCutShortEndsInAReset() {
+        Simulation narrow = new Simulation(1, SimulatedPeers.fullSize(world.peers.kind), 4096).moved();
+        narrow.environment.maxQueuedBytes = 10_000;
+        narrow.pause(narrow.server, true);
+        while (narrow.client.write(2000)) {}
+        narrow.pass(1500);
+        narrow.kill(narrow.client);
+        narrow.pause(narrow.server, false);
+        for (int i = 0; i < 2000 && !narrow.server.sawEnd && !narrow.server.readFailed; i++) {
+            narrow.quiesce();
+            narrow.server.read(4096);
         }
-        assertThat(reader.read).isLessThan(writer.written);
-        assertThat(reader.readFailed).isTrue();
+        boolean isWhole = world.peers.kind == LinkKind.SHM;
+        assertThat(narrow.server.read == narrow.client.written).isEqualTo(isWhole);
+        assertThat(narrow.server.sawEnd).isEqualTo(isWhole);
+        assertThat(narrow.server.readFailed).isEqualTo(!isWhole);
     }
 
     @Test

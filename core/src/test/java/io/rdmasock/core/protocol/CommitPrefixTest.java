@@ -2,31 +2,44 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.simulation.Cursor;
 import io.rdmasock.core.wire.Commit;
+import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Nonce;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Bytes that look like the start of a COMMIT, at an offset for which the receiver has sent ARMED. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class CommitPrefixTest {
-    private final Simulation world = Simulation.withRoomyTcp();
-    private final SimulatedLink link = SimulatedLink.pair();
+    private final Simulation world;
+
     private final ByteBuffer commit = ByteBuffer.allocate(Commit.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final ByteBuffer read = ByteBuffer.allocate(2 * Commit.BYTES);
 
-    private void arm() throws ProtocolViolation {
-        FrameChannel sender = new FrameChannel(link);
+    CommitPrefixTest(LinkKind kind) {
+        world = Simulation.withRoomyTcp(kind);
+    }
+
+    private void arm() {
         world.client.tcp.splitsCommitsAnywhere = true;
-        world.links.add(link);
-        world.server.attach(link.peer, new LinkParameters(false, true, false));
+        LinkStream sender = world.attachToStranger(world.server, false);
         sender.sendControl(FrameType.MARK, 1, 0, 0);
         world.quiesce();
-        while (sender.receive(0) != FrameType.ARMED) {}
-        Commit.write(commit, sender.control(FrameType.ARMED).nonce(), new Nonce());
+        ControlFrame heard = new ControlFrame();
+        while (heard.type() != FrameType.ARMED) {
+            assertThat(sender.takeControl(heard)).isTrue();
+        }
+        Commit.write(commit, heard.nonce(), new Nonce());
     }
 
     private void send(int from, int to) {
@@ -37,12 +50,12 @@ class CommitPrefixTest {
     /** As an application that waits in a selector. */
     private long readIfReady() {
         boolean isReady = (world.server.stream.flags() & StreamFlags.READABLE) != 0;
-        return isReady ? world.server.stream.read(new SimulatedPeer.Cursor(read)) : StreamProtocol.WOULD_BLOCK;
+        return isReady ? world.server.stream.read(new Cursor(read)) : StreamProtocol.WOULD_BLOCK;
     }
 
     @ParameterizedTest
     @CsvSource({"1,0", "1,3", "2,3", "7,3"})
-    void payloadIsHeldForLessThanASecond(int length, int howTheLinkBreaks) throws ProtocolViolation {
+    void payloadIsHeldForLessThanASecond(int length, int howTheLinkBreaks) {
         arm();
         world.breakLink(howTheLinkBreaks);
         send(0, length);
@@ -58,7 +71,7 @@ class CommitPrefixTest {
 
     @ParameterizedTest
     @CsvSource({"1,700", "8,2500", "31,2500"})
-    void aCommitThatArrivesInPartsStillMoves(int firstBytes, int pauseMillis) throws ProtocolViolation {
+    void aCommitThatArrivesInPartsStillMoves(int firstBytes, int pauseMillis) {
         arm();
         send(0, firstBytes);
         world.pass(pauseMillis);
@@ -70,7 +83,7 @@ class CommitPrefixTest {
     /** The kernel reports a reset once, so after a failed write a read finds only the end. */
     @ParameterizedTest
     @CsvSource({"1,false", "7,false", "7,true", "12,false", "12,true"})
-    void aCommitThatAResetCutsShortIsNotDelivered(int length, boolean shutsDown) throws ProtocolViolation {
+    void aCommitThatAResetCutsShortIsNotDelivered(int length, boolean shutsDown) {
         arm();
         send(0, length);
         world.client.tcp.reset();
@@ -85,7 +98,7 @@ class CommitPrefixTest {
 
     @ParameterizedTest
     @CsvSource({"7,7", "8," + StreamProtocol.FAILED})
-    void aFinDeliversOnlyWhatMayBePayload(int length, long result) throws ProtocolViolation {
+    void aFinDeliversOnlyWhatMayBePayload(int length, long result) {
         arm();
         world.server.shutdownOutput();
         send(0, length);
@@ -95,7 +108,7 @@ class CommitPrefixTest {
     }
 
     @Test
-    void aCommitWhoseStartWasDeliveredResetsTheConnection() throws ProtocolViolation {
+    void aCommitWhoseStartWasDeliveredResetsTheConnection() {
         arm();
         send(0, 1);
         world.pass(950);

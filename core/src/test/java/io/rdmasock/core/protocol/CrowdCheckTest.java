@@ -2,31 +2,41 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.pipe.PipeLayout;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import io.rdmasock.core.protocol.Simulation.Stamps;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Many streams on one shared link, which all need cuts to be identified. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class CrowdCheckTest {
     private static final int CONNECTIONS = 3 * CountSender.MAX_CUTS_UNDER_WAY;
     private static final int MESSAGE_BYTES = 64;
 
-    private final SimulatedPeers peers = new SimulatedPeers(1);
+    private final SimulatedPeers peers;
     private final List<Simulation> crowd = new ArrayList<>();
+
+    CrowdCheckTest(LinkKind kind) {
+        peers = new SimulatedPeers(1, kind);
+        peers.pipeLayout = new PipeLayout(CONNECTIONS, 48, 200, 128);
+    }
 
     @BeforeEach
     void join() {
-        for (long seed = 0; crowd.size() < CONNECTIONS; seed++) {
-            Simulation world = new Simulation(seed, peers);
-            if (world.client.tcp.bufferBytes > 1000) {
-                world.useStamps(Stamps.NONE);
-                world.offer();
-                world.quiesce();
-                crowd.add(world);
-            }
+        for (long seed = 0; seed < CONNECTIONS; seed++) {
+            Simulation world = new Simulation(seed, peers, 4096);
+            world.useStamps(Stamps.NONE);
+            world.offer();
+            world.quiesce();
+            crowd.add(world);
         }
     }
 
@@ -85,6 +95,6 @@ class CrowdCheckTest {
         List<Simulation> cut = writeAtOnce();
         cut.get(0).client.stream.abort();
         cut.get(1).client.stream.stayOnTcp(Reason.SWITCHED_OFF);
-        assertThat(peers.current().connector.multiplexer.cutsUnderWay).hasValue(cut.size() - 2);
+        assertThat(peers.newest().link().cutsUnderWay).hasValue(cut.size() - 2);
     }
 }

@@ -3,17 +3,28 @@ package io.rdmasock.core.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.LinkStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Orders of events at the end of a moved stream that seeds do not reach. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class EndingsTest {
-    private final Simulation world = new Simulation(1).moved();
-    private final StreamProtocol client = world.client.stream;
+    private final Simulation world;
+    private final StreamProtocol client;
+
+    EndingsTest(LinkKind kind) {
+        world = new Simulation(1, kind).moved();
+        client = world.client.stream;
+    }
 
     private void exitClient() {
         client.exit();
@@ -42,9 +53,10 @@ class EndingsTest {
     @Test
     void theFastPathStaysShutUntilAControlFrameHasBeenActedOn() {
         world.server.stream.leave(FallbackCause.of(Reason.IDLE));
-        world.links.get(0).peer.deliver();
-        Source bytes = new SimulatedPeer.Cursor(ByteBuffer.allocate(1));
-        FastPath fastPath = client.fastPath();
-        assertThat(List.of(fastPath.write(bytes), fastPath.write(bytes))).containsOnly((long) FastPath.SLOW_PATH);
+        world.peers.newest().peer.deliver();
+        LinkStream link = world.client.link;
+        assertThat(List.of(link.tryWrite(new byte[1], 0, 1), link.tryWrite(new byte[1], 0, 1)))
+                .containsOnly(false);
+        assertThat(FastPath.read(link, ByteBuffer.allocate(1))).isEqualTo(FastPath.SLOW_PATH);
     }
 }

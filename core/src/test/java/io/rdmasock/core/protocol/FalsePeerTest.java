@@ -1,9 +1,12 @@
 package io.rdmasock.core.protocol;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.protocol.Simulation.Stamps;
 import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameType;
@@ -12,28 +15,35 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongUnaryOperator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A link's other end that holds no end of the stream, and says whatever would get it through the check. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class FalsePeerTest {
     private static final int MESSAGE_BYTES = 100;
 
-    private final Simulation world = Simulation.withRoomyTcp();
-    private final SimulatedLink link = SimulatedLink.pair();
-    private final FrameChannel liar = new FrameChannel(link);
+    private final Simulation world;
+
     private final List<Long> digestsHeard = new ArrayList<>();
 
-    private SimulatedPeer victim = world.client;
+    private SimulatedPeer victim;
+    private LinkStream liar;
 
     /** Makes the count from the offset that COUNT names. Null for a liar that never answers. */
     private LongUnaryOperator counts = least -> least;
 
+    FalsePeerTest(LinkKind kind) {
+        world = Simulation.withRoomyTcp(kind);
+        victim = world.client;
+    }
+
     private void claim(boolean isRequired) {
-        world.links.add(link);
-        victim.attach(link.peer, new LinkParameters(victim.equals(world.client), true, isRequired));
+        liar = world.attachToStranger(victim, isRequired);
     }
 
     private void claimAsListener(long stamp, boolean isRequired) {
@@ -43,12 +53,10 @@ class FalsePeerTest {
     }
 
     /** Agrees with everything, and claims that cuts of its own have been named. */
-    private void answer() throws ProtocolViolation {
+    private void answer() {
         world.quiesce();
-        for (FrameType type = liar.receive(0); type != null; type = liar.receive(0)) {
-            ControlFrame heard = type == FrameType.ACK ? null : liar.control(type);
-            liar.freeOldest();
-            liar.requestAck();
+        for (ControlFrame heard = new ControlFrame(); liar.takeControl(heard); ) {
+            FrameType type = heard.type();
             if (type == FrameType.COUNT && counts != null) {
                 liar.sendControl(FrameType.COUNTED, counts.applyAsLong(heard.first()), Tail.CAPACITY, 0);
             } else if (type == FrameType.COUNTED) {
@@ -60,17 +68,17 @@ class FalsePeerTest {
                 liar.sendControl(FrameType.ARMED, heard.first(), 1, 2);
             }
         }
-        liar.flush();
+
         world.quiesce();
     }
 
     /** Returns how many milliseconds the messages took to arrive, with one every millisecond at best. */
-    private int talk(int messages) throws ProtocolViolation {
+    private int talk(int messages) {
         int millis = 0;
         for (long end = victim.written; messages-- > 0; ) {
             end += MESSAGE_BYTES;
             for (; victim.peer.read < end; millis++) {
-                Simulation.forbid(millis == 100_000, "a message never arrives");
+                forbid(millis == 100_000, "a message never arrives");
                 if (victim.written < end) {
                     victim.write((int) (end - victim.written));
                 }
@@ -91,7 +99,7 @@ class FalsePeerTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aListenerThatGuessesTheSynIsSentAway(boolean isRequired) throws ProtocolViolation {
+    void aListenerThatGuessesTheSynIsSentAway(boolean isRequired) {
         claimAsListener(1L << 30, isRequired);
         talk(20);
         assertEndedForGood();
@@ -99,7 +107,7 @@ class FalsePeerTest {
 
     @ParameterizedTest
     @EnumSource(Stamps.class)
-    void aListenerThatClaimsToHaveNoSynFailsAtTheCuts(Stamps stamps) throws ProtocolViolation {
+    void aListenerThatClaimsToHaveNoSynFailsAtTheCuts(Stamps stamps) {
         world.useStamps(stamps);
         claimAsListener(Tcp.NO_STAMP, true);
         talk(20);
@@ -108,7 +116,7 @@ class FalsePeerTest {
     }
 
     @Test
-    void aListenersWordOnItsOwnCutsShowsNothing() throws ProtocolViolation {
+    void aListenersWordOnItsOwnCutsShowsNothing() {
         claimAsListener(Tcp.NO_STAMP, true);
         for (int round = 0; round < 20; round++) {
             answer();
@@ -118,7 +126,7 @@ class FalsePeerTest {
     }
 
     @Test
-    void aListenerThatKnowsASharedTimestampStillHasToKnowThePayload() throws ProtocolViolation {
+    void aListenerThatKnowsASharedTimestampStillHasToKnowThePayload() {
         world.useStamps(Stamps.SHARED_OFFSET);
         claimAsListener(world.client.tcp.synStamp, true);
         for (int round = 0; round < 20; round++) {
@@ -130,7 +138,7 @@ class FalsePeerTest {
 
     /** Any user of the server's host can see the counts of its sockets. */
     @Test
-    void aListenerThatSpiesOnTheCountsFailsAtTheDigestAndLearnsLittle() throws ProtocolViolation {
+    void aListenerThatSpiesOnTheCountsFailsAtTheDigestAndLearnsLittle() {
         counts = least -> world.server.stream.tcpBytesRead() + world.server.tcp.unreadBytes();
         claimAsListener(Tcp.NO_STAMP, false);
         talk(20);
@@ -139,7 +147,7 @@ class FalsePeerTest {
     }
 
     @Test
-    void aListenerThatSkipsTheCheckGetsNoCommit() throws ProtocolViolation {
+    void aListenerThatSkipsTheCheckGetsNoCommit() {
         counts = null;
         claimAsListener(Tcp.NO_STAMP, false);
         liar.sendControl(FrameType.ARMED, 1, 1, 2);
@@ -149,14 +157,14 @@ class FalsePeerTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aPeerThatNeverCountsDelaysOneMessageBriefly(boolean isListener) throws ProtocolViolation {
+    void aPeerThatNeverCountsDelaysOneMessageBriefly(boolean isListener) {
         counts = null;
         victim = isListener ? world.client : world.server;
         if (isListener) {
             claimAsListener(Tcp.NO_STAMP, false);
         } else {
             claim(false);
-            liar.sendControl(FrameType.CUT);
+            liar.sendControl(FrameType.CUT, 0);
         }
         assertThat(talk(500)).isLessThan(510);
     }
@@ -164,7 +172,7 @@ class FalsePeerTest {
     /** A new JVM is slow to answer, and meanwhile a bulk stream would send megabytes past a required link. */
     @ParameterizedTest
     @CsvSource({"false,4", "true,1000"})
-    void onlyARequiredLinkWaitsLongForTheCountOfACut(boolean isRequired, int millis) throws ProtocolViolation {
+    void onlyARequiredLinkWaitsLongForTheCountOfACut(boolean isRequired, int millis) {
         claimAsListener(Tcp.NO_STAMP, isRequired);
         answer();
         counts = null;
@@ -173,7 +181,7 @@ class FalsePeerTest {
 
     /** Five cuts of 100 bytes are enough. The peer's counts are true, but it is as slow as one with a crowd to serve. */
     @Test
-    void aSlowPeerWastesOnlyOneCut() throws ProtocolViolation {
+    void aSlowPeerWastesOnlyOneCut() {
         counts = least -> world.server.stream.tcpBytesRead() + world.server.tcp.unreadBytes();
         claimAsListener(Tcp.NO_STAMP, false);
         answer();
@@ -188,7 +196,7 @@ class FalsePeerTest {
     }
 
     @Test
-    void aPeerThatNeverCountsGetsNoMoreTimeFromFurtherWrites() throws ProtocolViolation {
+    void aPeerThatNeverCountsGetsNoMoreTimeFromFurtherWrites() {
         counts = null;
         claimAsListener(Tcp.NO_STAMP, false);
         for (int second = 0; second < 31; second++) {
@@ -200,7 +208,7 @@ class FalsePeerTest {
 
     /** By then the kernel has let the corked bytes go, so a wrong count is not held against the peer. */
     @Test
-    void aPeerThatAlwaysCountsLateIsSentAway() throws ProtocolViolation {
+    void aPeerThatAlwaysCountsLateIsSentAway() {
         claimAsListener(Tcp.NO_STAMP, true);
         answer();
         for (int round = 0; round < 10; round++) {
@@ -216,24 +224,23 @@ class FalsePeerTest {
     /** Without the SYN, the connector still needs writes of its own, which may depend on the listener's. */
     @ParameterizedTest
     @CsvSource({"SHARED_OFFSET,true", "NONE,false"})
-    void aListenerThatHasCutEnoughHoldsItsWritesForARequiredLink(Stamps stamps, boolean holds)
-            throws ProtocolViolation {
+    void aListenerThatHasCutEnoughHoldsItsWritesForARequiredLink(Stamps stamps, boolean holds) {
         world.useStamps(stamps);
         victim = world.server;
         counts = least -> world.client.tcp.unreadBytes() + world.client.read;
         claim(true);
-        liar.sendControl(FrameType.CUT);
+        liar.sendControl(FrameType.CUT, 0);
         answer();
         assertThat(talk(20) >= 1000).isEqualTo(holds);
         assertThat(victim.linkEnds).isEmpty();
     }
 
     @Test
-    void aConnectorGetsOneGuessAtTheDigestAndIsToldNothing() throws ProtocolViolation {
+    void aConnectorGetsOneGuessAtTheDigestAndIsToldNothing() {
         victim = world.server;
         counts = least -> world.client.stream.tcpBytesRead() + world.client.tcp.unreadBytes();
         claim(false);
-        liar.sendControl(FrameType.CUT);
+        liar.sendControl(FrameType.CUT, 0);
         talk(20);
         liar.sendControl(FrameType.DIGEST, 0);
         talk(1);

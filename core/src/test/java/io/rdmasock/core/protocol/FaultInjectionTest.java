@@ -2,8 +2,11 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.simulation.InjectedError;
 import io.rdmasock.core.protocol.Scenario.Fault;
 import java.util.stream.LongStream;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -11,12 +14,20 @@ import org.junit.jupiter.params.provider.EnumSource;
  * Throws at the Nth allocation, copy or transfer of a run, for every N. The scenario checks that each end reads only a
  * correct prefix, sees a clean end only after all bytes, never hangs, and returns every chunk exactly once.
  */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class FaultInjectionTest {
-    private static final int SEEDS = Integer.getInteger("injectionSeeds", 6);
+    private static final int SEEDS = Integer.getInteger("injectionSeeds", 3);
     private static final int MAX_BYTES = 6000;
 
     /** The fault strikes this often, so that runs have moves in both directions and replays. */
     private static final int STEPS_PER_FAULT = 700;
+
+    private final LinkKind kind;
+
+    FaultInjectionTest(LinkKind kind) {
+        this.kind = kind;
+    }
 
     @ParameterizedTest
     @EnumSource(names = {"NONE", "ERROR_AT_BOTH", "CLIENT_LEAVES", "LONG_PAUSE"})
@@ -30,12 +41,12 @@ class FaultInjectionTest {
         for (long seed : seeds) {
             for (int n = 1; ; n++) {
                 int[] pointsLeft = {n};
-                Scenario scenario = new Scenario(seed, MAX_BYTES);
-                scenario.world.injectAt(() -> {
+                Scenario scenario = new Scenario(seed, kind, MAX_BYTES);
+                scenario.world.environment.faultPoint = () -> {
                     if (--pointsLeft[0] == 0) {
                         throw new InjectedError();
                     }
-                });
+                };
                 try {
                     run(scenario, fault);
                 } catch (AssertionError | RuntimeException e) {
@@ -51,8 +62,8 @@ class FaultInjectionTest {
     }
 
     /** A short stream may end before it has been identified. */
-    private static boolean carriesBytesOnLink(long seed, Fault fault) {
-        Scenario scenario = new Scenario(seed, MAX_BYTES);
+    private boolean carriesBytesOnLink(long seed, Fault fault) {
+        Scenario scenario = new Scenario(seed, kind, MAX_BYTES);
         run(scenario, fault);
         return scenario.world.client.traffic.total() > 0;
     }

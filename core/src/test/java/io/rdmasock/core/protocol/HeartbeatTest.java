@@ -2,14 +2,23 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a firewall sees of the TCP connection under a link. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class HeartbeatTest {
-    private final Simulation world = new Simulation(1).moved();
+    private final Simulation world;
+
+    HeartbeatTest(LinkKind kind) {
+        world = new Simulation(1, kind).moved();
+    }
 
     private long tcpBytes() {
         return world.client.tcp.writtenBytes + world.server.tcp.writtenBytes;

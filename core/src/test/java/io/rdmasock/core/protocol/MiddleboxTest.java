@@ -1,8 +1,10 @@
 package io.rdmasock.core.protocol;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.protocol.Simulation.Stamps;
 import java.util.ArrayList;
@@ -11,15 +13,23 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** NAT and proxies that make a link's two ends hold different streams. Neither agent may write a byte on TCP. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class MiddleboxTest {
-    private static final int SEEDS = Integer.getInteger("seeds", 10_000) / 500;
+    private static final int SEEDS = Integer.getInteger("seeds", 10_000) / 1000;
     private static final int MESSAGES = 60;
+    private final LinkKind kind;
+
+    MiddleboxTest(LinkKind kind) {
+        this.kind = kind;
+    }
 
     enum Talk {
         SILENCE,
@@ -68,7 +78,7 @@ class MiddleboxTest {
         int toldApart = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
-            List<Simulation> twins = List.of(new Simulation(2L * seed), new Simulation(2L * seed + 1));
+            List<Simulation> twins = List.of(new Simulation(2L * seed, kind), new Simulation(2L * seed + 1, kind));
             for (Simulation twin : twins) {
                 twin.useStamps(stamps);
                 twin.requiresLinks = seed % 2 == 0;
@@ -103,7 +113,7 @@ class MiddleboxTest {
     void aStreamThatIsChangedInEitherDirectionStaysOnTcp(Stamps stamps, Tampering tampering, boolean isUpstream) {
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
-            Simulation world = new Simulation(seed);
+            Simulation world = new Simulation(seed, kind);
             world.useStamps(stamps);
             // Writes wait for a required link whose SYN and counts agree, so there are no bytes to compare.
             world.mayRequireLinks = stamps != Stamps.OWN_OFFSET || tampering != Tampering.CHANGES_BYTES;
@@ -111,7 +121,8 @@ class MiddleboxTest {
             writer.tcp.middlebox = tampering.start();
             writer.peer.checksPayload = false;
             talk(List.of(world), Talk.BOTH_WAYS, random, 3);
-            world.offer();
+            // A sample that is read before its reader has the link does not count, and a known SYN needs no other.
+            world.attachBothEnds();
             talk(List.of(world), Talk.BOTH_WAYS, random, MESSAGES);
 
             assertOnlyPayloadTookTcp(world, seed);
@@ -129,7 +140,7 @@ class MiddleboxTest {
                 };
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
-            Simulation world = new Simulation(seed);
+            Simulation world = new Simulation(seed, kind);
             world.useStamps(stamps);
             talk(List.of(world), talk, random, random.nextInt(3));
             world.offer();
@@ -148,7 +159,7 @@ class MiddleboxTest {
     @ParameterizedTest
     @EnumSource(names = {"SHARED_OFFSET", "NONE"})
     void aTrueStreamWithARequestEveryTwentySecondsMovesOnItsFirstLink(Stamps stamps) {
-        Simulation world = Simulation.withRoomyTcp();
+        Simulation world = Simulation.withRoomyTcp(kind);
         world.useStamps(stamps);
         world.offer();
         world.quiesce();
@@ -188,7 +199,7 @@ class MiddleboxTest {
                 });
             }
             for (int step = 0, idle = 0; idle < 60; step++) {
-                Simulation.forbid(step == 3_000_000, "a message never arrives");
+                forbid(step == 3_000_000, "a message never arrives");
                 steps.forEach(Runnable::run);
                 idle = isSent(worlds, fromClient, ends) ? idle + 1 : 0;
             }

@@ -2,20 +2,33 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.simulation.SimulatedLink;
 import io.rdmasock.core.wire.Commit;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Moves of a stream whose writer never pauses for the peer's answer. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class MoveAheadTest {
+    private final LinkKind kind;
+
+    MoveAheadTest(LinkKind kind) {
+        this.kind = kind;
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {1, 5, 50})
     void aStreamMovesThoughEachFrameTakesManyWritesToArrive(int writesPerFrame) {
-        Simulation world = Simulation.withRoomyTcp();
+        Simulation world = Simulation.withRoomyTcp(kind);
         world.client.blocks = false;
-        world.offer();
+        world.peers.deliversMeanwhile = false;
+        world.attachBothEnds();
         for (int write = 1; write <= 150_000 && !isOnLink(world); write++) {
             boolean mayBeRefused = world.client.written >= MoveSender.TCP_BYTES_BEFORE_FULL;
             assertThat(world.client.write(10) || mayBeRefused)
@@ -26,9 +39,9 @@ class MoveAheadTest {
                 world.server.serve();
             } while (world.client.tcp.deliver(100) || world.server.tcp.deliver(100) || world.server.read(100));
             world.client.serve();
-            world.background(Simulation.BACKGROUND_CHOICES - 1);
-            for (SimulatedLink end : List.of(world.links.get(0), world.links.get(0).peer)) {
-                end.arrivesMeanwhile = () -> false;
+
+            for (SimulatedLink end : List.of(world.peers.newest(), world.peers.newest().peer)) {
+                end.serve();
                 if (write % writesPerFrame == 0) {
                     end.deliver();
                 }
@@ -39,7 +52,7 @@ class MoveAheadTest {
 
     @Test
     void aStreamMovesThoughItKeepsTcpFull() {
-        Simulation world = new Simulation(1);
+        Simulation world = new Simulation(1, kind);
         world.client.blocks = false;
         while (world.client.write(4096)) {}
         world.offer();

@@ -2,17 +2,17 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.List;
+import io.rdmasock.core.common.LinkKind;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Non-blocking writes under {@code mode=require}, while the link's frames are slow to arrive. */
+/** Non-blocking writes under {@code mode=require}, while the link's frames are slow to arrive. On shm they can't be. */
 class RequiredMoveTest {
     private static final int WRITE_BYTES = 3001;
     private static final int MAY_WRITE = StreamFlags.WRITABLE | StreamFlags.PLAIN_WRITE;
 
-    private final Simulation world = new Simulation(1);
+    private final Simulation world = new Simulation(1, LinkKind.RDMA);
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
@@ -64,13 +64,9 @@ class RequiredMoveTest {
 
     private void openLinkAndDeliverOnlyReady() {
         world.requiresLinks = true;
-        world.offer();
-        SimulatedLink clientsEnd = world.links.get(0);
-        for (SimulatedLink end : List.of(clientsEnd, clientsEnd.peer)) {
-            end.arrivesMeanwhile = () -> false;
-        }
-        while (world.background(Simulation.BACKGROUND_CHOICES - 1)) {}
-        while (clientsEnd.peer.deliver()) {}
+        world.peers.deliversMeanwhile = false;
+        world.attachBothEnds();
+        while (world.peers.newest().peer.deliver()) {}
         world.client.stream.poll();
     }
 }

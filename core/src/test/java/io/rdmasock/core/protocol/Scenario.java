@@ -1,7 +1,10 @@
 package io.rdmasock.core.protocol;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +24,8 @@ final class Scenario {
         CLIENT_LEAVES,
         SERVER_LEAVES,
         LONG_PAUSE,
+        CLIENT_PAUSES,
+        SERVER_PAUSES,
         CLIENT_SHUTS_DOWN,
         SERVER_SHUTS_DOWN,
         CLIENT_CLOSES,
@@ -32,22 +37,31 @@ final class Scenario {
     final Simulation world;
 
     private final Random random;
+    private final int leastShift;
     private final App[] apps;
     private final int[] weights = new int[Simulation.BACKGROUND_CHOICES + 4];
 
     private int totalWeight;
     private int steps;
+    private boolean hasVanished;
 
     /** The steps for which the agents are alone, so that even the shortest runs reach each stage of a move. */
     private final int headStart;
 
-    Scenario(long seed, int maxBytes) {
-        this(new Simulation(seed), maxBytes);
+    Scenario(long seed, LinkKind kind, int maxBytes) {
+        this(new Simulation(seed, new SimulatedPeers(seed, kind).varyLimits()), maxBytes);
+        world.peers.sharesLinks = random.nextBoolean();
     }
 
     Scenario(Simulation world, int maxBytes) {
+        this(world, maxBytes, 0);
+    }
+
+    /** @param leastShift the applications' longest calls are at least two to this power */
+    Scenario(Simulation world, int maxBytes, int leastShift) {
+        this.leastShift = leastShift;
         this.world = world;
-        world.varyLimits();
+        world.varySockets();
         random = world.random;
         headStart = random.nextBoolean() ? 0 : random.nextInt(MAX_HEAD_START);
         apps = new App[] {new App(world.client, maxBytes), new App(world.server, maxBytes)};
@@ -60,16 +74,19 @@ final class Scenario {
         world.offer();
         int idleSteps = 0;
         for (int step = 0; !isOver(); step++) {
-            Simulation.forbid(step == MAX_STEPS, "the connection never ends");
+            forbid(step == MAX_STEPS, "the connection never ends");
             idleSteps = step(faultAtStep.apply(step)) ? 0 : idleSteps + 1;
             world.environment.now += idleSteps > 100 ? 5_000_000 : 2_000;
+            for (App app : apps) {
+                if (app.vanishes && app.end.gone && !hasVanished) {
+                    hasVanished = true;
+                    world.kill(app.end);
+                }
+            }
         }
         checkApplications();
-        if (!hasKilled()) {
-            assertThat(world.environment.chunksOut()).as("leaked chunks").isZero();
-            assertThat(world.environment.queuedBytes)
-                    .as("the count of queued bytes")
-                    .isZero();
+        if (!hasKilled() && !hasVanished) {
+            world.peers.assertNothingLeaks();
         }
     }
 
@@ -85,6 +102,9 @@ final class Scenario {
             totalWeight = Arrays.stream(weights).sum();
             world.offer();
         }
+        for (App app : apps) {
+            app.goOnIfDue();
+        }
         strike(fault);
         return act(pick());
     }
@@ -92,12 +112,13 @@ final class Scenario {
     void checkApplications() {
         world.closeUnattachedLinks();
         for (App app : apps) {
+            app.goOnIfDue();
             app.check();
         }
     }
 
     boolean hasKilled() {
-        return apps[0].killed || apps[1].killed;
+        return world.client.killed || world.server.killed;
     }
 
     private int pick() {
@@ -114,7 +135,10 @@ final class Scenario {
             return world.background(choice - 4);
         }
         App app = apps[choice / 2];
-        return steps > headStart && !app.end.closed && (choice % 2 == 0 ? app.writeOrEnd() : app.read());
+        return steps > headStart
+                && !app.end.closed
+                && !app.end.isPaused
+                && (choice % 2 == 0 ? app.writeOrEnd() : app.read());
     }
 
     private void strike(Fault fault) {
@@ -127,6 +151,8 @@ final class Scenario {
             case CLIENT_LEAVES -> apps[0].leave();
             case SERVER_LEAVES -> apps[1].leave();
             case LONG_PAUSE -> world.environment.now += TimeUnit.SECONDS.toNanos(4);
+            case CLIENT_PAUSES -> apps[0].pause();
+            case SERVER_PAUSES -> apps[1].pause();
             case CLIENT_SHUTS_DOWN -> apps[0].stopWriting();
             case SERVER_SHUTS_DOWN -> apps[1].stopWriting();
             case CLIENT_CLOSES -> apps[0].closeEarly();
@@ -138,16 +164,25 @@ final class Scenario {
 
     private final class App {
         final SimulatedPeer end;
-        final int maxWrite = 1 << random.nextInt(13);
-        final int maxRead = 1 << (2 + random.nextInt(11));
+        final int maxWrite = 1 << Math.max(leastShift, random.nextInt(13));
+        final int maxRead = 1 << Math.max(leastShift - 3, 2 + random.nextInt(11));
 
         /** Whether it closes once it has all that it expects, rather than shutting down and reading to the end. */
         final boolean closesByCount = random.nextBoolean();
 
+        /** Whether its process ends as soon as its close is done. */
+        final boolean vanishes = random.nextInt(4) == 0;
+
         App other;
         long toWrite;
+        long pausedUntil;
         boolean rude;
-        boolean killed;
+
+        /** Whether it was killed while shared memory had all that it had written. */
+        boolean wasKilledInPipe;
+
+        /** What the other end had put on TCP by then, if none of that was left to draw a reset, and no byte was private. */
+        long othersTcpBytes = -1;
 
         App(SimulatedPeer end, int maxBytes) {
             this.end = end;
@@ -173,6 +208,19 @@ final class Scenario {
             return !end.sawEnd && !end.readFailed && end.read(1 + random.nextInt(maxRead));
         }
 
+        void pause() {
+            if (!end.gone && !end.isPaused) {
+                pausedUntil = world.environment.now + TimeUnit.MILLISECONDS.toNanos(1L << random.nextInt(13));
+                world.pause(end, true);
+            }
+        }
+
+        void goOnIfDue() {
+            if (end.isPaused && (end.gone || world.environment.now >= pausedUntil)) {
+                world.pause(end, false);
+            }
+        }
+
         void leave() {
             if (!end.closed) {
                 end.leaveLink();
@@ -196,8 +244,16 @@ final class Scenario {
 
         void kill() {
             if (!end.gone) {
-                killed = true;
-                end.kill();
+                boolean isShm = world.peers.kind == LinkKind.SHM;
+                wasKilledInPipe = isShm && end.hasLink() && end.protocol.move.step() == MoveSender.Step.MOVED;
+                if (isShm
+                        && other.end.tcp.isDelivered()
+                        && end.tcp.unreadBytes() == 0
+                        && end.stream.tcpSendQueueBytes() == 0
+                        && !(end.hasLink() && end.protocol.move.step() == MoveSender.Step.COMMITTED)) {
+                    othersTcpBytes = other.end.tcp.writtenBytes;
+                }
+                world.kill(end);
             }
         }
 
@@ -205,10 +261,23 @@ final class Scenario {
             if (end.sawEnd && !end.writeFailed) {
                 assertThat(end.read).as("bytes before a clean end").isEqualTo(other.end.written);
             }
-            if (!rude && !killed && !end.aborted && !other.rude && !other.killed && !other.end.aborted) {
+            if (!rude && !end.killed && !end.aborted && !other.rude && !other.end.killed && !other.end.aborted) {
                 assertThat(end.readFailed || end.writeFailed).as("an error").isFalse();
                 assertThat(end.read).as("bytes read").isEqualTo(other.toWrite);
             }
+            if (!rude && !end.killed && !end.aborted) {
+                checkAfterKill();
+            }
+        }
+
+        private void checkAfterKill() {
+            boolean endsCleanly = other.end.read == end.written && other.othersTcpBytes == end.tcp.writtenBytes;
+            if (other.wasKilledInPipe || endsCleanly) {
+                assertThat(end.read).as("bytes of a killed writer").isEqualTo(other.end.written);
+            }
+            assertThat(endsCleanly && end.readFailed)
+                    .as("a reset from a killed peer that had read everything")
+                    .isFalse();
         }
     }
 }

@@ -1,23 +1,35 @@
 package io.rdmasock.core.protocol;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.link.simulation.InjectedError;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import io.rdmasock.core.protocol.Scenario.Fault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Runs several connections at once over one shared link. {@code -Dseeds=N} runs more. */
+/** Runs several connections at once over one link. {@code -Dseeds=N} runs more. */
+@ParameterizedClass
+@EnumSource(LinkKind.class)
 class SharedLinkSimulationTest {
     private static final int SEEDS = Integer.getInteger("seeds", 10_000) / 20;
     private static final int CONNECTIONS = 4;
     private static final int MAX_STEPS = 10_000_000;
+    private final LinkKind kind;
+
+    SharedLinkSimulationTest(LinkKind kind) {
+        this.kind = kind;
+    }
 
     /** Each step is one connection's, and so is a fault that does not break the link. */
     private static List<Scenario> run(SimulatedPeers peers, long seed, int maxBytes, IntFunction<Fault> faults) {
@@ -29,7 +41,7 @@ class SharedLinkSimulationTest {
         List<Scenario> running = new ArrayList<>(all);
         int idleSteps = 0;
         for (int step = 0; !running.isEmpty(); step++) {
-            Simulation.forbid(step == MAX_STEPS, "a connection never ends");
+            forbid(step == MAX_STEPS, "a connection never ends");
             Scenario next = running.get(random.nextInt(running.size()));
             idleSteps = next.step(faults.apply(step)) ? 0 : idleSteps + 1;
             peers.environment.now += idleSteps > 100 * CONNECTIONS ? 5_000_000 : 500;
@@ -39,13 +51,13 @@ class SharedLinkSimulationTest {
         return all;
     }
 
-    private static List<Scenario> runAndCheck(long seed, int maxBytes, String what, IntFunction<Fault> faults) {
-        SimulatedPeers peers = new SimulatedPeers(seed);
+    private List<Scenario> runAndCheck(long seed, int maxBytes, String what, IntFunction<Fault> faults) {
+        SimulatedPeers peers = new SimulatedPeers(seed, kind).varyLimits();
         try {
             List<Scenario> all = run(peers, seed, maxBytes, faults);
-            peers.endLinks();
+
             if (all.stream().noneMatch(Scenario::hasKilled)) {
-                assertThat(peers.environment.chunksOut()).as("leaked chunks").isZero();
+                peers.assertNothingLeaks();
             }
             return all;
         } catch (AssertionError | RuntimeException e) {
@@ -62,13 +74,14 @@ class SharedLinkSimulationTest {
         long carried = 0;
         long written = 0;
         for (long seed = 0; seed < SEEDS / 5; seed++) {
-            SimulatedPeers peers = new SimulatedPeers(seed);
+            SimulatedPeers peers = new SimulatedPeers(seed, kind).varyLimits();
             List<Scenario> all = run(peers, seed, 50_000, step -> Fault.NONE);
             peers.quiesce();
             assertThat(peers.links).as("seed %d", seed).hasSize(1);
-            assertThat(peers.current().connector.multiplexer.sublinks()).isZero();
-            assertThat(peers.current().listener.multiplexer.sublinks()).isZero();
+            assertThat(peers.newest().link().openStreams()).isZero();
+            assertThat(peers.newest().peer.link().openStreams()).isZero();
             assertThat(peers.environment.chunksOut()).isZero();
+            assertThat(peers.join().writer.number).isZero();
             carried += carried(all);
             for (Scenario each : all) {
                 written += each.world.client.written + each.world.server.written;
@@ -84,20 +97,23 @@ class SharedLinkSimulationTest {
     @ParameterizedTest
     @EnumSource(names = {"SILENT_CUT", "ERROR_AT_CLIENT", "ERROR_AT_SERVER", "ERROR_AT_BOTH"})
     void losingTheLinkAtAnyStepLosesNothing(Fault fault) {
-        long carried = 0;
-        for (long seed = 0; seed < SEEDS / 1000 + 1; seed++) {
+        int runs = 0;
+        for (long seed = 0; runs < SEEDS / 1000 + 1; seed++) {
+            assertThat(seed).as("seeds that were tried").isLessThan(1000L * (runs + 1));
             int[] steps = {0};
-            runAndCheck(seed, 400, "no fault", step -> {
+            long carried = carried(runAndCheck(seed, 400, "no fault", step -> {
                 steps[0] = step;
                 return Fault.NONE;
-            });
-            for (int step = 0; step <= steps[0]; step++) {
-                int at = step;
-                carried += carried(
-                        runAndCheck(seed, 400, fault + " at step " + at, now -> now == at ? fault : Fault.NONE));
+            }));
+            // A short stream may end before it has been identified.
+            if (carried > 200 && steps[0] < 3000) {
+                runs++;
+                for (int step = 0; step <= steps[0]; step++) {
+                    int at = step;
+                    runAndCheck(seed, 400, fault + " at step " + at, now -> now == at ? fault : Fault.NONE);
+                }
             }
         }
-        assertThat(carried).isPositive();
     }
 
     @Test
@@ -123,7 +139,7 @@ class SharedLinkSimulationTest {
         for (long seed = 0; seed < 2; seed++) {
             for (int n = 1; ; n++) {
                 int[] pointsLeft = {n};
-                SimulatedPeers peers = new SimulatedPeers(seed);
+                SimulatedPeers peers = new SimulatedPeers(seed, kind).varyLimits();
                 peers.environment.faultPoint = () -> {
                     if (--pointsLeft[0] == 0) {
                         throw new InjectedError();
@@ -139,15 +155,21 @@ class SharedLinkSimulationTest {
                 if (pointsLeft[0] > 0) {
                     break;
                 }
-                interruptedLinks += peers.links.get(0).connector.link.closed ? 1 : 0;
+                interruptedLinks += peers.links.get(0).isClosed() ? 1 : 0;
             }
         }
-        assertThat(interruptedLinks).isGreaterThan(50);
+        if (kind == LinkKind.RDMA) {
+            assertThat(interruptedLinks).isGreaterThan(50);
+        } else {
+            assertThat(interruptedLinks)
+                    .as("pipes have no common step that an error could interrupt")
+                    .isZero();
+        }
     }
 
     @Test
     void aStoppedReaderHoldsUpNoOtherConnection() {
-        SimulatedPeers peers = new SimulatedPeers(1);
+        SimulatedPeers peers = new SimulatedPeers(1, kind);
         Simulation stopped = new Simulation(1, peers).moved();
         Simulation other = new Simulation(2, peers).moved();
         while (stopped.client.write(4096)) {
@@ -156,6 +178,7 @@ class SharedLinkSimulationTest {
         for (int i = 0; i < 1000; i++) {
             other.client.write(40);
             other.quiesce();
+            peers.pass(3);
             other.server.read(40);
         }
         assertThat(other.server.read).isEqualTo(40_000);
@@ -165,17 +188,19 @@ class SharedLinkSimulationTest {
     }
 
     @Test
-    void aSublinkThatRestsKeepsOnlyTheStartOfItsMemory() {
-        SimulatedPeers peers = new SimulatedPeers(1);
+    void aStreamThatRestsKeepsNoMemory() {
+        SimulatedPeers peers = new SimulatedPeers(1, kind);
         Simulation world = new Simulation(1, peers).moved();
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 100; i++) {
             world.client.write(40);
         }
-        world.quiesce();
-        int afterBurst = peers.environment.dirtyBytes();
-        world.server.read(400);
-        world.pass(1500);
-        assertThat(world.server.read).isEqualTo(400);
-        assertThat(peers.environment.dirtyBytes()).isLessThan(afterBurst / 3);
+        world.pass(500);
+        assertThat(peers.environment.chunksOut() + peers.blocks.used()).isPositive();
+        while (world.server.read(4000)) {
+            world.quiesce();
+        }
+        world.pass(500);
+        assertThat(world.server.read).isEqualTo(world.client.written);
+        assertThat(peers.environment.chunksOut() + peers.blocks.used()).isZero();
     }
 }

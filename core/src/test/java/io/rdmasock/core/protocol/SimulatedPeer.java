@@ -1,22 +1,30 @@
 package io.rdmasock.core.protocol;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
+
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
-import io.rdmasock.core.link.Link;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.simulation.Cursor;
+import io.rdmasock.core.link.simulation.InjectedError;
+import io.rdmasock.core.link.simulation.Payload;
+import io.rdmasock.core.link.simulation.SimulatedDirectWrite;
+import io.rdmasock.core.link.simulation.SimulatedEnvironment;
+import io.rdmasock.core.link.simulation.SimulatedLink;
 import io.rdmasock.core.metrics.Traffic;
+import io.rdmasock.core.wire.ControlFrame;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /**
- * An application and its agent at one end. Neither touches the stream unless its flags say so, so a wake-up that
- * the stream forgot to ask for shows as a simulation that never ends.
+ * An application and its agent at one end. Neither touches the stream unless a flag, a deadline or a wake-up says so.
+ * A wake-up that the stream forgot to ask for shows as a simulation that never ends, or at the link's next check.
  */
 final class SimulatedPeer {
-    private static final int PERIOD = 1_000_003;
     private static final int MAX_CALL = 4096;
-    private static final ByteBuffer PAYLOAD = payload();
 
     final SimulatedTcp tcp;
     final StreamProtocol stream;
@@ -25,9 +33,10 @@ final class SimulatedPeer {
 
     SimulatedPeer peer;
 
-    // At most one of these is set.
-    SimulatedLink link;
-    Sublink sublink;
+    LinkStream link;
+
+    /** That of the latest link. */
+    LinkProtocol protocol;
 
     long written;
     long read;
@@ -37,6 +46,9 @@ final class SimulatedPeer {
     boolean outputShut;
     boolean closed;
     boolean gone;
+    boolean killed;
+    boolean isPaused;
+    SimulatedLink.Waiter waiter = SimulatedLink.Waiter.THREAD;
     boolean blocks = true;
     boolean checksPayload = true;
     boolean sendsFiles;
@@ -53,9 +65,14 @@ final class SimulatedPeer {
     private final int salt;
     private final ByteBuffer room = ByteBuffer.allocate(MAX_CALL);
     private boolean readerAsleep;
+
+    /** As of this end's last call. Another thread that polls a pump changes the flag, and no waiter sees that. */
+    private boolean wasReadable;
+
     private boolean writerAsleep;
-    private boolean held;
-    private boolean isSublinkWoken;
+
+    private boolean isWoken;
+
     private SimulatedDirectWrite directWrite;
     private long sweepAt;
 
@@ -63,40 +80,36 @@ final class SimulatedPeer {
         this.environment = environment;
         this.salt = salt;
         tcp = new SimulatedTcp(tcpBufferBytes);
-        stream = new StreamProtocol(tcp, environment, config, (ended, why, carried, proven) -> {
+        stream = new StreamProtocol(tcp, environment, config, (ended, why, proven) -> {
+            linkEnds.add(why);
+            traffic.add(ended.traffic());
             ended.close();
             link = null;
-            sublink = null;
-            linkEnds.add(why);
-            traffic.add(carried);
         });
     }
 
-    private static ByteBuffer payload() {
-        ByteBuffer bytes = ByteBuffer.allocate(PERIOD + MAX_CALL);
-        for (long at = 0; bytes.hasRemaining(); at++) {
-            bytes.put((byte) ((at % PERIOD * 0x9E3779B97F4A7C15L) >>> 56));
-        }
-        return bytes;
-    }
-
     ByteBuffer bytesAt(long offset, int length) {
-        return PAYLOAD.slice((int) ((offset + salt) % PERIOD), length);
+        return Payload.at(offset + salt, length);
     }
 
     /** Does what a connection does with any unexpected error. Returns the call's result, or true after an error. */
     private boolean guarded(BooleanSupplier call) {
         try {
             return call.getAsBoolean();
-        } catch (InjectedError error) {
-            aborted = true;
-            stream.abort();
-            if (sublink != null) {
-                // The error came from the sublink's own close, which a connection repeats.
-                sublink.close();
-                sublink = null;
+        } catch (InjectedError | IllegalStateException error) {
+            // The second says that an error on another thread has interrupted a copy of this stream's bytes.
+            if (!environment.hasFaults()) {
+                throw error;
             }
-            Simulation.forbid(hasLink(), "the link outlived the reset");
+            aborted = true;
+
+            stream.abort();
+            if (link != null) {
+                // The error came from the close of the link's stream, which a connection repeats.
+                link.close();
+                link = null;
+            }
+            forbid(hasLink(), "the link outlived the reset");
             closed = true;
             gone = true;
             readFailed = true;
@@ -114,14 +127,10 @@ final class SimulatedPeer {
     }
 
     boolean hasLink() {
-        return link != null || sublink != null;
+        return link != null;
     }
 
-    private Link anyLink() {
-        return link != null ? link : sublink;
-    }
-
-    void attach(Link opened, LinkParameters parameters) {
+    void attach(LinkStream opened, LinkParameters parameters) {
         LinkProtocol prepared;
         try {
             prepared = stream.prepare(opened, parameters);
@@ -129,13 +138,9 @@ final class SimulatedPeer {
             opened.close();
             return;
         }
-        if (opened instanceof Sublink joined) {
-            sublink = joined;
-            joined.onFrames(() -> isSublinkWoken = true);
-            joined.onFailure(() -> isSublinkWoken = true);
-        } else {
-            link = (SimulatedLink) opened;
-        }
+        link = opened;
+        protocol = prepared;
+        opened.onNews(this::wake);
         guardedRun(() -> {
             stream.attach(prepared);
             armIfAsleep();
@@ -143,7 +148,10 @@ final class SimulatedPeer {
     }
 
     void leaveLink() {
-        guardedRun(() -> stream.leave(FallbackCause.of(Reason.IDLE)));
+        guardedRun(() -> {
+            stream.leave(FallbackCause.of(Reason.IDLE));
+            armIfAsleep();
+        });
     }
 
     /** Returns whether the write got anywhere. */
@@ -169,7 +177,7 @@ final class SimulatedPeer {
         if (result == FastPath.SLOW_PATH) {
             result = stream.write(new Cursor(bytes, environment.faultPoint), blocks);
         }
-        Simulation.forbid(result == StreamProtocol.HELD && !blocks, "a non-blocking write was held");
+        forbid(result == StreamProtocol.HELD && !blocks, "a non-blocking write was held");
         return finishWrite(result, bytes);
     }
 
@@ -215,7 +223,7 @@ final class SimulatedPeer {
         written += Math.max(result, 0);
         writeFailed |= result == StreamProtocol.FAILED;
         writerAsleep = result == StreamProtocol.WOULD_BLOCK;
-        held = result == StreamProtocol.HELD;
+
         armIfAsleep();
         return result > 0 || writeFailed;
     }
@@ -251,26 +259,28 @@ final class SimulatedPeer {
         sawEnd |= result == -1;
         readFailed |= result == StreamProtocol.FAILED;
         readerAsleep = result == StreamProtocol.WOULD_BLOCK;
-        Simulation.forbid(promised && readerAsleep, "readable, with nothing to read");
+        forbid(promised && readerAsleep, "readable, with nothing to read");
         armIfAsleep();
         return !readerAsleep;
     }
 
     private long readFast(ByteBuffer bytes) {
-        FastPath fastPath = stream.fastPath();
-        return read % 2 == 0 ? fastPath.read(new Cursor(bytes, environment.faultPoint)) : fastPath.read(bytes);
+        return read % 2 == 0
+                ? FastPath.read(link, new Cursor(bytes, environment.faultPoint))
+                : FastPath.read(link, bytes);
     }
 
     /** Uses each of the fast path's three writes in turn. */
     private long writeFast(ByteBuffer bytes) {
-        FastPath fastPath = stream.fastPath();
         int length = bytes.remaining();
-        if (written % 3 == 0 || !fastPath.fitsOneFrame(length)) {
-            return fastPath.write(new Cursor(bytes, environment.faultPoint));
-        }
-        boolean taken =
-                written % 3 == 1 ? fastPath.write(bytes) : fastPath.write(bytes.array(), bytes.arrayOffset(), length);
-        return taken ? length : FastPath.SLOW_PATH;
+        boolean isTaken = length > 0
+                && length <= link.quickWriteBytes
+                && switch ((int) (written % 3)) {
+                    case 0 -> link.tryWrite(new Cursor(bytes, environment.faultPoint), length);
+                    case 1 -> link.tryWrite(bytes, 0, length);
+                    default -> link.tryWrite(bytes.array(), bytes.arrayOffset(), length);
+                };
+        return isTaken ? length : FastPath.SLOW_PATH;
     }
 
     private boolean allowsFastPath() {
@@ -278,12 +288,12 @@ final class SimulatedPeer {
     }
 
     private long checked(long fastResult) {
-        Simulation.forbid(fastResult != FastPath.SLOW_PATH && !allowsFastPath(), "the fast path changed the flags");
+        forbid(fastResult != FastPath.SLOW_PATH && !allowsFastPath(), "the fast path changed the flags");
         return fastResult;
     }
 
     private boolean isReady(int event) {
-        int flags = stream.flags();
+        int flags = stream.flags() & ~(hasLink() && !wasReadable ? StreamFlags.READABLE : 0);
         return ((flags | (StreamFlags.plainEvents(flags) & tcp.ready())) & event) != 0;
     }
 
@@ -292,7 +302,7 @@ final class SimulatedPeer {
         writerAsleep = false;
         guardedRun(() -> {
             stream.shutdownOutput();
-            Simulation.forbid(!endDirectWrite(false), "a write outlasted the shutdown");
+            forbid(!endDirectWrite(false), "a write outlasted the shutdown");
         });
     }
 
@@ -301,7 +311,7 @@ final class SimulatedPeer {
         outputShut = true;
         guardedRun(() -> {
             // The writer can see that its channel is closed before the stream does.
-            Simulation.forbid(!endDirectWrite(true), "a write outlasted the close");
+            forbid(!endDirectWrite(true), "a write outlasted the close");
             finish(stream.close(false));
         });
     }
@@ -314,15 +324,14 @@ final class SimulatedPeer {
         }
     }
 
-    /** As kill -9 does: the kernel closes the socket and the link, and what the agent held is lost. */
-    void kill() {
-        closed = true;
-        gone = true;
-        tcp.close(false);
-        if (hasLink()) {
-            anyLink().close();
+    /** The process has ended: the kernel closes the socket, and what the agent held is lost. */
+    void onDeath() {
+        if (!gone) {
+            killed = true;
+            closed = true;
+            gone = true;
             link = null;
-            sublink = null;
+            tcp.close(false);
         }
     }
 
@@ -332,78 +341,78 @@ final class SimulatedPeer {
     }
 
     private boolean tryServe() {
-        if (gone) {
+        if (gone || isPaused) {
             return false;
         }
         boolean tcpReady = (StreamFlags.neededEvents(stream.flags()) & tcp.ready()) != 0;
-        boolean linkReady = link != null && (link.woken || link.failure() != null);
-        boolean due = environment.now >= stream.deadline();
-        if (linkReady) {
-            link.clear();
-        }
-        linkReady |= isSublinkWoken;
-        isSublinkWoken = false;
+        boolean hasCause = tcpReady || isWoken || environment.now >= stream.deadline();
+        isWoken = false;
         if (tcpReady) {
             stream.serve();
-        } else if (linkReady || due) {
+        } else if (hasCause) {
             stream.poll();
+        } else if (hasLink() && environment.now >= sweepAt) {
+            forbidLostWakeUp();
         }
         if (hasLink() && environment.now >= sweepAt) {
-            due = true;
+            hasCause = true;
             sweepAt = environment.now + Simulation.SWEEP_NANOS;
             stream.checkLink(1);
         }
         if (closed) {
             finish(stream.ending());
-        } else {
+        } else if (hasCause) {
             armIfAsleep();
         }
-        return tcpReady || linkReady || due;
+        return hasCause;
+    }
+
+    /** The check of a link would make up for one, a quarter of a second late. */
+    private void forbidLostWakeUp() {
+        if (closed || environment.hasFaults() || !driver().owesNoWakeUp()) {
+            return;
+        }
+        forbid(protocol.end() == null && link.takeControl(new ControlFrame()), "nobody was told of a control frame");
+        boolean mayMissBytes = readerAsleep && !wasReadable && link.hasBytes();
+        // A pipe's reader wakes its writer only now and then, but always when it has read everything.
+        boolean mayMissRoom = sleepsFor(StreamFlags.WRITABLE)
+                && link.written() > 0
+                && (link.link.channel.kind() == LinkKind.RDMA || link.consumedByPeer() == link.written());
+        stream.poll();
+        if (hasLink() && !isWoken) {
+            forbid(mayMissBytes && stream.available() > 0, "a reader's wake-up was lost");
+            forbid(mayMissRoom && (stream.flags() & StreamFlags.WRITABLE) != 0, "a writer's wake-up was lost");
+        }
+    }
+
+    private void wake() {
+        isWoken = true;
+    }
+
+    private SimulatedLink driver() {
+        return (SimulatedLink) link.link.waits;
+    }
+
+    private boolean sleepsFor(int event) {
+        return (event == StreamFlags.READABLE ? readerAsleep : writerAsleep) && (stream.flags() & event) == 0;
     }
 
     private void armIfAsleep() {
-        if (hasLink() && (readerAsleep || writerAsleep || held || (stream.flags() & StreamFlags.NEEDS_FRAMES) != 0)) {
-            anyLink().notifier().arm();
-            // A holder polls after arming, for the frames that came just before.
-            if (link != null) {
-                link.woken |= link.mayHaveFrames();
-            } else {
-                isSublinkWoken |= !sublink.armUnlessFramesWait();
-            }
+        if (hasLink() && (sleepsFor(StreamFlags.READABLE) || sleepsFor(StreamFlags.WRITABLE))) {
+            armAndPoll();
         }
+        wasReadable = (stream.flags() & StreamFlags.READABLE) != 0;
     }
 
-    /** The application's buffer. Its fault point runs in the middle of each copy. */
-    record Cursor(ByteBuffer bytes, Runnable faultPoint) implements Source, Sink, FileSource {
-        Cursor(ByteBuffer bytes) {
-            this(bytes, () -> {});
+    /** A waiter polls after arming, for what came just before. */
+    private void armAndPoll() {
+        for (int event : new int[] {StreamFlags.READABLE, StreamFlags.WRITABLE}) {
+            if (sleepsFor(event)) {
+                driver().await(link, event, waiter, this::wake);
+            }
         }
-
-        @Override
-        public long remaining() {
-            return bytes.remaining();
-        }
-
-        @Override
-        public void moveTo(ByteBuffer target, int index, int length) {
-            target.put(index, bytes, bytes.position(), length / 2);
-            faultPoint.run();
-            target.put(index, bytes, bytes.position(), length);
-            bytes.position(bytes.position() + length);
-        }
-
-        /** Like a file, it may have fewer bytes at hand than were asked for. */
-        @Override
-        public int readInto(ByteBuffer target, int index, int length) {
-            moveTo(target, index, length - length / 3);
-            return length - length / 3;
-        }
-
-        @Override
-        public void takeFrom(ByteBuffer source, int index, int length) {
-            bytes.put(source.slice(index, length / 2));
-            faultPoint.run();
-            bytes.put(source.slice(index + length / 2, length - length / 2));
+        if (!allowsFastPath() || !FastPath.poll(link)) {
+            stream.poll();
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.rdmasock.core.protocol;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
+
 import io.rdmasock.core.wire.Commit;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -19,6 +21,10 @@ final class SimulatedTcp implements Tcp {
     private final ByteFifo unread;
 
     SimulatedTcp peer;
+
+    /** No more than {@link #bufferBytes}. */
+    int receiveWindowBytes;
+
     boolean hasZeroLinger;
     long synStamp = 1;
     boolean hasOwnStampOffset = true;
@@ -51,13 +57,14 @@ final class SimulatedTcp implements Tcp {
 
     SimulatedTcp(int bufferBytes) {
         this.bufferBytes = bufferBytes;
+        receiveWindowBytes = bufferBytes;
         unsent = new ByteFifo(bufferBytes + SHORT_BYTES + SEGMENT_BYTES);
         unread = new ByteFifo(bufferBytes + 2 * SHORT_BYTES);
     }
 
     @Override
     public int read(ByteBuffer target, int index, int length) {
-        Simulation.forbid(closed, "read after close");
+        forbid(closed, "read after close");
         int count = Math.min(length, unread.size());
         unread.moveTo(target, index, count);
         if (count > 0) {
@@ -71,7 +78,7 @@ final class SimulatedTcp implements Tcp {
 
     @Override
     public int write(ByteBuffer source, int index, int length) {
-        Simulation.forbid(closed, "write after close");
+        forbid(closed, "write after close");
         if (broken || outputShut) {
             return error != 0 ? takeError() : BROKEN_PIPE;
         }
@@ -158,7 +165,7 @@ final class SimulatedTcp implements Tcp {
     }
 
     private int peersRoom() {
-        return Math.max(0, bufferBytes - peer.unread.size());
+        return Math.max(0, peer.receiveWindowBytes - peer.unread.size());
     }
 
     @Override

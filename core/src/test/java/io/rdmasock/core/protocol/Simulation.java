@@ -1,15 +1,20 @@
 package io.rdmasock.core.protocol;
 
-import io.rdmasock.core.link.Link;
-import io.rdmasock.core.link.LinkLayout;
+import static io.rdmasock.core.link.simulation.Checks.forbid;
+
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.simulation.Flow;
+import io.rdmasock.core.link.simulation.SimulatedEnvironment;
+import io.rdmasock.core.link.simulation.SimulatedLink;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import io.rdmasock.core.wire.Commit;
+import io.rdmasock.core.wire.Resume;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.LongStream;
 
 /** Two streams, their TCP connection and their links, on virtual time, with every choice drawn from one seed. */
 final class Simulation {
@@ -28,61 +33,52 @@ final class Simulation {
     final SimulatedPeer client;
     final SimulatedPeer server;
 
-    /** The client's end of each link so far. */
-    final List<SimulatedLink> links = new ArrayList<>();
+    final SimulatedPeers peers;
 
     private final List<Runnable> pendingAttachments = new ArrayList<>();
-
-    private final LinkLayout layout;
-
-    /** Null if the connection has links of its own. */
-    private final SimulatedPeers peers;
-
     private boolean isJoining;
-
-    boolean prefersSmallGrants;
     boolean requiresLinks;
     boolean mayRequireLinks = true;
 
-    Simulation(long seed) {
-        this(seed, SimulatedLink.TINY);
+    /** The only connection between two processes. */
+    Simulation(long seed, LinkKind kind) {
+        this(seed, new SimulatedPeers(seed, kind));
     }
 
-    Simulation(long seed, LinkLayout layout) {
-        this(seed, layout, null);
-    }
-
-    /** One of several connections between two processes. All its links are sublinks. */
     Simulation(long seed, SimulatedPeers peers) {
-        this(seed, SimulatedLink.TINY, peers);
-        client.tcp.faultPoint = environment.faultPoint;
-        server.tcp.faultPoint = environment.faultPoint;
+        this(
+                seed,
+                peers,
+                new SplittableRandom(seed).nextBoolean()
+                        ? Commit.BYTES + new SplittableRandom(~seed).nextInt(64)
+                        : 4096);
     }
 
-    private Simulation(long seed, LinkLayout layout, SimulatedPeers peers) {
-        this.layout = layout;
+    Simulation(long seed, SimulatedPeers peers, int tcpBufferBytes) {
         this.peers = peers;
         random = new Random(new SplittableRandom(seed).nextLong());
-        environment = peers == null ? new SimulatedEnvironment(random) : peers.environment;
-        long eagerLimit = !layout.equals(SimulatedLink.TINY) || random.nextBoolean()
-                ? StreamConfig.ONE_FRAME
-                : random.nextInt(200);
-        StreamConfig config = new StreamConfig(eagerLimit, TimeUnit.SECONDS.toNanos(3), TimeUnit.SECONDS.toNanos(60));
-        int tcpBufferBytes = random.nextBoolean() ? Commit.BYTES + random.nextInt(64) : 4096;
+        environment = peers.environment;
+        StreamConfig config =
+                new StreamConfig(peers.eagerLimit, TimeUnit.SECONDS.toNanos(3), TimeUnit.SECONDS.toNanos(60));
         client = new SimulatedPeer(environment, config, tcpBufferBytes, 1_000_000_000);
         server = new SimulatedPeer(environment, config, tcpBufferBytes, 0);
         client.peer = server;
         server.peer = client;
         client.tcp.peer = server.tcp;
         server.tcp.peer = client.tcp;
+        client.tcp.faultPoint = () -> environment.faultPoint.run();
+        server.tcp.faultPoint = client.tcp.faultPoint;
+        peers.atDeath(true, client::onDeath);
+        peers.atDeath(false, server::onDeath);
     }
 
-    static Simulation withRoomyTcp() {
-        return LongStream.range(0, 100)
-                .mapToObj(Simulation::new)
-                .filter(each -> each.client.tcp.bufferBytes > 1000)
-                .findFirst()
-                .orElseThrow();
+    static Simulation withRoomyTcp(LinkKind kind) {
+        return new Simulation(1, new SimulatedPeers(1, kind), 4096);
+    }
+
+    /** With links of the sizes that ship, and the least that they count on TCP to take at once. */
+    static Simulation fullSize(LinkKind kind) {
+        return new Simulation(1, SimulatedPeers.fullSize(kind), (64 << 10) + Resume.BYTES);
     }
 
     void useStamps(Stamps stamps) {
@@ -92,14 +88,13 @@ final class Simulation {
         server.tcp.synStamp = client.tcp.synStamp;
     }
 
-    /** Draws the limits, which otherwise are those of a process with memory to spare. */
-    void varyLimits() {
+    /** Draws the settings of the two sockets, and how their applications write and wait. */
+    void varySockets() {
         useStamps(random.nextBoolean() ? Stamps.OWN_OFFSET : random.nextBoolean() ? Stamps.SHARED_OFFSET : Stamps.NONE);
-        prefersSmallGrants = random.nextInt(3) == 0;
-        environment.maxQueuedBytes = random.nextInt(3) == 0 ? random.nextInt(3000) : Long.MAX_VALUE;
         for (SimulatedPeer end : List.of(client, server)) {
             end.tcp.fixedSendBufferBytes = random.nextInt(3) == 0 ? random.nextInt(1000) : Long.MAX_VALUE;
             end.blocks = random.nextBoolean();
+            end.waiter = List.of(SimulatedLink.Waiter.values()).get(random.nextInt(3));
             end.sendsFiles = random.nextInt(4) == 0;
         }
     }
@@ -112,70 +107,52 @@ final class Simulation {
         }
     }
 
-    /** Has {@code point} run at every allocation, copy and transfer of both ends. */
-    void injectAt(Runnable point) {
-        environment.faultPoint = point;
-        client.tcp.faultPoint = point;
-        server.tcp.faultPoint = point;
-    }
-
-    /** An assertion cheap enough for every step. */
-    static void forbid(boolean happened, String what) {
-        if (happened) {
-            throw new AssertionError(what);
-        }
-    }
-
-    /** Opens a link if both ends would take one. Each end gets it at a step of its own. */
+    /** Joins a link if both ends would take one. Each end gets its stream at a step of its own. */
     void offer() {
-        if (!pendingAttachments.isEmpty() || !takesLink(client) || !takesLink(server)) {
-            return;
+        if (pendingAttachments.isEmpty() && !isJoining && takesLink(client) && takesLink(server)) {
+            offerTo(server);
         }
-        if (peers != null) {
-            isJoining = isJoining || join();
-            return;
-        }
-        offerTo(server);
     }
 
     /** The listener may be another connection's, which has the same addresses. */
     void offerTo(SimulatedPeer listener) {
-        SimulatedLink link = SimulatedLink.pair(layout);
-        link.arrivesMeanwhile = () -> random.nextInt(4) == 0;
-        link.peer.arrivesMeanwhile = link.arrivesMeanwhile;
-        link.faultPoint = environment.faultPoint;
-        link.peer.faultPoint = environment.faultPoint;
-        link.prefersSmallGrants = prefersSmallGrants;
-        link.peer.prefersSmallGrants = prefersSmallGrants;
-        links.add(link);
         boolean accepted = random.nextBoolean();
         boolean required = (random.nextInt(4) == 0 && mayRequireLinks) || requiresLinks;
-        pendingAttachments.add(() -> attach(client, link, new LinkParameters(true, accepted, required)));
-        pendingAttachments.add(() -> attach(listener, link.peer, new LinkParameters(false, accepted, required)));
-        Collections.shuffle(pendingAttachments, random);
-    }
-
-    private boolean join() {
-        boolean accepted = random.nextBoolean();
-        boolean required = random.nextInt(4) == 0;
-        return peers.current()
-                .join(new SimulatedSharedLink.Joiner(
-                        () -> takesLink(server),
-                        sublink -> {
+        isJoining = true;
+        peers.join(
+                peers.current(),
+                new SimulatedPeers.Joiner(
+                        () -> takesLink(listener),
+                        stream -> {
                             isJoining = false;
-                            if (sublink != null) {
-                                attachLater(client, sublink, new LinkParameters(true, accepted, required));
+                            if (stream != null) {
+                                attachLater(client, stream, new LinkParameters(true, accepted, required));
                             }
                         },
-                        sublink -> attachLater(server, sublink, new LinkParameters(false, accepted, required))));
+                        stream -> attachLater(listener, stream, new LinkParameters(false, accepted, required))));
+    }
+
+    /** Gives both ends their streams, and delivers none of the frames that those send. */
+    void attachBothEnds() {
+        offer();
+        peers.quiesce();
+        while (attachOne()) {}
+    }
+
+    /** Gives one end a stream on a new link, and returns the stream's other end. */
+    LinkStream attachToStranger(SimulatedPeer victim, boolean required) {
+        Flow joined = peers.joinUnproven(peers.openLink());
+        boolean isConnector = victim.equals(client);
+        victim.attach(isConnector ? joined.writer : joined.reader, new LinkParameters(isConnector, true, required));
+        return isConnector ? joined.reader : joined.writer;
     }
 
     /** Nobody would take the step for a connection that is over. */
-    private void attachLater(SimulatedPeer end, Link link, LinkParameters parameters) {
+    private void attachLater(SimulatedPeer end, LinkStream link, LinkParameters parameters) {
         if (client.gone && server.gone) {
-            link.close();
+            SimulatedPeers.close(link);
         } else {
-            pendingAttachments.add(() -> attach(end, link, parameters));
+            pendingAttachments.add(random.nextInt(pendingAttachments.size() + 1), () -> attach(end, link, parameters));
         }
     }
 
@@ -187,15 +164,11 @@ final class Simulation {
         return !end.closed && !end.hasLink() && end.stream.barred() == null;
     }
 
-    private static void attach(SimulatedPeer end, Link link, LinkParameters parameters) {
+    private static void attach(SimulatedPeer end, LinkStream link, LinkParameters parameters) {
         if (takesLink(end)) {
             end.attach(link, parameters);
-            return;
-        }
-        try {
-            link.close();
-        } catch (InjectedError error) {
-            link.close();
+        } else if (!((SimulatedLink) link.link.waits).isClosed()) {
+            SimulatedPeers.close(link);
         }
     }
 
@@ -204,8 +177,8 @@ final class Simulation {
         return switch (choice) {
             case 0 -> client.tcp.deliver(1 + random.nextInt(random.nextBoolean() ? 20 : 5000));
             case 1 -> server.tcp.deliver(1 + random.nextInt(random.nextBoolean() ? 20 : 5000));
-            case 2 -> deliver(true);
-            case 3 -> deliver(false);
+            case 2 -> peers.advance(true);
+            case 3 -> peers.advance(false);
             case 4 -> client.serve();
             case 5 -> server.serve();
             default -> attachOne();
@@ -213,18 +186,6 @@ final class Simulation {
     }
 
     static final int BACKGROUND_CHOICES = 7;
-
-    private boolean deliver(boolean fromClient) {
-        if (peers != null) {
-            return peers.advance(fromClient);
-        }
-        for (SimulatedLink link : links) {
-            if ((fromClient ? link : link.peer).deliver()) {
-                return true;
-            }
-        }
-        return false;
-    }
 
     private boolean attachOne() {
         if (pendingAttachments.isEmpty()) {
@@ -250,7 +211,7 @@ final class Simulation {
     Simulation moved() {
         offer();
         quiesce();
-        if (client.stream.traffic() == null) {
+        if ((client.stream.flags() & server.stream.flags() & StreamFlags.FAST_PATH) == 0) {
             // A direction that has carried bytes first waits for a sample.
             pass(50);
         }
@@ -260,17 +221,26 @@ final class Simulation {
 
     /** Breaks the newest link: without a word, or with an error at one end or both. */
     void breakLink(int how) {
-        if (links.isEmpty() && peers == null) {
+        if (peers.links.isEmpty()) {
             return;
         }
-        SimulatedLink link = peers == null ? links.get(links.size() - 1) : peers.current().connector.link;
-        link.cut = true;
-        link.peer.cut = true;
-        if ((how & 1) != 0) {
-            link.fail();
+        peers.newest().breakDown((how & 1) != 0, (how & 2) != 0);
+        // Shared memory can't fail under a stream, so an end with an error leaves by itself.
+        for (SimulatedPeer end : List.of(client, server)) {
+            if (peers.kind == LinkKind.SHM && (how & (end.equals(client) ? 1 : 2)) != 0 && !end.closed) {
+                end.leaveLink();
+            }
         }
-        if ((how & 2) != 0) {
-            link.peer.fail();
-        }
+    }
+
+    /** Ends the process of this end, and so all its connections, as kill -9 does. */
+    void kill(SimulatedPeer end) {
+        peers.kill(end.equals(client));
+    }
+
+    /** Stops the process of this end as SIGSTOP does, or lets it go on. */
+    void pause(SimulatedPeer end, boolean isPaused) {
+        end.isPaused = isPaused;
+        peers.pause(end.equals(client), isPaused);
     }
 }

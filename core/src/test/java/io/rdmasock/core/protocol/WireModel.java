@@ -1,6 +1,11 @@
 package io.rdmasock.core.protocol;
 
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.link.Sink;
+import io.rdmasock.core.link.Source;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
+import io.rdmasock.core.link.simulation.SimulatedQueuePair;
 import io.rdmasock.core.wire.Window;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -11,7 +16,7 @@ final class WireModel {
     private static final int PACKET_OVERHEAD = 82;
 
     final Simulation world;
-    final SimulatedLink link;
+    final SimulatedQueuePair link;
 
     private final double copiedPerNano;
     private final Copier writer = new Copier();
@@ -21,8 +26,11 @@ final class WireModel {
 
     WireModel(Window window, double gigabits, long roundTripNanos, double copiedPerNano) {
         this.copiedPerNano = copiedPerNano;
-        world = new Simulation(1, LinkLayout.ofRdma(window)).moved();
-        link = world.links.get(0);
+        SimulatedPeers peers = new SimulatedPeers(1, LinkKind.RDMA);
+        peers.frameLayout = LinkLayout.ofRdma(window);
+        peers.deliversMeanwhile = false;
+        world = new Simulation(1, peers).moved();
+        link = peers.queuePair();
         out = new Lane(link, writer, gigabits / Byte.SIZE, roundTripNanos / 2.0);
         back = new Lane(link.peer, reader, gigabits / Byte.SIZE, roundTripNanos / 2.0);
     }
@@ -34,12 +42,12 @@ final class WireModel {
     /** One direction: requests leave one after another, and arrive half a round trip later. */
     private final class Lane {
         final ArrayDeque<Double> arrivals = new ArrayDeque<>();
-        final SimulatedLink from;
+        final SimulatedQueuePair from;
         double freeAt;
 
-        Lane(SimulatedLink from, Copier poster, double bytesPerNano, double oneWayNanos) {
+        Lane(SimulatedQueuePair from, Copier poster, double bytesPerNano, double oneWayNanos) {
             this.from = from;
-            from.arrivesMeanwhile = () -> false;
+
             from.posted = length -> {
                 freeAt = Math.max(freeAt, Math.max(now(), poster.busyUntil))
                         + (length + (length + 4095) / 4096 * PACKET_OVERHEAD) / bytesPerNano;
@@ -54,7 +62,8 @@ final class WireModel {
         void deliverDue() {
             while (next() <= now()) {
                 arrivals.removeFirst();
-                from.deliver();
+                from.deliverRequest();
+                from.deliverCompletion();
             }
         }
     }

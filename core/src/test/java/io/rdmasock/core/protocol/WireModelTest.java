@@ -2,7 +2,10 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
+import io.rdmasock.core.link.simulation.SimulatedQueuePair;
 import io.rdmasock.core.wire.Resume;
 import io.rdmasock.core.wire.Window;
 import java.util.List;
@@ -21,15 +24,23 @@ class WireModelTest {
 
     @ParameterizedTest
     @CsvSource({"12,2000,1048576", "400,2000,1048576", "400,2000,131072", "400,2000,16384"})
-    void oneStreamKeepsTheWireBusyWithOneCopyEachSideAndNoNewMemory(
-            double gigabits, long roundTripNanos, int writeBytes) {
+    void oneStreamKeepsTheWireBusyWithNoNewRegistration(double gigabits, long roundTripNanos, int writeBytes) {
         WireModel model = new WireModel(Window.SMALLEST, gigabits, roundTripNanos, FREE_COPIES);
         model.stream(writeBytes, 16 << 20);
-        int chunks = model.world.environment.chunksTaken;
         assertThat(model.stream(writeBytes, 240 << 20) / gigabits).isBetween(0.95, 1.0);
+        assertThat(model.link.registrations + model.link.peer.registrations).isEqualTo(2);
+    }
+
+    /** A writer that finds the link full copies some bytes to its stream's queue, while it would only wait. */
+    @ParameterizedTest
+    @ValueSource(ints = {16 << 10, 128 << 10})
+    void whileCopiesAreTheLimitEachSideMakesOne(int writeBytes) {
+        WireModel model = new WireModel(Window.SMALLEST, 400, 2000, MEASURED_COPIES);
+        model.stream(writeBytes, 16 << 20);
+        int chunks = model.world.environment.chunksTaken;
+        model.stream(writeBytes, 240 << 20);
         // Bytes that go through no queue are copied once, between the application and the link's buffer.
         assertThat(model.world.environment.chunksTaken).isEqualTo(chunks);
-        assertThat(model.link.registrations + model.link.peer.registrations).isEqualTo(2);
     }
 
     @ParameterizedTest
@@ -73,8 +84,8 @@ class WireModelTest {
 
     @Test
     void aSmallWriteIsOnePostAndItsAnswerAnother() {
-        Simulation world = new Simulation(1, LinkLayout.RDMA).moved();
-        SimulatedLink link = world.links.get(0);
+        Simulation world = new Simulation(1, SimulatedPeers.fullSize(LinkKind.RDMA)).moved();
+        SimulatedQueuePair link = world.peers.queuePair();
         int before = link.framesSent + link.peer.framesSent;
         for (int i = 0; i < 1000; i++) {
             for (SimulatedPeer end : List.of(world.client, world.server)) {

@@ -2,6 +2,8 @@ package io.rdmasock.core.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.common.LinkKind;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import io.rdmasock.core.protocol.Scenario.Fault;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
@@ -12,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ZeroCopyTest {
     private static final int BYTES = 4000;
 
-    private final Simulation world = new Simulation(1);
+    private final Simulation world = new Simulation(1, LinkKind.RDMA);
     private final SimulatedPeer writer = world.client;
     private final SimulatedPeer reader = world.server;
 
@@ -90,7 +92,8 @@ class ZeroCopyTest {
         for (long seed = 0; seed < seeds; seed++) {
             SplittableRandom random = new SplittableRandom(~seed);
             int rarity = 200 << random.nextInt(5);
-            Scenario scenario = new Scenario(seed, 40_000);
+            Scenario scenario =
+                    new Scenario(new Simulation(seed, new SimulatedPeers(seed, LinkKind.RDMA).varyLimits()), 40_000, 8);
             scenario.world.client.sendsWithoutCopy = true;
             scenario.world.server.sendsWithoutCopy = random.nextBoolean();
             try {

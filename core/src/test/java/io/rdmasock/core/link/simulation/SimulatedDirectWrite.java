@@ -1,20 +1,22 @@
-package io.rdmasock.core.protocol;
+package io.rdmasock.core.link.simulation;
 
+import io.rdmasock.core.link.DirectSource;
+import io.rdmasock.core.link.Source;
 import java.nio.ByteBuffer;
 
 /** A blocking write that may go without a copy. The application overwrites its buffer as soon as the write returns. */
-final class SimulatedDirectWrite implements Source, DirectSource {
-    final ByteBuffer bytes;
-    boolean isEnding;
+public final class SimulatedDirectWrite implements Source, DirectSource {
+    public final ByteBuffer bytes;
+    public boolean isEnding;
 
     /** The bytes that the sender has copied while it took them. */
-    int copied;
+    public int copied;
 
-    SimulatedDirectWrite(ByteBuffer content) {
+    public SimulatedDirectWrite(ByteBuffer content) {
         bytes = ByteBuffer.allocate(content.remaining()).put(content).flip();
     }
 
-    void returned() {
+    public void returned() {
         bytes.clear();
         while (bytes.hasRemaining()) {
             bytes.put((byte) 1);

@@ -1,5 +1,9 @@
-package io.rdmasock.core.protocol;
+package io.rdmasock.core.link.simulation;
 
+import static io.rdmasock.core.link.simulation.Checks.forbid;
+
+import io.rdmasock.core.link.Chunk;
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.wire.Nonce;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
@@ -7,43 +11,35 @@ import java.util.Random;
 import java.util.Set;
 
 /** Virtual time, seeded nonces, and small chunks that are counted. */
-final class SimulatedEnvironment implements Environment {
+public final class SimulatedEnvironment implements Environment {
     private static final int CHUNK_BYTES = 1000;
     private static final int CHUNK_START = 24;
 
     private final Random random;
-    private final int chunkBytes;
+
     private final Set<Chunk> out = new HashSet<>();
 
-    long now;
-    int chunksTaken;
-    long queuedBytes;
-    long maxQueuedBytes = Long.MAX_VALUE;
+    public long now;
+    public int chunksTaken;
+    public long queuedBytes;
+    public long maxQueuedBytes = Long.MAX_VALUE;
 
     /** Runs wherever a real stream allocates or copies, and may throw. */
-    Runnable faultPoint = () -> {};
+    public Runnable faultPoint = () -> {};
+
+    private final Runnable noFault = faultPoint;
 
     SimulatedEnvironment(Random random) {
-        this(random, CHUNK_BYTES);
-    }
-
-    SimulatedEnvironment(Random random, int chunkBytes) {
-        this.chunkBytes = chunkBytes;
         this.random = random;
     }
 
-    int chunksOut() {
+    /** Whether errors are injected. One may lose a wake-up, which the next review makes up for. */
+    public boolean hasFaults() {
+        return !faultPoint.equals(noFault);
+    }
+
+    public int chunksOut() {
         return out.size();
-    }
-
-    int dirtyBytes() {
-        return out.stream().mapToInt(chunk -> chunk.dirtyBytes).sum();
-    }
-
-    @Override
-    public void trimChunk(Chunk chunk, int keptBytes) {
-        chunk.memory.put(chunk.start + keptBytes, new byte[chunk.length - keptBytes]);
-        chunk.dirtyBytes = keptBytes;
     }
 
     @Override
@@ -75,7 +71,7 @@ final class SimulatedEnvironment implements Environment {
     @Override
     public Chunk takeChunk() {
         faultPoint.run();
-        Chunk chunk = new Chunk(ByteBuffer.allocate(CHUNK_START + chunkBytes), CHUNK_START, chunkBytes);
+        Chunk chunk = new Chunk(ByteBuffer.allocate(CHUNK_START + CHUNK_BYTES), CHUNK_START, CHUNK_BYTES);
         out.add(chunk);
         chunksTaken++;
         return chunk;
@@ -83,9 +79,9 @@ final class SimulatedEnvironment implements Environment {
 
     @Override
     public void returnChunk(Chunk chunk) {
-        Simulation.forbid(!out.remove(chunk), "a chunk was returned twice");
+        forbid(!out.remove(chunk), "a chunk was returned twice");
         for (int i = chunk.dirtyBytes; i < chunk.length; i++) {
-            Simulation.forbid(chunk.memory.get(chunk.start + i) != 0, "payload lies where it would not be erased");
+            forbid(chunk.memory.get(chunk.start + i) != 0, "payload lies where it would not be erased");
         }
     }
 }
