@@ -80,7 +80,7 @@ class PipeBytesTest {
         int map = TINY.readyMap(false, 2);
         new ReadyMap((PipeLink) peers.newest().peer.link(), 2).beginSleep(7);
         assertThat(hex(map, 8)).isEqualTo("00000000" + "07000000");
-        ((PipeLink) peers.newest().link()).ring(2, 67);
+        ((PipeLink) peers.newest().link()).ring(2, 67, true);
         assertThat(hex(map, 8)).isEqualTo("04000000" + "00000000");
         assertThat(hex(map + 64, 12)).isEqualTo("00000000" + "00000000" + "08000000");
     }
