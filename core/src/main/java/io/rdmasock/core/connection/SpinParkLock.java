@@ -15,6 +15,7 @@ final class SpinParkLock {
             AtomicIntegerFieldUpdater.newUpdater(SpinParkLock.class, "held");
 
     private static final int SPINS = 4000;
+    private static final int YIELDS = 2;
 
     private static final int PAUSES_UNTIL_STARVED = 10;
 
@@ -43,7 +44,12 @@ final class SpinParkLock {
             if (!hasStarvedWaiter && spin()) {
                 return;
             }
-            Pause.briefly();
+            // The holder has often lost this core to the very thread that it woke.
+            if (pauses < YIELDS) {
+                Pause.yieldCore();
+            } else {
+                Pause.briefly();
+            }
         }
         for (hasStarvedWaiter = true; !spin(); hasStarvedWaiter = true) {
             Pause.briefly();

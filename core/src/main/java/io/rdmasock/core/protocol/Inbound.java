@@ -187,6 +187,11 @@ final class Inbound {
         return link == null || link.unread() <= readAheadRoom();
     }
 
+    /** Whether the link has bytes whose COMMIT is waking a thread that waits on the socket. The peer may have died. */
+    boolean isAboutToFindCommit() {
+        return route == Route.ARMED && readerInKernel && linkProtocol != null && linkProtocol.link.hasBytes();
+    }
+
     /** Whether RESUME has come, and waits for the link's last bytes to arrive or to be read. */
     boolean hasWholeResume() {
         return route == Route.LINK && headerBytes == Resume.BYTES;

@@ -26,11 +26,10 @@ final class MoveSender {
     /** A peer that is paused must not find more control frames than it has room for. */
     private static final int MAX_UNANSWERED_MOVES = 3;
 
-    private static final int LEAD_GROWTH = 4;
-    /** Connections are often short, so the second attempt follows the first at once. */
+    private static final int GROWTH = 4;
+    /** Connections are often short, so the first attempts follow each other closely. */
     private static final long FIRST_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(1);
 
-    private static final long SECOND_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(250);
     private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(320);
 
     /** After the answer, the stream has at least this long to reach the offset. */
@@ -216,7 +215,7 @@ final class MoveSender {
     /** A write of this length has to pass the offset. */
     void overtaken(long length, long now) {
         long passed = Math.min(MAX_LEAD_BYTES, Math.max(leadBytes, length));
-        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, LEAD_GROWTH * passed));
+        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, GROWTH * passed));
         giveUp(now);
     }
 
@@ -229,7 +228,7 @@ final class MoveSender {
     void giveUp(long now) {
         step = Step.IDLE;
         retryAt = now + pauseNanos;
-        pauseNanos = Math.min(Math.max(2 * pauseNanos, SECOND_PAUSE_NANOS), MAX_PAUSE_NANOS);
+        pauseNanos = Math.min(GROWTH * pauseNanos, MAX_PAUSE_NANOS);
     }
 
     void end() {

@@ -393,7 +393,7 @@ public final class StreamProtocol {
     private void finishLeavingIfDue(LinkProtocol current) {
         inbound.peerClosed |= current.peerClosed();
         boolean hasPeerStopped = current.peerLeft() ? inbound.mayDetach() : current.end() != null;
-        if (current.isInflowOpen() && !inbound.closed && !hasPeerStopped) {
+        if (!inbound.closed && (current.isInflowOpen() ? !hasPeerStopped : inbound.isAboutToFindCommit())) {
             return;
         }
         inbound.detach();

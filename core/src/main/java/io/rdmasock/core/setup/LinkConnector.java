@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * on TCP.
  */
 public final class LinkConnector extends LinkOwner implements Join.Outcome, Runnable {
-    private static final int BUSY_CALLS = 8;
+    /** A join costs about as much as this many small reads and writes on TCP. */
+    private static final int BUSY_CALLS = 32;
 
     /** A read or a write of this size is likely to be followed by more. */
     private static final long BULK_BYTES = 32 << 10;

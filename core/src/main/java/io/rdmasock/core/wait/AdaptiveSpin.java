@@ -111,6 +111,11 @@ public final class AdaptiveSpin {
         return elapsed < GREEDY_NANOS || giveUp();
     }
 
+    /** The last poll was a system call, beside which a yield costs little. The next pause makes one. */
+    public void pollWasSlow() {
+        yieldsAtOnce = true;
+    }
+
     /** Returns false if the core went to a thread that keeps it. */
     @NotInlined
     private boolean yieldCore(long now) {

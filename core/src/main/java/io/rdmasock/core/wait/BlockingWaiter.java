@@ -46,6 +46,9 @@ public final class BlockingWaiter extends Interest {
                 spin.succeeded();
                 return 0;
             }
+            if ((connection.flags() & StreamFlags.EXPECTS_TCP) != 0) {
+                spin.pollWasSlow();
+            }
             Thread.onSpinWait();
         } while (spin.pause());
         return spin.millisLeftOf(timeoutMillis);

@@ -24,23 +24,15 @@ class WireModelTest {
 
     @ParameterizedTest
     @CsvSource({"12,2000,1048576", "400,2000,1048576", "400,2000,131072", "400,2000,16384"})
-    void oneStreamKeepsTheWireBusyWithNoNewRegistration(double gigabits, long roundTripNanos, int writeBytes) {
+    void oneStreamKeepsTheWireBusyWithOneCopyOnEachSideAndNoNewRegistration(
+            double gigabits, long roundTripNanos, int writeBytes) {
         WireModel model = new WireModel(Window.SMALLEST, gigabits, roundTripNanos, FREE_COPIES);
         model.stream(writeBytes, 16 << 20);
-        assertThat(model.stream(writeBytes, 240 << 20) / gigabits).isBetween(0.95, 1.0);
-        assertThat(model.link.registrations + model.link.peer.registrations).isEqualTo(2);
-    }
-
-    /** A writer that finds the link full copies some bytes to its stream's queue, while it would only wait. */
-    @ParameterizedTest
-    @ValueSource(ints = {16 << 10, 128 << 10})
-    void whileCopiesAreTheLimitEachSideMakesOne(int writeBytes) {
-        WireModel model = new WireModel(Window.SMALLEST, 400, 2000, MEASURED_COPIES);
-        model.stream(writeBytes, 16 << 20);
         int chunks = model.world.environment.chunksTaken;
-        model.stream(writeBytes, 240 << 20);
+        assertThat(model.stream(writeBytes, 240 << 20) / gigabits).isBetween(0.95, 1.0);
         // Bytes that go through no queue are copied once, between the application and the link's buffer.
         assertThat(model.world.environment.chunksTaken).isEqualTo(chunks);
+        assertThat(model.link.registrations + model.link.peer.registrations).isEqualTo(2);
     }
 
     @ParameterizedTest

@@ -153,7 +153,7 @@ class SetupTest {
     @Test
     void oneRuleDecidesWhenToOffer() throws Exception {
         try (EngineFixture fixture = new EngineFixture()) {
-            assertThat(callsUntilOffer(fixture, 64, 0)).isEqualTo(8);
+            assertThat(callsUntilOffer(fixture, 64, 0)).isEqualTo(32);
             assertThat(callsUntilOffer(fixture, 32 << 10, 0)).isEqualTo(1);
         }
     }

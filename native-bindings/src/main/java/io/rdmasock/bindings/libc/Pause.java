@@ -18,6 +18,15 @@ public final class Pause {
 
     private Pause() {}
 
+    /** Lets another thread have the core, if one wants it. */
+    public static void yieldCore() {
+        if (hasLibC) {
+            LibC.C.sched_yield();
+        } else {
+            briefly();
+        }
+    }
+
     private static @Nullable Class<?> findVirtualThread() {
         try {
             // Naming the boot loader would need a permission that the calling thread may lack.

@@ -43,17 +43,18 @@ final class LoadComparisons {
 
     private void addShortConnections() {
         addShortConnections(1, contenders.selected, 0.95);
-        addShortConnections(10, contenders.shmInThisBuild.withLinkShare(0.1), 1.2);
-        addShortConnections(30, contenders.shmInThisBuild.withLinkShare(0.5), 0.95);
-        addShortConnections(100, contenders.shmInThisBuild, 4);
-        addShortConnections(300, contenders.shmInThisBuild, 0.95);
+        // These end before, or about when, they have joined.
+        addShortConnections(10, contenders.selected, 1.2);
+        addShortConnections(30, contenders.selected, 0.95);
+        addShortConnections(100, contenders.shmInThisBuild.withLinkShare(0.3), 4);
+        addShortConnections(300, contenders.shmInThisBuild.withLinkShare(0.7), 0.95);
     }
 
     private void addShortConnections(int requests, Programs ours, double target) {
         String length = "requests=" + requests;
         // Each connection's handshake and first requests take TCP. For the shorter ones, only the report proves the
         // link.
-        double maxTcpShare = requests >= 100 ? 1 : Double.POSITIVE_INFINITY;
+        double maxTcpShare = requests >= 300 ? 1 : Double.POSITIVE_INFINITY;
         Turns.Work work = new Turns.Work(ShortConnections.class, requests * Programs.ROUND_TRIP_BYTES, 0, maxTcpShare);
         all.add(new Comparison(
                 requests == 1 ? "one-request" : "short-" + requests,

@@ -30,7 +30,7 @@ class VerbsFailureIT extends OnDevice {
     @Test
     void theFlightRecorderAndTheLogGetEachMoveAndStall() throws IOException {
         Jvm jvm = PREFERRING.flags(
-                "-Drdmasock.stall-timeout=1s", "-Drdmasock.log=logs/agent.log", "-Drdmasock.log-level=debug");
+                "-Drdmasock.stall-timeout=500ms", "-Drdmasock.log=logs/agent.log", "-Drdmasock.log-level=debug");
         Instant start = Instant.now();
         Flow flow = Flow.start(
                 new Pair.Side(host, PREFERRING.flags("-Drdmasock.stall-timeout=1m")),

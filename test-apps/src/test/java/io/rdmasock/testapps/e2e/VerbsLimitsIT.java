@@ -2,6 +2,7 @@ package io.rdmasock.testapps.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.testapps.apps.Bandwidth;
 import io.rdmasock.testapps.apps.Exchange;
 import io.rdmasock.testapps.apps.Many;
 import io.rdmasock.testapps.apps.Reconnect;
@@ -81,11 +82,9 @@ class VerbsLimitsIT extends OnDevice {
     @Test
     void withoutABufferForLargeWritesAStreamGoesBackToTcp() throws IOException {
         Jvm tight = PREFERRING.flags("-Drdmasock.max-pinned=" + (LINK_KIB << 10));
-        Flow flow = Flow.start(host, tight);
-        Child client = flow.pair().client();
-        client.awaitThat("gave the link up", () -> client.err().contains("stays on TCP: max-pinned"));
-        flow.goesOn();
-        flow.endsIntact();
+        Child client = start(tight, tight, Bandwidth.class, "warmMillis=0", "millis=10000")
+                .succeed()
+                .client();
         assertThat(client.report().count("bytes.rdma.eager.sent")).isPositive();
         assertThat(client.report().count("movedBack.max-pinned.count")).isPositive();
     }

@@ -105,11 +105,11 @@ public final class PipeLink extends Link {
 
     /** The peer has marked a stream in one of this end's maps. */
     void marked(int number, boolean forReactor) {
-        LinkStream stream = stream(number);
-        if (stream != null && forReactor) {
-            stream.notifyOwner();
-        } else if (stream != null) {
+        PipeStream stream = (PipeStream) stream(number);
+        if (stream != null && !forReactor) {
             stream.wakeWaiters();
+        } else if (stream != null && stream.mayNeedReactor()) {
+            stream.notifyOwner();
         }
         // A stream that looks open may have shown its close already, and the connector may have used its number again.
         if (forReactor && !terms.isConnector() && number < capacity) {

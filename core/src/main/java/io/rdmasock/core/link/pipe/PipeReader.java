@@ -11,6 +11,8 @@ import java.nio.ByteBuffer;
  * checks it. Guarded by the connection's lock.
  */
 final class PipeReader {
+    private static final int CACHE_LINE = 64;
+
     private final ByteBuffer memory;
     private final int slot;
     private final int peersSlot;
@@ -30,15 +32,22 @@ final class PipeReader {
 
     boolean isBroken;
 
+    /** Only keeps the compiler from dropping the loads. */
+    int fetched;
+
     PipeReader(PipeLink link, int slot, int peersSlot) {
         this.link = link;
         this.slot = slot;
         this.peersSlot = peersSlot;
         memory = link.memory;
+        at = peersSlot + PipeLayout.HOME_BLOCK;
+        end = at;
     }
 
-    /** Needs no lock. */
+    /** Needs no lock. It also fetches the next two cache lines, so that a short message arrives together with its count. */
     boolean mayHaveBytes() {
+        int next = at;
+        fetched = memory.get(next) + memory.get(Math.min(next + CACHE_LINE - 1, memory.capacity() - 1));
         return SharedWords.loadLong(memory, peersSlot + PipeLayout.WRITTEN) != consumed;
     }
 

@@ -59,6 +59,7 @@ final class PipeStream extends LinkStream {
     private int wishes;
     private boolean isProven;
     private boolean hasSaidBye;
+    private volatile boolean hasNamedReactor;
     private long writtenAtReview;
 
     PipeStream(PipeLink pipes, int number, int firstWish) {
@@ -294,6 +295,11 @@ final class PipeStream extends LinkStream {
         return peersControls() != controlsTaken;
     }
 
+    /** False if the application's threads have taken the control frames. Needs no lock. */
+    boolean mayNeedReactor() {
+        return hasControlNews() || hasNamedReactor;
+    }
+
     boolean isClosedByPeer() {
         return peersControls() < 0;
     }
@@ -385,6 +391,9 @@ final class PipeStream extends LinkStream {
 
     @Override
     public void arm(int event, int bell, boolean hasSleeper) {
+        if (bell == REACTOR) {
+            hasNamedReactor = true;
+        }
         wishes += WISH_STEP;
         SharedWords.store(memory, wishIndex(event), wishes | (hasSleeper ? SLEEPER : 0) | (bell + 1));
     }

@@ -38,6 +38,9 @@ final class PumpSender {
 
     private final StreamQueue withBytes;
 
+    /** The stream that waits for room with nothing queued. */
+    private @Nullable PumpStream waitingForRoom;
+
     PumpSender(Pump pump, FrameChannel frames, RendezvousWriter writer, int streams) {
         this.pump = pump;
         this.frames = frames;
@@ -60,10 +63,17 @@ final class PumpSender {
     }
 
     boolean hasRoom(PumpStream stream) {
-        if (stream.equals(zeroCopy.owner)) {
-            return isOpenFor(stream) && !lease.isFull();
+        if (mayQueueLargeWrites(stream)) {
+            return stream.pending.remaining() <= PENDING_BYTES / 2;
         }
-        return stream.pending.remaining() <= PENDING_BYTES / 2;
+        boolean hasRoom = isOpenFor(stream) && !lease.isFull();
+        waitingForRoom = hasRoom ? waitingForRoom : stream;
+        return hasRoom;
+    }
+
+    /** The queue costs a copy, which is worth it only to keep a turn among other streams, or until there is a buffer. */
+    private boolean mayQueueLargeWrites(PumpStream stream) {
+        return !stream.equals(zeroCopy.owner) && (pump.openStreams() > 1 || !stream.mayWrite || !lease.isUsable());
     }
 
     /** Takes up to {@code limit} bytes of a write, and returns how many. */
@@ -78,8 +88,7 @@ final class PumpSender {
             stream.lacksBuffer |= !lease.isFull() && stream.mayWrite;
         }
         long room = Math.min(limit - taken, PENDING_BYTES - stream.pending.remaining());
-        // The queue costs a copy, so a large write uses it only to get anywhere at all.
-        if (room > 0 && !stream.equals(zeroCopy.owner) && (taken == 0 || wanted - taken <= room)) {
+        if (room > 0 && (!isLarge || mayQueueLargeWrites(stream)) && (taken == 0 || wanted - taken <= room)) {
             stream.isPendingLarge = isLarge || (stream.isPendingLarge && !stream.pending.isEmpty());
             stream.pending.add(source, room);
             taken += room;
@@ -192,6 +201,10 @@ final class PumpSender {
         }
         if (served != null) {
             bytesAreDue(served);
+        }
+        if (waitingForRoom != null) {
+            pump.wake(waitingForRoom, POLLOUT);
+            waitingForRoom = null;
         }
         frames.flush();
     }
