@@ -27,7 +27,7 @@ final class Route implements Runnable {
     /** A queue pair has one lock and one completion channel, and takes one rail. Pipes share nothing. */
     private static final int RDMA_LINKS = 4;
 
-    /** Connections may share a link if their own links would take the same way. */
+    /** What decides the way that a link takes, and who is at its other end. */
     record Key(InetAddress client, InetSocketAddress server, LinkKind kind, RdmaOptions options, int tos) {
         // Written out because a record's own versions are slow to link.
         @Override

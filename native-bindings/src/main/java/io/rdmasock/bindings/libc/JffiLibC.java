@@ -66,6 +66,7 @@ final class JffiLibC implements LibC {
     private static final long EPOLL_WAIT = find("epoll_wait");
     private static final long GETRANDOM = find("getrandom");
     private static final long GETRLIMIT = find("getrlimit");
+    private static final long PRCTL = find("prctl");
     private static final long SYSCALL = find("syscall");
     private static final long SCHED_YIELD = find("sched_yield");
     private static final long USLEEP = find("usleep");
@@ -296,6 +297,11 @@ final class JffiLibC implements LibC {
     @Override
     public int getrlimit(int resource, long limit) {
         return (int) call(GETRLIMIT, resource, limit, 0, 0, 0, 0);
+    }
+
+    @Override
+    public int prctl(int option, long second, long third) {
+        return (int) call(PRCTL, option, second, third, 0, 0, 0);
     }
 
     @Override

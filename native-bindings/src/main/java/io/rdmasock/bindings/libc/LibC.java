@@ -86,6 +86,8 @@ public interface LibC {
 
     int getrlimit(int resource, long limit);
 
+    int prctl(int option, long second, long third);
+
     long syscall(long number, long first, long second, long third, long fourth);
 
     int sched_yield();

@@ -1,5 +1,6 @@
 package io.rdmasock.bindings.libc;
 
+import static io.rdmasock.bindings.libc.LibcConstants.MADV_DONTDUMP;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_DONTFORK;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_DONTNEED;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_NOHUGEPAGE;
@@ -161,6 +162,10 @@ public final class Memory {
         long address = LibC.C.mmap(at, length, protection, flags, fd, 0);
         if (address != MAP_FAILED) {
             LibC.C.madvise(address, length, MADV_DONTFORK);
+        }
+        if (address != MAP_FAILED && fd >= 0) {
+            // A core dump would fill every hole of a sparse file.
+            LibC.C.madvise(address, length, MADV_DONTDUMP);
         }
         return address;
     }

@@ -149,6 +149,7 @@ public final class PumpDriver extends LinkDriver {
 
     @Override
     protected void serve() {
+        FutexTable.growIfCrowded();
         if (pump.needsTicks()) {
             setTimer();
         }
@@ -161,7 +162,7 @@ public final class PumpDriver extends LinkDriver {
         try {
             addSleeper();
             if (post == null || !watchingSleeper.compareAndSet(null, sleeper)) {
-                sleeper.park(timeoutMillis);
+                FutexTable.park(sleeper, timeoutMillis);
             } else if (sleepAt(post, sleeper, timeoutMillis)) {
                 look();
             }
