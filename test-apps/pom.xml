@@ -322,6 +322,7 @@
             <configuration>
               <!-- Other programs must not find these. BlockHound, for one, would load Reactor's integration. -->
               <classpathDependencyExcludes>
+                <exclude>io.aeron:*</exclude>
                 <exclude>io.grpc:*</exclude>
                 <exclude>io.lettuce:*</exclude>
                 <exclude>io.netty:netty-testsuite</exclude>

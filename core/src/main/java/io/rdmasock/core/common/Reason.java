@@ -57,7 +57,7 @@ public enum Reason {
             "shm-dir has no socket of the server: it is on another host, behind NAT, or has no agent with that folder"),
     ATTACHED_LATE(
             40,
-            Scope.CONNECTION,
+            Scope.APPLICATION,
             "the thread that serves the connection has been waiting since before the agent was attached"),
     BLOCKING_READER(
             41,
@@ -72,7 +72,7 @@ public enum Reason {
     public enum Scope {
         /** This connection, for now. */
         CONNECTION,
-        /** This connection for good: its application has ruled a link out. */
+        /** This connection for good: its application, or the state of that, has ruled a link out. */
         APPLICATION,
         /** Every connection to the server, for now. */
         ROUTE

@@ -59,6 +59,7 @@ final class Inbound {
     private Route route = Route.TCP;
     private int failure;
     private boolean sawEnd;
+    private boolean sawError;
 
     /** The part of a COMMIT or RESUME that has arrived; null until the first link. */
     private @Nullable ByteBuffer header;
@@ -131,6 +132,11 @@ final class Inbound {
 
     Route route() {
         return route;
+    }
+
+    /** Whether the TCP connection is over for the other direction too. */
+    boolean hasTcpBroken() {
+        return sawError || route == Route.FAILED;
     }
 
     int failure() {
@@ -471,6 +477,7 @@ final class Inbound {
             disarm();
         }
         sawEnd = true;
+        sawError |= result < 0;
         if (route == Route.LINK && linkProtocol != null) {
             linkProtocol.poll();
             detach();

@@ -317,7 +317,7 @@ public final class StreamProtocol {
             finishLeavingIfDue(current);
         } else if (end != null) {
             leave(end);
-        } else if (inbound.route() == Inbound.Route.FAILED) {
+        } else if (inbound.hasTcpBroken()) {
             leave(TCP_BROKE);
         } else if (current.isFinished()) {
             leave(FallbackCause.of(Reason.CLOSED));
