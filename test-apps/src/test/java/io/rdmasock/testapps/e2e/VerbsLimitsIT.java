@@ -82,7 +82,7 @@ class VerbsLimitsIT extends OnDevice {
     @Test
     void withoutABufferForLargeWritesAStreamGoesBackToTcp() throws IOException {
         Jvm tight = PREFERRING.flags("-Drdmasock.max-pinned=" + (LINK_KIB << 10));
-        Child client = start(tight, tight, Bandwidth.class, "size=1048576", "warmMillis=0", "millis=10000")
+        Child client = start(tight, tight, Bandwidth.class, "api=CHANNEL", "warmMillis=0", "millis=10000")
                 .succeed()
                 .client();
         assertThat(client.report().count("bytes.rdma.eager.sent")).isPositive();
