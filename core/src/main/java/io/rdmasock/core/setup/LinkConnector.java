@@ -26,8 +26,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when the connecting end asks for a stream on a link, and does so on the reactor. One rule decides: the
- * connection has made a few calls, or one large one, on TCP. An error in here never harms the stream, which just stays
+ * Decides when the connecting end asks for a stream on a link, and does so on the reactor. It asks once the
+ * connection has made some calls on TCP, or one large one, or any if its server has no link yet. An error in here never harms the stream, which just stays
  * on TCP.
  */
 public final class LinkConnector extends LinkOwner implements Join.Outcome, Runnable {
@@ -61,8 +61,9 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     /** That of the last offer. */
     private volatile @Nullable Route route;
 
-    /** Guarded by the connection's lock. */
+    // Guarded by the connection's lock.
     private int calls;
+    private boolean hasCarriedBytes;
 
     // Guarded by this, which is taken after the connection's lock.
     private final Backoff backoff = new Backoff();
@@ -97,7 +98,10 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
 
     @Override
     public void carried(long bytes) {
-        calls = bytes >= BULK_BYTES ? BUSY_CALLS : Math.min(calls + 1, BUSY_CALLS);
+        // Opening a link takes longer than a burst, so the first connection to a server does that at once.
+        boolean isFirst = !hasCarriedBytes && links.isNew(server);
+        hasCarriedBytes = true;
+        calls = bytes >= BULK_BYTES || isFirst ? BUSY_CALLS : Math.min(calls + 1, BUSY_CALLS);
         if (links.countWork(bytes) && calls == BUSY_CALLS) {
             calls = 0;
             offerIfIdle();
@@ -147,6 +151,7 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     public void run() {
         LinkControl control = connection().linkControl;
         try {
+            links.willAsk(server);
             AddressPair addresses = control.addresses();
             FallbackCause gaveUp = GiveUp.cause();
             offeredUnder = policy;

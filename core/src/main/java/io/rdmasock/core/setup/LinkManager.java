@@ -29,10 +29,13 @@ import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
+import java.net.InetSocketAddress;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +61,9 @@ public final class LinkManager {
 
     private final QueueBudget queued;
     private final LoadTrigger loadTrigger = new LoadTrigger();
+
+    /** The servers that have a link, or have been asked for one in vain. Changed by the reactor. */
+    private final Set<InetSocketAddress> askedServers = ConcurrentHashMap.newKeySet();
 
     // While either is set, no link is opened.
     private volatile boolean isExiting;
@@ -188,6 +194,7 @@ public final class LinkManager {
     /** Asks for a stream, and returns its route. The outcome is told exactly once, unless this throws. */
     Route join(LinkControl control, AddressPair addresses, Policy policy, Join.Outcome outcome)
             throws LinkRefusedException {
+
         LinkKind kind = transports.kindFor(policy.via(), addresses);
         transports.get(kind, policy.via(), addresses);
         transports.check();
@@ -203,6 +210,23 @@ public final class LinkManager {
             throw error;
         }
         return route;
+    }
+
+    /** Whether this server has yet to be asked for a link. For any thread. Allocates nothing. */
+    boolean isNew(InetSocketAddress server) {
+        return !askedServers.contains(server);
+    }
+
+    /** For the reactor. */
+    void willAsk(InetSocketAddress server) {
+        if (askedServers.size() > MAX_ROUTES) {
+            askedServers.clear();
+        }
+        askedServers.add(server);
+    }
+
+    void lastLinkEnded(InetSocketAddress server) {
+        askedServers.remove(server);
     }
 
     private Route routeFor(Route.Key key) {

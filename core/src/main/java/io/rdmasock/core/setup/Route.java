@@ -27,6 +27,9 @@ final class Route implements Runnable {
     /** A queue pair has one lock and one completion channel, and takes one rail. Pipes share nothing. */
     private static final int RDMA_LINKS = 4;
 
+    /** Twice what a link locks with both its buffers, so that one route's links don't take the buffers from each other. */
+    private static final long PINNED_BYTES_PER_LINK = 5 << 20;
+
     /** What decides the way that a link takes, and who is at its other end. */
     record Key(InetAddress client, InetSocketAddress server, LinkKind kind, RdmaOptions options, int tos) {
         // Written out because a record's own versions are slow to link.
@@ -111,7 +114,8 @@ final class Route implements Runnable {
         for (int i = 0; i < open.size(); i++) {
             usable += open.get(i).isRetired() ? 0 : 1;
         }
-        return key.kind() == LinkKind.RDMA && links.spreadsStreams && usable < RDMA_LINKS;
+        long affordable = links.transports.limits().pinned().limit() / PINNED_BYTES_PER_LINK;
+        return key.kind() == LinkKind.RDMA && links.spreadsStreams && usable < Math.min(RDMA_LINKS, affordable);
     }
 
     private @Nullable JoinSender emptiest() {
@@ -126,7 +130,9 @@ final class Route implements Runnable {
     }
 
     void ended(JoinSender sender) {
-        open.remove(sender);
+        if (open.remove(sender) && open.isEmpty() && isShared) {
+            links.lastLinkEnded(key.server());
+        }
         advanceSoon();
     }
 

@@ -56,7 +56,8 @@ class RouteTest implements Transport, Join.Outcome {
         ConnectionContext context = SharedRuntime.context(0);
         links = new LinkManager(
                 REACTOR,
-                Config.of(settings).settings(),
+                Config.of(settings.contains("max-pinned") ? settings : "set max-pinned 64m\n" + settings)
+                        .settings(),
                 context.environment(),
                 context.config(),
                 new QueueBudget(1),
@@ -182,6 +183,13 @@ class RouteTest implements Transport, Join.Outcome {
         assertThat(join(5)).isEmpty();
         assertThat(refusals).containsOnly(Reason.MAX_PINNED);
         assertThat(dials).hasValue(1);
+    }
+
+    @Test
+    void withLittleLockedMemoryOneLinkTakesAll() throws Exception {
+        start("set max-pinned 6m");
+
+        assertThat(join(6)).containsExactly(6);
     }
 
     @Test

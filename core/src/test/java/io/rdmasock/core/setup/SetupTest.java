@@ -153,6 +153,15 @@ class SetupTest {
     @Test
     void oneRuleDecidesWhenToOffer() throws Exception {
         try (EngineFixture fixture = new EngineFixture()) {
+            assertThat(callsUntilOffer(fixture, 64, 0))
+                    .as("to a server without a link")
+                    .isEqualTo(1);
+            Await.on(fixture.engine.reactor(), () -> {
+                Offering first = new Offering(fixture);
+                first.connector.run();
+                first.connection.linkControl.stayOnTcp(Reason.CLOSED);
+                return 0;
+            });
             assertThat(callsUntilOffer(fixture, 64, 0)).isEqualTo(32);
             assertThat(callsUntilOffer(fixture, 32 << 10, 0)).isEqualTo(1);
         }
