@@ -193,7 +193,8 @@ final class CountSender {
             return;
         }
         if (step == Step.IDLE) {
-            ask(tcp.bytesWritten, 0, 1);
+            link.sendControl(FrameType.COUNT, tcp.bytesWritten);
+            stand(0, 1);
         } else {
             vainNanosLeft -= holdNanos;
             holdNanos = Math.min(2 * holdNanos, LONGEST_HOLD_NANOS);
@@ -265,11 +266,11 @@ final class CountSender {
             environment.randomize(random);
             first = 1 + Math.floorMod(random.high(), piece - 1);
         }
+        // COUNT goes first. Otherwise a quick peer's reply comes before its count, and the next request voids the
+        // round.
+        link.sendControl(FrameType.COUNT, start + (isCut ? 1 : first));
         outbound.sendPlain(source, first, sample);
-        ask(
-                isCut ? start + 1 : tcp.bytesWritten,
-                sample.lengthUpTo(start + first) < first ? 0 : first,
-                isCut ? piece - 1 : 1);
+        stand(sample.lengthUpTo(start + first) < first ? 0 : first, isCut ? piece - 1 : 1);
         if (first == piece
                 || source.remaining() > piece - first
                 || !tcp.socket.hasRoom()
@@ -280,7 +281,7 @@ final class CountSender {
         return piece;
     }
 
-    private void ask(long leastCount, int sampled, int places) {
+    private void stand(int sampled, int places) {
         step = Step.STANDING;
         deadline = StreamProtocol.NEVER;
         askedAt = environment.now();
@@ -293,7 +294,6 @@ final class CountSender {
         if (!outbound.isPlain()) {
             overtake();
         }
-        link.sendControl(FrameType.COUNT, leastCount);
     }
 
     /** Whether a write may go to the kernel while the stream stands. Unless it is corked, that ends the round. */

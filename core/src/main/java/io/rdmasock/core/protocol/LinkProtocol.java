@@ -29,7 +29,7 @@ public final class LinkProtocol {
 
     final LinkStream link;
     final MoveSender move;
-    final StreamCheck check;
+
     final Heartbeat heartbeat;
 
     final LinkParameters parameters;
@@ -47,6 +47,9 @@ public final class LinkProtocol {
     private final Outbound outbound;
     private final CountingTcp tcp;
     private final Environment environment;
+
+    /** Null once it has passed. Its samples are a third of a resting connection's heap. */
+    private @Nullable StreamCheck check;
 
     private Inflow inflow = Inflow.AWAITED;
     private boolean refusesInbound;
@@ -93,7 +96,7 @@ public final class LinkProtocol {
 
     void start() {
         move.start(tcp.bytesWritten);
-        check.start();
+        requireNonNull(check).start();
         // A busy connection's own calls carry its move along. A required one's may be waiting for it.
         link.areControlsUrgent = parameters.required();
     }
@@ -177,8 +180,10 @@ public final class LinkProtocol {
     private void onControl(ControlFrame control) throws ProtocolViolation {
         switch (control.type()) {
             case READY, COUNT, COUNTED, COMPARED, CUT, DIGEST -> {
-                check.onControl(control);
-                advanceCheck();
+                if (check != null) {
+                    check.onControl(control);
+                    advanceCheck();
+                }
             }
             case MARK -> onMark(control.first(), control.second());
             case ARMED -> onArmed(control);
@@ -212,10 +217,26 @@ public final class LinkProtocol {
     }
 
     void advanceCheck() {
-        check.advance();
-        if (end == null) {
-            end = check.failure();
+        if (check != null) {
+            check.advance();
+            end = end == null ? check.failure() : end;
+            check = check.hasPassed() ? null : check;
         }
+    }
+
+    /** Null unless the check has a say in this end's writes. */
+    @Nullable
+    CountSender counter() {
+        return check != null && check.isCounting() ? check.sender : null;
+    }
+
+    /** Ends the check, and returns whether the stream must take no further link; see {@link StreamCheck#barsStream}. */
+    boolean endCheck() {
+        if (check == null) {
+            return false;
+        }
+        check.end();
+        return check.barsStream();
     }
 
     private void onMark(long number, long offset) {
@@ -236,7 +257,7 @@ public final class LinkProtocol {
     }
 
     private void onArmed(ControlFrame armed) throws ProtocolViolation {
-        if (!check.hasPassed()) {
+        if (check != null) {
             throw new ProtocolViolation("it asked for COMMIT before it had shown that it reads the stream");
         }
         if (move.answered(armed.first())) {
@@ -312,6 +333,7 @@ public final class LinkProtocol {
         if (move.isAtMark(tcp.bytesWritten)) {
             abortMark();
             move.overtaken(length, environment.now());
+            markIfDue();
         }
         return true;
     }

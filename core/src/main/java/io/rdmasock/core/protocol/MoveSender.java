@@ -212,11 +212,19 @@ final class MoveSender {
         return step == Step.WAITING && willBeAllowedSoon;
     }
 
-    /** A write of this length has to pass the offset. */
+    /**
+     * A write of this length has to pass the offset. The first such write is marked at once, at its end. If it is a request
+     * or a reply, the peer then answers the MARK before the next one is written.
+     */
     void overtaken(long length, long now) {
-        long passed = Math.min(MAX_LEAD_BYTES, Math.max(leadBytes, length));
-        leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, GROWTH * passed));
         giveUp(now);
+        long passed = Math.min(MAX_LEAD_BYTES, Math.max(leadBytes, length));
+        if (leadBytes == 0) {
+            leadBytes = Math.max(1, passed);
+            retryAt = now;
+        } else {
+            leadBytes = Math.min(MAX_LEAD_BYTES, Math.max(MIN_LEAD_BYTES, GROWTH * passed));
+        }
     }
 
     /** The deadline has passed. The next offset lies half as far ahead as the stream came. */

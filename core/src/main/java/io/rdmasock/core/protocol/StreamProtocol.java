@@ -108,10 +108,15 @@ public final class StreamProtocol {
             return WOULD_BLOCK;
         }
         long result = linkProtocol.admitsPlainWrite(source.remaining(), mayWait) ? PLAIN : HELD;
-        if (result == PLAIN && linkProtocol.check.isCounting()) {
-            result = linkProtocol.check.sender.write(source, mayWait, linkProtocol.move.plainRoom(tcp.bytesWritten));
+        CountSender counter = counter();
+        if (result == PLAIN && counter != null) {
+            result = counter.write(source, mayWait, linkProtocol.move.plainRoom(tcp.bytesWritten));
         }
         return result == HELD && !mayWait ? WOULD_BLOCK : result;
+    }
+
+    private @Nullable CountSender counter() {
+        return linkProtocol == null ? null : linkProtocol.counter();
     }
 
     private void sendHeartbeatIfDue() {
@@ -147,17 +152,18 @@ public final class StreamProtocol {
 
     /** The most that a write may put on TCP after {@link #PLAIN}. The rest has to go through {@link #write} again. */
     public long plainRoom() {
-        return linkProtocol == null
-                ? Long.MAX_VALUE
-                : Math.min(linkProtocol.move.plainRoom(tcp.bytesWritten), linkProtocol.check.sender.plainRoom());
+        CountSender counter = counter();
+        long room = linkProtocol == null ? Long.MAX_VALUE : linkProtocol.move.plainRoom(tcp.bytesWritten);
+        return counter == null ? room : Math.min(room, counter.plainRoom());
     }
 
     public void wrotePlain(long count) {
         tcp.bytesWritten += count;
+        CountSender counter = counter();
+        if (counter != null) {
+            counter.wrotePlain();
+        }
         if (linkProtocol != null) {
-            if (linkProtocol.check.isCounting()) {
-                linkProtocol.check.sender.wrotePlain();
-            }
             progress(false);
         }
     }
@@ -309,9 +315,7 @@ public final class StreamProtocol {
     }
 
     private void advance(LinkProtocol current) {
-        if (current.check.isCounting()) {
-            current.advanceCheck();
-        }
+        current.advanceCheck();
         FallbackCause end = current.end();
         if (current.leaving != null) {
             finishLeavingIfDue(current);
@@ -364,15 +368,13 @@ public final class StreamProtocol {
         }
         current.endOutbound();
         current.refuseInbound();
-        current.check.end();
+        boolean isBarred = current.endCheck();
         if (inbound.closed && !current.isProven()) {
             // The second part of a write that the agent has split must not wait for an ACK, since a reset would drop
             // it.
             tcp.socket.disableNagle();
         }
-        if (barred == null
-                && (current.check.barsStream()
-                        || (current.parameters.connector() && why.reason() == Reason.OTHER_STREAM))) {
+        if (barred == null && (isBarred || (current.parameters.connector() && why.reason() == Reason.OTHER_STREAM))) {
             barred = why.reason();
         }
         if (outbound.isOnLink()) {
@@ -555,7 +557,7 @@ public final class StreamProtocol {
         LinkProtocol current = linkProtocol;
         if (current != null) {
             // Other streams may be waiting for the turn of its cut.
-            current.check.end();
+            current.endCheck();
             linkProtocol = null;
             events.linkEnded(current.link, FallbackCause.of(Reason.INTERNAL_ERROR), current.isProven());
         }
@@ -605,8 +607,9 @@ public final class StreamProtocol {
             flags |= StreamFlags.READABLE | (readsFromTcp() ? StreamFlags.READ_AHEAD_OF_TCP : 0);
         }
         if (outbound.isPlain()) {
-            boolean isHeldBack = linkProtocol != null
-                    && (linkProtocol.move.isAtLimit(tcp.bytesWritten) || linkProtocol.check.sender.refusesWrites());
+            CountSender counter = counter();
+            boolean isHeldBack = (linkProtocol != null && linkProtocol.move.isAtLimit(tcp.bytesWritten))
+                    || (counter != null && counter.refusesWrites());
             flags |= isHeldBack ? 0 : StreamFlags.PLAIN_WRITE;
         } else if (outbound.isWritable()) {
             flags |= StreamFlags.WRITABLE;
@@ -632,9 +635,10 @@ public final class StreamProtocol {
 
     /** When {@link #poll} is due at the latest, or {@link #NEVER}. */
     public long deadline() {
-        LinkProtocol current = linkProtocol;
-        long ofLink = current == null ? NEVER : Math.min(current.link.deadline(), current.check.sender.deadline());
-        return Math.min(Math.min(ofLink, markAgainAt), inbound.deadline());
+        CountSender counter = counter();
+        long ofLink = linkProtocol == null ? NEVER : linkProtocol.link.deadline();
+        long ofMoves = Math.min(markAgainAt, counter == null ? NEVER : counter.deadline());
+        return Math.min(Math.min(ofLink, ofMoves), inbound.deadline());
     }
 
     /** What the present link has carried, or null without one that is proven. */

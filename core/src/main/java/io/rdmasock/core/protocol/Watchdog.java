@@ -49,8 +49,9 @@ final class Watchdog {
         age += Math.min(now - checkedAt, periods * LONGEST_PERIOD_NANOS);
         checkedAt = now;
         // Cuts come only as fast as the application writes and the link has turns. A new stream would start afresh.
-        if (linkProtocol.check.sender.writesToCut() != lastWritesToCut) {
-            lastWritesToCut = linkProtocol.check.sender.writesToCut();
+        CountSender counter = linkProtocol.counter();
+        if (counter != null && counter.writesToCut() != lastWritesToCut) {
+            lastWritesToCut = counter.writesToCut();
             proofAwaitedSince = now;
             quietSince = age;
         }

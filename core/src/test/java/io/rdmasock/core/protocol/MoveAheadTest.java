@@ -50,6 +50,42 @@ class MoveAheadTest {
         assertThat(isOnLink(world)).isTrue();
     }
 
+    /** Each end writes as soon as it has read, and is served only while a read finds nothing. */
+    @Test
+    void requestsAndRepliesCarryTheCheckAndBothMovesInAFewRoundTrips() {
+        Simulation world = Simulation.withRoomyTcp(kind);
+        world.mayRequireLinks = false;
+        world.useStamps(Simulation.Stamps.OWN_OFFSET);
+        world.peers.deliversMeanwhile = false;
+        roundTrip(world);
+        world.attachBothEnds();
+
+        int trips = 0;
+        while (trips < 100 && !(isOnLink(world) && world.server.stream.traffic().sent() > 0)) {
+            roundTrip(world);
+            trips++;
+        }
+
+        assertThat(trips).isBetween(1, 6);
+    }
+
+    private static void roundTrip(Simulation world) {
+        for (SimulatedPeer writer : List.of(world.client, world.server)) {
+            assertThat(writer.write(64)).isTrue();
+            for (int polls = 0; writer.peer.read < writer.written; polls++) {
+                assertThat(polls).isLessThan(10);
+                world.environment.now += 10_000;
+                writer.tcp.deliver(1000);
+                world.peers.quiesce();
+                if (polls > 0) {
+                    writer.serve();
+                    writer.peer.serve();
+                }
+                writer.peer.read(64);
+            }
+        }
+    }
+
     @Test
     void aStreamMovesThoughItKeepsTcpFull() {
         Simulation world = new Simulation(1, kind);
