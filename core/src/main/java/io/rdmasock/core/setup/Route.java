@@ -190,22 +190,22 @@ final class Route implements Runnable {
                 return;
             }
             end();
-            JoinSender other = null;
+            boolean isOfRoute = why.reason().scope() == Reason.Scope.ROUTE;
             try {
-                other = emptiest();
+                boolean hasOther = emptiest() != null;
                 if (isReserved) {
-                    links.open.cancel(key.kind(), other == null ? why : FallbackCause.of(Reason.SETUP_FAILED));
+                    links.open.cancel(key.kind(), hasOther ? FallbackCause.of(Reason.SETUP_FAILED) : why);
+                }
+                if (isOfRoute || hasOther) {
+                    pause.refused(why, Clock.now());
+                }
+                if (hasOther) {
+                    // The pause sends it to a link that is open.
+                    waiting.addFirst(first);
+                    return;
                 }
             } catch (Throwable error) {
                 InternalErrors.record(error);
-            }
-            boolean isOfRoute = why.reason().scope() == Reason.Scope.ROUTE;
-            if (isOfRoute || other != null) {
-                pause.refused(why, Clock.now());
-            }
-            if (other != null) {
-                other.send(first);
-                return;
             }
             links.fail(first, why);
             while (isOfRoute && isShared && !waiting.isEmpty()) {
