@@ -68,7 +68,7 @@ final class KernelCalls {
     }
 
     private boolean isKernels(int event) {
-        return (StreamFlags.plainEvents(connection.flags()) & event) != 0;
+        return StreamFlags.isKernels(connection.flags(), event);
     }
 
     /** @param number the bytes to send, or the time-out of a poll */
@@ -107,7 +107,7 @@ final class KernelCalls {
     }
 
     private boolean begin(SocketTakeover.Call call, long bytesToSend) {
-        if (!connection.lifecycle.isOpen() || !connection.gate.isOpen()) {
+        if (!connection.isOpen() || !connection.gate.isOpen()) {
             return false;
         }
         if (call.pollEvent == 0) {
@@ -128,8 +128,8 @@ final class KernelCalls {
     private long end(SocketTakeover.Call call, long result) throws IOException {
         connection.takeover.end(call);
         // A reset wakes a blocked read with what may look like the end of the stream.
-        connection.lifecycle.throwIfReset();
-        if (!connection.lifecycle.hasStream()) {
+        connection.throwIfReset();
+        if (!connection.hasStream()) {
 
             return 0;
         }
@@ -149,7 +149,7 @@ final class KernelCalls {
             }
             listener.carried(result);
         }
-        connection.attachment.attachIfNoCallIsInKernel();
+        connection.attachIfNoCallIsInKernel();
         return 0;
     }
 }

@@ -1,6 +1,7 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.protocol.StreamProtocol;
 import java.util.concurrent.TimeUnit;
 
@@ -29,7 +30,6 @@ final class LingeringClose {
 
     private final StreamProtocol stream;
     private final KernelTcp tcp;
-    private final BackgroundProgress background;
 
     /** When the application's SO_LINGER time ends. */
     private long lingerUntil = NO_LINGER;
@@ -41,10 +41,9 @@ final class LingeringClose {
     private long leastUndelivered = Long.MAX_VALUE;
     private long giveUpAt = Clock.NEVER;
 
-    LingeringClose(StreamProtocol stream, KernelTcp tcp, BackgroundProgress background) {
+    LingeringClose(StreamProtocol stream, KernelTcp tcp) {
         this.stream = stream;
         this.tcp = tcp;
-        this.background = background;
     }
 
     /**
@@ -79,12 +78,13 @@ final class LingeringClose {
             // reactor.
             tcp.setLinger(KernelTcp.NO_LINGER);
         }
-        if (isDone(stream.close(lingerSeconds == 0))) {
-            return true;
-        }
-        lacksOwnDescriptor = !background.moveToOwnDescriptor();
+        return isDone(stream.close(lingerSeconds == 0));
+    }
+
+    /** For a socket that can't be released yet. The reactor must not be watching it. */
+    void moveToOwnDescriptor(Reactor reactor) {
+        lacksOwnDescriptor = !tcp.duplicate(reactor);
         nextCheckAt = Clock.now() + checkNanos;
-        return false;
     }
 
     /** To be called after the stream was served. Returns whether the socket can be released now. */

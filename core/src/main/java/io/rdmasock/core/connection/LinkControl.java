@@ -3,7 +3,6 @@ package io.rdmasock.core.connection;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.common.Step;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** What link set-up, the link monitor and the engine do with a connection. Any thread may call it, without the lock. */
 public final class LinkControl {
     private static final Step<LinkControl, Runnable> CHANGE = (self, action, unused) -> {
-        if (self.lifecycle.hasStream()) {
+        if (self.connection.hasStream()) {
             action.run();
         }
         return 0;
@@ -29,13 +28,15 @@ public final class LinkControl {
 
     /** Apart from the other steps, so that a connection that never has a link does not pay for linking them. */
     private static final class LinkSteps {
-        static final Step<LinkControl, LinkHandover> TAKE = (self, handover, unused) -> self.takeLink(handover);
+        static final Step<Connection, LinkHandover> TAKE = (connection, handover, unused) -> {
+            connection.takeLink(handover);
+            return 0;
+        };
         static final Step<LinkControl, FallbackCause> LEAVE = (self, why, unused) -> self.leave(why);
         static final Step<LinkControl, Step.None> CHECK = (self, none, periods) -> self.check((int) periods);
     }
 
     private final Connection connection;
-    private final Lifecycle lifecycle;
     private final ConnectionAddresses addresses;
     private final ConnectionListener listener;
 
@@ -43,7 +44,6 @@ public final class LinkControl {
         this.connection = connection;
         this.addresses = addresses;
         this.listener = listener;
-        lifecycle = connection.lifecycle;
     }
 
     /** Runs the action under the lock, unless the connection was reset or released. */
@@ -57,7 +57,7 @@ public final class LinkControl {
      * stream. In return it may allocate, since what it throws goes to the caller and does not reset the connection.
      */
     private <T> @Nullable T inspect(Supplier<@Nullable T> code) {
-        Inspection<T> inspection = new Inspection<>(code, lifecycle);
+        Inspection<T> inspection = new Inspection<>(code);
         change(inspection);
         if (inspection.thrown instanceof Error error) {
             throw error;
@@ -68,21 +68,20 @@ public final class LinkControl {
         return inspection.value;
     }
 
-    private static final class Inspection<T> implements Runnable {
+    private final class Inspection<T> implements Runnable {
         private final Supplier<@Nullable T> code;
-        private final Lifecycle lifecycle;
+
         private @Nullable T value;
         private @Nullable Throwable thrown;
 
-        Inspection(Supplier<@Nullable T> code, Lifecycle lifecycle) {
+        Inspection(Supplier<@Nullable T> code) {
             this.code = code;
-            this.lifecycle = lifecycle;
         }
 
         @Override
         public void run() {
             try {
-                value = lifecycle.isOpen() ? code.get() : null;
+                value = connection.isOpen() ? code.get() : null;
             } catch (RuntimeException | Error e) {
                 thrown = e;
             }
@@ -100,13 +99,13 @@ public final class LinkControl {
 
     /** Null unless the connection is open. It also brings the totals up to date. */
     public @Nullable ConnectionSnapshot snapshot() {
-        return inspect(() -> connection.metrics.snapshot(connection.stream, connection.attachment.link()));
+        return inspect(() -> connection.metrics.snapshot(connection.stream, connection.link()));
     }
 
     /** Why the connection can't take a link now, if it can't. */
     public @Nullable Reason whyNoLink() {
-        Reason obstacle = inspect(connection.attachment::whyNoLink);
-        return lifecycle.isOpen() ? obstacle : Reason.CLOSED;
+        Reason obstacle = inspect(connection::whyNoLink);
+        return connection.isOpen() ? obstacle : Reason.CLOSED;
     }
 
     /** Records why the connection is on TCP for now. */
@@ -121,7 +120,7 @@ public final class LinkControl {
     public boolean deferWhileTcpConnects(Timer timer) {
         return Objects.equals(true, inspect(() -> {
             if (connection.gate.isPending() && connection.tcp.poll(POLLOUT) == 0) {
-                connection.background.runAfterTcpConnect(timer);
+                connection.runAfterTcpConnect(timer);
                 return true;
             }
             connection.gate.tcpConnected();
@@ -140,7 +139,7 @@ public final class LinkControl {
     }
 
     public boolean isConnectPending() {
-        return connection.flags() == Readiness.CONNECT_PENDING;
+        return connection.flags() == Connection.CONNECT_PENDING;
     }
 
     /** Lets a pending required connect complete without a link, or makes it fail if there is a cause. */
@@ -150,42 +149,13 @@ public final class LinkControl {
 
     /** Offers the connection a new link. The handover then tells whether it was taken. */
     public void handOver(LinkHandover handover) {
-        connection.update(LinkSteps.TAKE, this, handover, 0);
-    }
-
-    private long takeLink(LinkHandover handover) {
-        Reason obstacle = lifecycle.isOpen() ? connection.attachment.whyNoLink() : Reason.CLOSED;
-        if (obstacle != null) {
-            handover.refusal = obstacle;
-        } else if (prepare(handover)) {
-            connection.attachment.take(handover);
-        }
-        return 0;
-    }
-
-    /** Allocates all that the connection will need on this link. An error here leaves the stream unharmed, on TCP. */
-    private boolean prepare(LinkHandover handover) {
-        try {
-
-            connection.tcp.prepare();
-            connection.metrics.prepareFor(handover.link);
-            connection.operations.prepareWaiters();
-            connection.readiness.prepareForLink(handover.link);
-
-            handover.protocol = connection.stream.prepare(handover.link, handover.parameters);
-            connection.takeover.takeOver();
-            listener.willTakeLink(handover.link, handover.parameters.required());
-            return true;
-        } catch (Throwable error) {
-            InternalErrors.record(error);
-            return false;
-        }
+        connection.update(LinkSteps.TAKE, connection, handover, 0);
     }
 
     /** Moves the stream back to TCP if new rules forbid its link. Not for the reactor. */
     public void applyRules(Rules rules) {
         Reason forbidden = listener.applyRules(rules, () -> {
-            LinkStream link = inspect(connection.attachment::takenLink);
+            LinkStream link = inspect(connection::takenLink);
             return link == null ? null : link.link.channel.kind();
         });
         if (forbidden != null) {
@@ -196,7 +166,7 @@ public final class LinkControl {
     /** Moves the stream back to TCP for good, and lets a pending connect complete there. */
     public void stayOnTcp(Reason reason) {
         change(() -> {
-            connection.attachment.rejectWaitingLink(reason);
+            connection.rejectWaitingLink(reason);
             connection.stream.stayOnTcp(reason);
             connection.metrics.note(FallbackCause.of(reason));
             connection.gate.finish(null);
@@ -218,8 +188,8 @@ public final class LinkControl {
     }
 
     private long leave(FallbackCause why) {
-        if (lifecycle.hasStream()) {
-            connection.attachment.rejectWaitingLink(why.reason());
+        if (connection.hasStream()) {
+            connection.rejectWaitingLink(why.reason());
             connection.stream.leave(why);
         }
         return 0;
@@ -235,7 +205,7 @@ public final class LinkControl {
     }
 
     private long check(int periods) {
-        if (!lifecycle.hasStream()) {
+        if (!connection.hasStream()) {
             return 0;
         }
         connection.stream.checkLink(periods);

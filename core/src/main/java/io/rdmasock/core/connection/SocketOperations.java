@@ -38,7 +38,7 @@ public final class SocketOperations {
     private static final Step<SocketOperations, WriteSource> WRITE = (self, from, unused) -> self.writeStream(from);
     private static final Step<SocketOperations, CachedFile> WRITE_FILE = (self, file, unused) -> self.writeFile(file);
     private static final Step<SocketOperations, Boolean> END_ZERO_COPY =
-            (self, isUrgent, unused) -> !self.lifecycle.hasStream() || self.stream.endZeroCopy(isUrgent) ? 1 : 0;
+            (self, isUrgent, unused) -> !self.connection.hasStream() || self.stream.endZeroCopy(isUrgent) ? 1 : 0;
     private static final Step<SocketOperations, Step.None> AVAILABLE = (self, none, unused) -> self.countAvailable();
     private static final Step<SocketOperations, Boolean> SET_BLOCKING =
             (self, blocking, unused) -> self.setBlocking(blocking);
@@ -59,7 +59,7 @@ public final class SocketOperations {
     private final WarmUpYield warmUp;
 
     // Guarded by the connection's lock.
-    private final Lifecycle lifecycle;
+
     private final StreamProtocol stream;
     private boolean inputShut;
 
@@ -80,7 +80,7 @@ public final class SocketOperations {
         spinNanos = context.spinNanos();
         zeroCopyBytes = context.config().zeroCopyBytes();
         warmUp = context.warmUp();
-        lifecycle = connection.lifecycle;
+
         stream = connection.stream;
         kernelCalls = new KernelCalls(connection, socket, listener);
     }
@@ -98,7 +98,7 @@ public final class SocketOperations {
         if (result == StreamProtocol.PLAIN) {
             result = stream.readPlain(reportCarried(into.readPlain()));
         } else if (result > 0) {
-            connection.readiness.readFromAgent();
+            connection.readFromAgent();
         }
         if (result == StreamProtocol.FAILED) {
             throw socket.failure(stream.error(), true);
@@ -175,9 +175,9 @@ public final class SocketOperations {
 
     /** Returns false if the socket is closed or not connected yet, which the JDK then reports in its own way. */
     private boolean beginStreamCall() throws IOException {
-        lifecycle.throwIfReset();
+        connection.throwIfReset();
 
-        return lifecycle.isOpen() && connection.gate.isOpen();
+        return connection.isOpen() && connection.gate.isOpen();
     }
 
     private long reportCarried(long plainResult) {
@@ -259,7 +259,7 @@ public final class SocketOperations {
     /** Waits until a read or a write may get further. It can return early. A negative time-out means none. */
     public void await(int pollEvent, long timeoutMillis) throws IOException {
         int flags = connection.flags();
-        if (flags == Readiness.CONNECT_PENDING) {
+        if (flags == Connection.CONNECT_PENDING) {
             sleepWhileConnectIsPending(timeoutMillis);
         } else if ((flags & pollEvent) == 0) {
             warmUp.beforeBlockingCall();
@@ -290,7 +290,7 @@ public final class SocketOperations {
 
     /** TCP has connected. Returns how many nanoseconds the thread may sleep. */
     private long beginConnectSleep() {
-        if (!lifecycle.isOpen() || !connection.gate.isPending()) {
+        if (!connection.isOpen() || !connection.gate.isPending()) {
             return 0;
         }
         connection.gate.tcpConnected();
@@ -304,7 +304,7 @@ public final class SocketOperations {
     }
 
     private long countAvailable() throws IOException {
-        if (!lifecycle.isOpen()) {
+        if (!connection.isOpen()) {
             return 0;
         }
         long held = stream.available();
@@ -335,10 +335,10 @@ public final class SocketOperations {
     /** After a reset this does nothing, so that no FIN can follow a stream that is not whole. */
     private long shutDown(boolean input) throws IOException {
         inputShut |= input;
-        if (!lifecycle.isOpen()) {
+        if (!connection.isOpen()) {
             return 0;
         }
-        boolean isPlain = connection.readiness.isPlain();
+        boolean isPlain = connection.isStreamPlain();
         if (input && isPlain) {
             stream.inputWasShut();
             socket.shutdownInput();
@@ -380,7 +380,7 @@ public final class SocketOperations {
     private boolean connectIsOver() {
         connection.gate.tcpConnected();
         connection.gate.failIfOverdue(Clock.now());
-        if (connection.gate.isOpen() && lifecycle.hasStream()) {
+        if (connection.gate.isOpen() && connection.hasStream()) {
             stream.connectWasSeen();
         }
         return !connection.gate.isPending();

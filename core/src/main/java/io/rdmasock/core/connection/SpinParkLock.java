@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
  * allocates nothing, releasing needs no fence, and a pinned virtual thread never waits behind one that needs its
  * carrier. A thread that has waited long makes newcomers stand back, so that a busy writer can't starve the reactor.
  */
-final class SpinParkLock {
+class SpinParkLock {
     private static final AtomicIntegerFieldUpdater<SpinParkLock> HELD =
             AtomicIntegerFieldUpdater.newUpdater(SpinParkLock.class, "held");
 
@@ -28,14 +28,14 @@ final class SpinParkLock {
     private volatile boolean hasStarvedWaiter;
 
     /** If this throws, the lock was not taken. */
-    void lock() {
+    final void lock() {
         if (hasStarvedWaiter || !HELD.compareAndSet(this, 0, 1)) {
             await();
         }
     }
 
     /** If this throws, the lock is still held. */
-    void unlock() {
+    final void unlock() {
         HELD.lazySet(this, 0);
     }
 

@@ -101,11 +101,6 @@ public abstract class LinkStream {
         return true;
     }
 
-    /** Whether a write without a copy waits for its buffer to be free. */
-    public boolean holdsWriteBack() {
-        return false;
-    }
-
     /** When {@link #poll} is due at the latest. */
     public long deadline() {
         return Clock.NEVER;

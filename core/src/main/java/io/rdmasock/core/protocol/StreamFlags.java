@@ -50,6 +50,11 @@ public final class StreamFlags {
         return (flags >> PLAIN_SHIFT & READY) | hangUp;
     }
 
+    /** Whether this poll event is the kernel's to report. */
+    public static boolean isKernels(int flags, int event) {
+        return (plainEvents(flags) & event) != 0;
+    }
+
     /** The poll events on the TCP socket for which the stream must be served. */
     public static int neededEvents(int flags) {
         return flags >> AGENT_SHIFT & READY;

@@ -56,11 +56,7 @@ public final class BlockingWaiter extends Interest {
 
     private boolean isOnLink() {
         int flags = connection.flags();
-        return (flags & StreamFlags.LINKED) != 0 && !isKernels(flags);
-    }
-
-    private boolean isKernels(int flags) {
-        return (StreamFlags.plainEvents(flags) & sleeper.event) != 0;
+        return (flags & StreamFlags.LINKED) != 0 && !StreamFlags.isKernels(flags, sleeper.event);
     }
 
     /** Sleeps until the event may hold, or is the kernel's to report. It can return early, which the JDK's callers allow. */
@@ -90,7 +86,8 @@ public final class BlockingWaiter extends Interest {
         applyEvents(state, sleeper.event, false);
         armed = state.link();
         sleeper.begin(armed);
-        return sleeper.isWoken() || (state.flags() & sleeper.event) != 0 || isKernels(state.flags()) ? 0 : 1;
+        int flags = state.flags();
+        return sleeper.isWoken() || (flags & sleeper.event) != 0 || StreamFlags.isKernels(flags, sleeper.event) ? 0 : 1;
     }
 
     @Override

@@ -306,6 +306,7 @@ public final class Pump extends Link {
 
     @Override
     public void review(long reviewsUntilStall) {
+        long stallReviews = Math.max(MIN_STALL_REVIEWS, reviewsUntilStall);
         synchronized (this) {
             transfer();
             beginStep();
@@ -317,11 +318,11 @@ public final class Pump extends Link {
                 }
                 isSpillTimed |= receiver.holdsSlots();
                 sender.flush();
-                reviewProgress(Math.max(MIN_STALL_REVIEWS, reviewsUntilStall));
+                reviewProgress(stallReviews);
             }
             endStep();
             boolean mayChangeRail = isSuspected && pair.hasOtherRails();
-            if (doubtfulReviews > (mayChangeRail ? 0 : Math.max(MIN_STALL_REVIEWS, reviewsUntilStall))) {
+            if (doubtfulReviews > (mayChangeRail ? 0 : stallReviews)) {
                 stop(FallbackCause.of(Reason.STALLED));
             }
         }

@@ -303,11 +303,6 @@ final class PumpStream extends LinkStream {
     }
 
     @Override
-    public boolean holdsWriteBack() {
-        return holdsWriteBack;
-    }
-
-    @Override
     public long deadline() {
         return copyAt;
     }
