@@ -25,13 +25,14 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * One end of a real {@link PipeLink} whose two ends are in this process. Its threads sleep on real futexes, and its bells
  * are method calls. It stands for one epoll set too, which has {@link #SETS_BELL}. Safe for any thread. The methods that
- * a stream calls allocate nothing.
+ * a stream calls allocate nothing. The simulator replaces its futexes and bells.
  */
-public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
+public class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
     public static final int SETS_BELL = 1;
 
     /** One stream, which can fill a window of a megabyte. */
@@ -42,13 +43,14 @@ public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
 
     static final int SMALL_PIPE_BYTES = 256;
 
-    private static final int TOKEN = 1;
+    private static final int TOKEN = -1;
     private static final byte[] ZEROS = new byte[SMALL.bytes()];
 
     /** A direct buffer for each sample of a stress test would cost far more than the test. */
     private static final Queue<ByteBuffer> SPARE_MEMORY = new ConcurrentLinkedQueue<>();
 
     public final PipeLink pipes;
+    public final AtomicLong discardedBytes = new AtomicLong();
 
     /** If set, the peer's writes wake no thread of this end. */
     public volatile boolean losesWakeUps;
@@ -59,14 +61,16 @@ public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
     /** Runs when this end has rung the peer's reactor, as the peer may before that call returns. */
     volatile Runnable afterRing = () -> {};
 
-    private final long address;
-    private final Reactor reactor;
     private final Timer reactorsBell = new Timer(this::pollAsReactor);
     private final ReadyMap reactorsMap;
     private final ReadyMap setsMap;
     private final Set<Call> throwing = EnumSet.noneOf(Call.class);
     private final AtomicInteger wakeUps = new AtomicInteger();
+
+    // Set once, by pair.
     private FakeLink peer;
+    private Reactor reactor;
+    private long address;
 
     private volatile boolean wasSetRung;
 
@@ -80,16 +84,11 @@ public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
         OTHER
     }
 
-    private FakeLink(
-            boolean isConnector, PipeLayout layout, ByteBuffer memory, Environment environment, Reactor reactor) {
-        this.reactor = reactor;
-        address = Memory.addressOf(memory);
-        LinkTerms terms = new LinkTerms(isConnector, true, LinkTerms.OWN_EAGER_LIMIT, environment);
-        Quota quota = new Quota(layout.equals(SMALL) ? 0 : Integer.MAX_VALUE);
-        pipes = new PipeLink(this, terms, this, layout, memory, this, quota, null);
+    /** @param waits null if threads wait on this object */
+    protected FakeLink(ByteBuffer memory, PipeLayout layout, Quota quota, LinkTerms terms, LinkWaits waits) {
+        pipes = new PipeLink(this, terms, waits == null ? this : waits, layout, memory, this, quota, null);
         reactorsMap = new ReadyMap(pipes, LinkStream.REACTOR);
         setsMap = new ReadyMap(pipes, SETS_BELL);
-        reactorsMap.beginSleep(TOKEN);
         setsMap.beginSleep(TOKEN);
     }
 
@@ -104,15 +103,26 @@ public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
         return pair(SMALL, spare == null ? allocate(SMALL) : spare, new StressEnvironment(), null);
     }
 
-    private static ByteBuffer allocate(PipeLayout layout) {
+    public static ByteBuffer allocate(PipeLayout layout) {
         return ByteBuffer.allocateDirect(layout.bytes()).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     private static FakeLink pair(PipeLayout layout, ByteBuffer memory, Environment environment, Reactor reactor) {
-        FakeLink listener = new FakeLink(false, layout, memory, environment, reactor);
-        listener.peer = new FakeLink(true, layout, memory, environment, reactor);
+        FakeLink listener = end(false, layout, memory, environment, reactor);
+        listener.peer = end(true, layout, memory, environment, reactor);
         listener.peer.peer = listener;
         return listener;
+    }
+
+    private static FakeLink end(
+            boolean isConnector, PipeLayout layout, ByteBuffer memory, Environment environment, Reactor reactor) {
+        LinkTerms terms = new LinkTerms(isConnector, true, LinkTerms.OWN_EAGER_LIMIT, environment);
+        FakeLink end =
+                new FakeLink(memory, layout, new Quota(layout.equals(SMALL) ? 0 : Integer.MAX_VALUE), terms, null);
+        end.reactor = reactor;
+        end.address = Memory.addressOf(memory);
+        end.reactorsMap.beginSleep(TOKEN);
+        return end;
     }
 
     /** Lets another small link have the memory. Neither end may be used afterwards. */
@@ -144,13 +154,21 @@ public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
 
     /** Does what the reactor does when its bell has been rung. */
     void pollAsReactor() {
+        pollReactorsMap();
+        if (pipes.failure() != null) {
+            pipes.notifyStreams();
+        }
+    }
+
+    public void pollReactorsMap() {
         synchronized (reactorsMap) {
             reactorsMap.beginSleep(TOKEN);
             reactorsMap.poll();
         }
-        if (pipes.failure() != null) {
-            pipes.notifyStreams();
-        }
+    }
+
+    public boolean hasMarksForSet() {
+        return setsMap.hasMarks();
     }
 
     /** Does what an epoll set does before it sleeps. For one thread at a time. */
@@ -244,12 +262,16 @@ public final class FakeLink implements Channel, LinkWaits, PipeLink.Kernel {
         if (bell == SETS_BELL) {
             peer.wasSetRung = true;
         } else {
-
             peer.needsService();
             afterRing.run();
         }
     }
 
     @Override
-    public void discard(int index, int length) {}
+    public void discard(int index, int length) {
+        discardedBytes.addAndGet(length);
+        for (int done = 0; done < length; done += ZEROS.length) {
+            pipes.memory.put(index + done, ZEROS, 0, Math.min(ZEROS.length, length - done));
+        }
+    }
 }

@@ -117,7 +117,7 @@ class PipeTest {
         flow.writer.review();
         assertThat(peers.blocks.used()).isZero();
         peers.pass(750);
-        assertThat(((SimulatedShmLink) peers.newest()).discardedBytes).isEqualTo(written);
+        assertThat(((SimulatedShmLink) peers.newest()).fake.discardedBytes).hasValue(written);
         assertThat(fill(flow)).isEqualTo(written).isEqualTo(flow.readAll());
     }
 

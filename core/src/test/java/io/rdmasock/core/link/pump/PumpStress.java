@@ -24,7 +24,7 @@ import org.openjdk.jcstress.infra.results.ZZ_Result;
 @State
 public class PumpStress {
     private final StressBarrier barrier = new StressBarrier();
-    private final PumpPair pair = new PumpPair(new FakeQueuePair());
+    private final PumpPair pair = new PumpPair(FakeQueuePair.withoutDescriptor());
     private volatile boolean wasWoken;
 
     public PumpStress() {

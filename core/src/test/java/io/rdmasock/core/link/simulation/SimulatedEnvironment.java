@@ -29,7 +29,7 @@ public final class SimulatedEnvironment implements Environment {
 
     private final Runnable noFault = faultPoint;
 
-    SimulatedEnvironment(Random random) {
+    public SimulatedEnvironment(Random random) {
         this.random = random;
     }
 

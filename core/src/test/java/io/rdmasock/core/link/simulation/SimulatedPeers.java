@@ -10,12 +10,12 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.link.LinkTerms;
+import io.rdmasock.core.link.pipe.FakeLink;
 import io.rdmasock.core.link.pipe.PipeLayout;
 import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Resume;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -97,11 +97,12 @@ public final class SimulatedPeers {
     public SimulatedLink openLink() {
         SimulatedLink connector;
         if (kind == LinkKind.SHM) {
-            ByteBuffer memory = ByteBuffer.allocateDirect(pipeLayout.bytes()).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer memory = FakeLink.allocate(pipeLayout);
             connector = new SimulatedShmLink(memory, pipeLayout, blocks, terms(true), environment);
             connector.peer = new SimulatedShmLink(memory, pipeLayout, blocks, terms(false), environment);
         } else {
-            SimulatedQueuePair pair = SimulatedQueuePair.pair(frameLayout, environment);
+            SimulatedQueuePair pair = SimulatedQueuePair.connect(
+                    new SimulatedQueuePair(frameLayout, environment), new SimulatedQueuePair(frameLayout, environment));
             for (SimulatedQueuePair end : List.of(pair, pair.peer)) {
                 end.worksMeanwhile = () -> deliversMeanwhile && random.nextInt(4) == 0;
                 end.prefersSmallGrants = prefersSmallGrants;

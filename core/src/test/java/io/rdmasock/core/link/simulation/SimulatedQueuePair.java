@@ -28,7 +28,7 @@ import java.util.function.IntConsumer;
  * One end of a queue pair that behaves as verbs do. Memory is read only when a request travels, which happens only when
  * told to, and its completion travels back in a step of its own. A frame for which no receive is posted fails the test.
  */
-public final class SimulatedQueuePair implements QueuePair, FrameQueue, RendezvousWriter, Notifier {
+public class SimulatedQueuePair implements QueuePair, FrameQueue, RendezvousWriter, Notifier {
     public static final LinkLayout TINY = new LinkLayout(32, 48, 2048, 256, 64);
 
     /** A thread that has polled this often in vain is waiting for the device. */
@@ -37,6 +37,7 @@ public final class SimulatedQueuePair implements QueuePair, FrameQueue, Rendezvo
     public SimulatedQueuePair peer;
     public boolean hasRendezvousMemory = true;
     public boolean prefersSmallGrants;
+    public boolean completesOnArrival = true;
     public boolean isTamperedWith;
     public boolean isCut;
     public int framesSent;
@@ -55,7 +56,6 @@ public final class SimulatedQueuePair implements QueuePair, FrameQueue, Rendezvo
     public Runnable afterPoll = () -> {};
 
     BooleanSupplier worksMeanwhile = () -> false;
-    boolean completesOnArrival = true;
     boolean isWoken;
 
     private final LinkLayout layout;
@@ -75,11 +75,11 @@ public final class SimulatedQueuePair implements QueuePair, FrameQueue, Rendezvo
     private int vainPolls;
     private int deliveries;
     private boolean isArmed;
-    private boolean isStopped;
-    private boolean isClosed;
-    private FallbackCause failure;
+    private volatile boolean isStopped;
+    private volatile boolean isClosed;
+    private volatile FallbackCause failure;
 
-    private SimulatedQueuePair(LinkLayout layout, SimulatedEnvironment environment) {
+    protected SimulatedQueuePair(LinkLayout layout, SimulatedEnvironment environment) {
         this.layout = layout;
         this.environment = environment;
         sendSlots = buffer(layout.slotAreaBytes());
@@ -88,10 +88,10 @@ public final class SimulatedQueuePair implements QueuePair, FrameQueue, Rendezvo
         granted = buffer(layout.rendezvousBytes());
     }
 
-    static SimulatedQueuePair pair(LinkLayout layout, SimulatedEnvironment environment) {
-        SimulatedQueuePair one = new SimulatedQueuePair(layout, environment);
-        one.peer = new SimulatedQueuePair(layout, environment);
-        one.peer.peer = one;
+    /** Returns the first end. */
+    protected static <T extends SimulatedQueuePair> T connect(T one, T other) {
+        one.peer = other;
+        other.peer = one;
         return one;
     }
 
@@ -156,12 +156,22 @@ public final class SimulatedQueuePair implements QueuePair, FrameQueue, Rendezvo
     }
 
     private void notifyIfArmed() {
-        isWoken |= isArmed;
-        isArmed = false;
+        if (isArmed) {
+            isArmed = false;
+            wake();
+        }
+    }
+
+    protected void wake() {
+        isWoken = true;
+    }
+
+    public boolean isClosed() {
+        return isClosed;
     }
 
     /** As after an error completion, the queue pair neither sends nor receives. */
-    void fail() {
+    public void fail() {
         failure = FallbackCause.of(Reason.LINK_FAILED);
         isStopped = true;
     }
