@@ -267,13 +267,18 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     @Override
     public void linkEnded(LinkStream stream, FallbackCause why) {
         long carried = stream.traffic().total();
+        // A sender can put a whole window on a link that delivers nothing.
+        long delivered = stream.consumed() + stream.consumedByPeer();
         super.linkEnded(stream, why);
         Channel channel = stream.link.channel;
         boolean hasBroken = channel.kind() == LinkKind.RDMA && hasBroken(stream, why);
         boolean changesRail = hasBroken && channel.hasOtherRails();
         Route last = route;
-        if (hasBroken && !changesRail && last != null) {
-            last.pause.broke(why, carried, Clock.now());
+        if (last != null && channel.kind() == LinkKind.RDMA) {
+            last.pause.delivered(delivered);
+            if (hasBroken && !changesRail) {
+                last.pause.broke(why, Clock.now());
+            }
         }
         synchronized (this) {
             if (changesRail && carried > 0) {

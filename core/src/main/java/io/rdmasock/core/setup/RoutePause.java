@@ -2,7 +2,6 @@ package io.rdmasock.core.setup;
 
 import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.FallbackCause;
-import io.rdmasock.core.wire.Resume;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +19,8 @@ final class RoutePause {
 
     private static final long FORGET_NANOS = TimeUnit.MINUTES.toNanos(10);
 
+    private static final long WORKED_BYTES = 4 << 20;
+
     private final Backoff refusals = new Backoff();
 
     private @Nullable FallbackCause cause;
@@ -28,6 +29,9 @@ final class RoutePause {
     private boolean hasBroken;
     private long breakNanos;
     private long brokeAt;
+
+    /** Since the last break. */
+    private long deliveredBytes;
 
     /** Why no link is to be opened now, if so. */
     synchronized @Nullable FallbackCause cause(long now) {
@@ -45,10 +49,16 @@ final class RoutePause {
         until = 0;
     }
 
+    /** A stream has ended, however it did, and this many of its bytes are known to have been read. */
+    synchronized void delivered(long bytes) {
+        deliveredBytes += bytes;
+    }
+
     /** The first break of a series causes no pause. */
-    synchronized void broke(FallbackCause why, long carriedBytes, long now) {
-        // A sender can put a whole replay on a link that delivers nothing.
-        if (!hasBroken || carriedBytes > Resume.MAX_REPLAY_BYTES || now - brokeAt - breakNanos > FORGET_NANOS) {
+    synchronized void broke(FallbackCause why, long now) {
+        boolean hasWorked = deliveredBytes > WORKED_BYTES;
+        deliveredBytes = 0;
+        if (!hasBroken || hasWorked || now - brokeAt - breakNanos > FORGET_NANOS) {
             breakNanos = 0;
             until = 0;
         } else if (now - brokeAt < Math.max(ONE_CAUSE_NANOS, breakNanos)) {

@@ -32,7 +32,8 @@ class RoutePauseTest {
         pause.linked();
         now += SECONDS.toNanos(3);
         for (int i = 0; i < streamsAtOnce; i++) {
-            pause.broke(STALLED, carriedBytes, now++);
+            pause.delivered(carriedBytes);
+            pause.broke(STALLED, now++);
         }
         return waitOut(SECONDS.toNanos(1));
     }
@@ -48,6 +49,18 @@ class RoutePauseTest {
         breakNext(0, 1);
         assertThat(breakNext(0, 1)).isPositive();
         assertThat(breakNext(64 << 20, 1)).isZero();
+    }
+
+    @Test
+    void soDoManyShortStreamsThatEndedWell() {
+        breakNext(0, 1);
+        assertThat(breakNext(0, 1)).isPositive();
+        for (int i = 0; i < 100; i++) {
+            pause.delivered(100_000);
+        }
+
+        assertThat(breakNext(0, 1)).isZero();
+        assertThat(breakNext(0, 1)).isEqualTo(8);
     }
 
     @Test
