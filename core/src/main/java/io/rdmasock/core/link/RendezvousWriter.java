@@ -5,12 +5,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes large payload straight into a buffer that the peer has granted, and grants this end's buffer to the peer. */
 public interface RendezvousWriter {
+    /** Whether a buffer of the whole size would leave enough memory for further links. */
+    boolean affordsWholeBuffer();
+
     /**
-     * Opens a rendezvous buffer to the peer, which must not have one. It has {@link LinkLayout#smallRendezvousBytes} if
-     * memory is scarce. Returns null if none can be had.
+     * Opens a rendezvous buffer to the peer, which must not have one. Returns null if none can be had.
+     *
+     * @param isWhole false for {@link LinkLayout#smallRendezvousBytes}, which it also has if there is no more
      */
     @Nullable
-    Grant grant();
+    Grant grant(boolean isWhole);
 
     /** Frees the buffer that was granted. */
     void revokeGrant();

@@ -20,7 +20,7 @@ public enum FrameType {
     ABORT(8),
     /** Move, the sender's nonce. */
     GO(9),
-    /** Asks for a rendezvous buffer. */
+    /** 1 if the sender can afford only a small one. Asks for a rendezvous buffer. */
     ASK(10),
     /** Address, key, length. A length of 0 says that there is no memory for now. */
     GRANT(11),

@@ -67,7 +67,8 @@ final class GrantLease {
         }
         if (state == State.NONE) {
             state = State.ASKED;
-            frames.sendControl(FrameType.ASK);
+            // This end needs a buffer of the same size to write from.
+            frames.sendControl(FrameType.ASK, writer.affordsWholeBuffer() ? 0 : 1, 0, 0);
         }
         return isUsable() || state == State.ASKED;
     }

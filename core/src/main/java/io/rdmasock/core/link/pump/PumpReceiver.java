@@ -81,7 +81,7 @@ final class PumpReceiver {
 
     private void onLinkFrame(FrameType type) throws ProtocolViolation {
         if (type == FrameType.ASK) {
-            onAsk();
+            onAsk(frames.control(type).first() == 0);
         } else if (type == FrameType.GRANT) {
             sender.lease.granted(frames.control(type));
         } else if (type == FrameType.RELEASE) {
@@ -165,11 +165,11 @@ final class PumpReceiver {
     }
 
     /** A grant serves until it is released: returned credits hand its ranges out again, ahead of need. */
-    private void onAsk() throws ProtocolViolation {
+    private void onAsk(boolean peerAffordsWhole) throws ProtocolViolation {
         if (rendezvous != null || !isPeerProven) {
             throw new ProtocolViolation("it asked for a grant that it may not have");
         }
-        Grant grant = writer.grant();
+        Grant grant = writer.grant(peerAffordsWhole && writer.affordsWholeBuffer());
         rendezvous = grant == null ? null : grant.memory();
         boolean isAnswered = grant == null
                 ? frames.sendControl(FrameType.GRANT, 0, 0, 0)

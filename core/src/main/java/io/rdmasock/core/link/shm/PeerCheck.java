@@ -18,10 +18,6 @@ enum PeerCheck {
     SERVER_IN_FOLDER,
     CLIENT_IN_FOLDER;
 
-    boolean isMadeByConnector() {
-        return this == SERVERS_OWNER || this == SERVER_IN_FOLDER;
-    }
-
     void make(UnixConnection socket, AddressPair addresses) throws IOException, LinkRefusedException {
         if (this == SERVERS_OWNER) {
             int owner = TcpOwners.ofConnection(addresses.server(), addresses.client());

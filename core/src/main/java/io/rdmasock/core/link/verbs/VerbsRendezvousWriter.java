@@ -6,6 +6,7 @@ import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_REMOTE_WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.link.FrameQueue;
@@ -20,7 +21,12 @@ import org.jspecify.annotations.Nullable;
  * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the link's monitor.
  */
 final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache.Target {
+    /** Whole buffers leave this part of the locked memory to new links and their small buffers. */
+    private static final int RESERVED_PART = 3;
+
     final RegistrationCache registrations;
+
+    private final Quota pinned;
 
     private final BufferPool pool;
     private final ClosingLinks closingLinks;
@@ -43,18 +49,24 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
 
     VerbsRendezvousWriter(QueuePairResources queues, FrameQueue frames, WorkRequests requests) {
         pool = queues.pool;
+        pinned = queues.verbs.pinned();
         closingLinks = queues.verbs.closingLinks();
         ordering = queues.verbs.settings().isOn(Setting.RELAXED_ORDERING) ? IBV_ACCESS_RELAXED_ORDERING : 0;
         allowsZeroCopy = !queues.device.isSiw;
         this.frames = frames;
         this.requests = requests;
-        registrations = new RegistrationCache(pool, queues.verbs.pinned(), requests, this);
+        registrations = new RegistrationCache(pool, pinned, requests, this);
     }
 
     @Override
-    public @Nullable Grant grant() {
+    public boolean affordsWholeBuffer() {
+        return pinned.used() + frames.layout().rendezvousBytes() <= pinned.limit() - pinned.limit() / RESERVED_PART;
+    }
+
+    @Override
+    public @Nullable Grant grant(boolean isWhole) {
         int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE;
-        granted = tryLease(frames.layout().rendezvousBytes(), access);
+        granted = isWhole ? tryLease(frames.layout().rendezvousBytes(), access) : null;
         if (granted == null) {
             granted = tryLease(frames.layout().smallRendezvousBytes(), access);
         }

@@ -64,6 +64,14 @@ class GrantLeaseTest {
     }
 
     @Test
+    void aWriterThatIsShortOfMemoryAsksForASmallBuffer() {
+        peers.queuePair().prefersSmallGrants = true;
+
+        assertThat(send(flow, 1)).isEqualTo(4096);
+        assertThat(readersEnd.grantedBytes).isEqualTo(128 << 10);
+    }
+
+    @Test
     void allStreamsOfALinkShareOneGrant() {
         for (int i = 0; i < 100; i++) {
             assertThat(send(peers.join(), 1)).isEqualTo(4096);

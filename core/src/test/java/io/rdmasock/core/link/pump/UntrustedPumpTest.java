@@ -74,13 +74,13 @@ class UntrustedPumpTest {
         "a join that it may not,        0c000000 0004 1800 00000000 WORDS",
         "a join that it may not,        0c000000 0500 1800 00000000 WORDS; 0c000000 0500 1800 00000000 WORDS",
         "outside its grant,             02000000 0000 0800 00000000 00000000 01000000",
-        "outside its grant,             0a000000 ffff 0000 00000000; 02000000 0000 0800 00000000 00080000 01000000",
-        "outside its grant,             0a000000 ffff 0000 00000000; 02000000 0000 0800 00000000 ffffffff 01000000",
-        "outside its grant,             0a000000 ffff 0000 00000000; 02000000 0000 0800 00000000 01000000 ffffff7f",
-        "a grant that it may not have,  0a000000 ffff 0000 00000000; 0a000000 ffff 0000 00000000",
+        "outside its grant,             0a000000 ffff 1800 00000000 WORDS; 02000000 0000 0800 00000000 00080000 01000000",
+        "outside its grant,             0a000000 ffff 1800 00000000 WORDS; 02000000 0000 0800 00000000 ffffffff 01000000",
+        "outside its grant,             0a000000 ffff 1800 00000000 WORDS; 02000000 0000 0800 00000000 01000000 ffffff7f",
+        "a grant that it may not have,  0a000000 ffff 1800 00000000 WORDS; 0a000000 ffff 1800 00000000 WORDS",
         "a grant that does not fit,     0b000000 ffff 1800 00000000 WORDS",
         "released a buffer,             0f000000 ffff 0000 00000000",
-        "released a buffer,             0a000000 ffff 0000 00000000; 02000000 0000 0800 00000000 00000000 01000000;"
+        "released a buffer,             0a000000 ffff 1800 00000000 WORDS; 02000000 0000 0800 00000000 00000000 01000000;"
                 + " 0f000000 ffff 0000 00000000"
     })
     void aFalseFrameEndsTheLink(String complaint, String frames) {
@@ -93,7 +93,7 @@ class UntrustedPumpTest {
     @Test
     void aPeerThatHasProvedNothingGetsNoKey() {
         peers.joinUnproven(peers.current());
-        assertThat(send("0a000000 ffff 0000 00000000").reason()).isEqualTo(Reason.PROTOCOL_ERROR);
+        assertThat(send("0a000000 ffff 1800 00000000 WORDS").reason()).isEqualTo(Reason.PROTOCOL_ERROR);
         assertThat(peers.queuePair().peer.registrations).isZero();
     }
 

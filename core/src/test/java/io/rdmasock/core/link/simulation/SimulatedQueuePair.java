@@ -292,14 +292,19 @@ public class SimulatedQueuePair implements QueuePair, FrameQueue, RendezvousWrit
     }
 
     @Override
-    public Grant grant() {
+    public boolean affordsWholeBuffer() {
+        return !prefersSmallGrants;
+    }
+
+    @Override
+    public Grant grant(boolean isWhole) {
         environment.faultPoint.run();
         forbid(grantedBytes > 0, "a second grant");
         registrations++;
         if (!hasRendezvousMemory) {
             return null;
         }
-        grantedBytes = prefersSmallGrants ? layout.smallRendezvousBytes() : layout.rendezvousBytes();
+        grantedBytes = isWhole ? layout.rendezvousBytes() : layout.smallRendezvousBytes();
         return new Grant(granted.slice(0, grantedBytes), 0x1000, 7);
     }
 

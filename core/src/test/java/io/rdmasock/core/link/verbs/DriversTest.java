@@ -145,7 +145,7 @@ class DriversTest extends WithTransport {
         start(setting, 1 << 30);
         List<String> plain = spy.watch("ibv_reg_mr", arguments -> Integer.toHexString((int) arguments[3]));
         List<String> optional = spy.watch("ibv_reg_mr_iova2", arguments -> Integer.toHexString((int) arguments[4]));
-        dial("").rendezvous().grant();
+        dial("").rendezvous().grant(true);
         assertThat(String.join(" ", plain)).isEqualTo(plainAccess);
         assertThat(String.join(" ", optional)).isEqualTo(optionalAccess);
     }

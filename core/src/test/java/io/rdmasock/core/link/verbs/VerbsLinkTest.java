@@ -8,9 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmEvent;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.link.QueuePair;
+import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.ZeroCopyWriter;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -52,6 +54,18 @@ class VerbsLinkTest extends WithTransport {
         writer.post(0, buffer.capacity(), 0);
         link.close();
         assertStoppedFirstBy("ibv_modify_qp");
+    }
+
+    @Test
+    void buffersLeaveRoomForSixLinksUnderDebiansLimit() throws Exception {
+        start("", 6 << 20);
+        List<Integer> granted = new ArrayList<>();
+        for (int i = 0; i < 6; i++) {
+            RendezvousWriter writer = dial("").rendezvous();
+            granted.add(writer.grant(writer.affordsWholeBuffer()).memory().capacity() >> 10);
+        }
+
+        assertThat(granted).containsExactly(1024, 1024, 128, 128, 128, 128);
     }
 
     @Test
