@@ -3,10 +3,16 @@ package io.rdmasock.testapps.apps;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 
 /** One end of a TCP connection, through any of the JDK's APIs. One thread may read while another writes. */
 public interface Duplex extends Closeable {
+    /** Wraps a connected socket, or its channel if it has one. */
+    static Duplex of(Socket socket) throws IOException {
+        return socket.getChannel() == null ? new SocketDuplex(socket) : new ChannelDuplex(socket.getChannel());
+    }
+
     /** Waits for at least one byte, and returns -1 at the end of the stream. */
     int read(ByteBuffer into) throws IOException;
 

@@ -10,6 +10,8 @@ public final class SeededBytes {
     /** A prime, so that no buffer's size is a multiple of it and a misplaced piece never matches. */
     private static final int PERIOD = 1_000_003;
 
+    private static final int CURSOR_STRIDE = 7919;
+
     private final ByteBuffer heap = ByteBuffer.allocate(PERIOD + MAX_PIECE);
     private final ByteBuffer direct;
 
@@ -33,9 +35,14 @@ public final class SeededBytes {
 
     /** Throws unless what remains in {@code received} is the stream from {@code position} on. */
     public void check(long position, ByteBuffer received) {
-        int wrong = received.mismatch(piece(position, received.remaining(), false));
+        compare(position, received, piece(position, received.remaining(), false));
+    }
+
+    private static void compare(long position, ByteBuffer received, ByteBuffer expected) {
+        int wrong = received.mismatch(expected);
         if (wrong >= 0) {
-            throw new IllegalStateException("byte " + (position + wrong) + " of the stream is wrong");
+            throw new IllegalStateException("byte " + (position + wrong) + " of the stream is wrong, in a read of "
+                    + received.remaining() + " bytes at " + position);
         }
     }
 
@@ -71,6 +78,43 @@ public final class SeededBytes {
             }
             check(received, readBuffer.flip());
             received += count;
+        }
+    }
+
+    /** Cursors with different numbers have different bytes. */
+    public Cursor cursor(long number) {
+        return new Cursor(heap.duplicate(), number * CURSOR_STRIDE);
+    }
+
+    /** How far one direction of a connection has got. It allocates nothing, so it works while the heap is full. */
+    public static final class Cursor {
+        private final ByteBuffer view;
+        private final long start;
+        private long position;
+
+        private Cursor(ByteBuffer view, long start) {
+            this.view = view;
+            this.start = start;
+        }
+
+        public long position() {
+            return position;
+        }
+
+        public void advance(int count) {
+            position += count;
+        }
+
+        /** The next bytes, in a buffer that the next call reuses. */
+        public ByteBuffer next(int length) {
+            int index = (int) ((start + position) % PERIOD);
+            return view.limit(index + length).position(index);
+        }
+
+        /** Advances over what remains in {@code received}, and throws if those are not the next bytes. */
+        public void check(ByteBuffer received) {
+            compare(position, received, next(received.remaining()));
+            position += received.remaining();
         }
     }
 }

@@ -14,7 +14,7 @@ final class SocketDuplex implements Duplex {
     private final InputStream in;
     private final OutputStream out;
 
-    private SocketDuplex(Socket socket) throws IOException {
+    SocketDuplex(Socket socket) throws IOException {
         this.socket = socket;
         socket.setTcpNoDelay(true);
         in = socket.getInputStream();

@@ -1,5 +1,6 @@
 package io.rdmasock.testapps.apps.conformance;
 
+import io.rdmasock.testapps.apps.Duplex;
 import io.rdmasock.testapps.apps.SeededBytes;
 import java.io.Closeable;
 import java.io.IOException;
@@ -9,16 +10,18 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 
-/** One end of a connection: a Socket, or a SocketChannel and its adaptor. It sends and expects one seeded stream. */
+/** A scenario's socket, and how far it has got in the one seeded stream that it sends and expects. */
 final class End implements Closeable {
     static final SeededBytes BYTES = new SeededBytes(7);
 
     final Socket socket;
+    private final Duplex duplex;
     long written;
     long received;
 
-    End(Socket socket) {
+    End(Socket socket) throws IOException {
         this.socket = socket;
+        duplex = Duplex.of(socket);
     }
 
     boolean isChannel() {
@@ -41,7 +44,7 @@ final class End implements Closeable {
         if (isChannel()) {
             count = channel().write(piece);
         } else {
-            socket.getOutputStream().write(piece.array(), piece.arrayOffset(), length);
+            duplex.write(piece);
         }
         written += count;
         return count;
@@ -50,7 +53,7 @@ final class End implements Closeable {
     /** Reads with a single call of the JDK, and checks the bytes. */
     int read(int length) throws IOException {
         ByteBuffer room = ByteBuffer.allocate(length);
-        int count = isChannel() ? channel().read(room) : socket.getInputStream().read(room.array());
+        int count = duplex.read(room);
         if (count > 0) {
             took(room.position(0).limit(count));
         }

@@ -85,9 +85,7 @@ final class ScenarioContext implements Closeable {
     }
 
     End accept(ServerSocket listener) throws IOException {
-        Socket socket = own(listener.accept());
-        socket.setTcpNoDelay(true);
-        return new End(socket);
+        return new End(own(listener.accept()));
     }
 
     /** A connection that is in use. */

@@ -1,13 +1,16 @@
 package io.rdmasock.testapps.apps.faults;
 
 import io.rdmasock.testapps.apps.Api;
+import io.rdmasock.testapps.apps.Duplex;
 import io.rdmasock.testapps.apps.Options;
+import io.rdmasock.testapps.apps.SeededBytes;
 import io.rdmasock.testapps.apps.Tasks;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.nio.channels.Selector;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -31,6 +34,7 @@ public final class FullHeap {
 
     public static final int LAST_EXCHANGE_BYTES = 1 << 20;
 
+    private static final int MAX_PIECE = 256 << 10;
     private static final int EAGER_BYTES = 40;
     private static final int RENDEZVOUS_BYTES = 300 << 10;
     /** A pipe holds this much, and not twice as much. */
@@ -57,11 +61,11 @@ public final class FullHeap {
     private final Options options;
     private final Case scenario;
     private final boolean fills;
-    private final Selector selector = Selector.open();
-    private final Map<String, TestListener> listeners = new HashMap<>();
-    private final ByteBuffer room = ByteBuffer.allocate(Content.MAX_PIECE);
-    private final Content sent;
-    private final Content received;
+    private final Sockets sockets;
+    private final Map<String, ServerSocket> listeners = new HashMap<>();
+    private final ByteBuffer room = ByteBuffer.allocate(MAX_PIECE);
+    private final SeededBytes.Cursor sent;
+    private final SeededBytes.Cursor received;
     private final FileSignal ownArrivals;
     private final FileSignal otherArrivals;
     private final FileSignal pauseWanted = new FileSignal(PAUSE_WANTED);
@@ -73,8 +77,10 @@ public final class FullHeap {
         this.options = options;
         scenario = Case.valueOf(options.text("case", "PING_PONG"));
         fills = options.isClient() == options.text("full", "connector").equals("connector");
-        sent = new Content(fills ? 0 : 1);
-        received = new Content(fills ? 1 : 0);
+        sockets = new Sockets(options.api());
+        SeededBytes bytes = new SeededBytes(1);
+        sent = bytes.cursor(fills ? 0 : 1);
+        received = bytes.cursor(fills ? 1 : 0);
         ownArrivals = new FileSignal("arrivals-" + fills);
         otherArrivals = new FileSignal("arrivals-" + !fills);
     }
@@ -104,20 +110,20 @@ public final class FullHeap {
         if (!options.isClient()) {
             int port = 0;
             for (String address : new String[] {UNSELECTED_ADDRESS, PREFERRED_ADDRESS, REQUIRED_ADDRESS}) {
-                TestListener listener = new TestListener(options.api(), selector, new InetSocketAddress(address, port));
+                ServerSocket listener = sockets.listen(new InetSocketAddress(address, port));
                 listeners.put(address, listener);
-                port = listener.port();
+                port = listener.getLocalPort();
             }
             System.out.println("port " + port);
         }
         perform(open(UNSELECTED_ADDRESS));
         rehearsing = false;
         // Also for BECOMES_BUSY, where this connection only proves that the native code is loaded.
-        TestSocket linked = open(REQUIRED_ADDRESS);
+        Duplex linked = open(REQUIRED_ADDRESS);
         perform(scenario == Case.BECOMES_BUSY ? open(PREFERRED_ADDRESS) : linked);
 
         long before = linkBytes();
-        try (TestSocket last = open(REQUIRED_ADDRESS)) {
+        try (Duplex last = open(REQUIRED_ADDRESS)) {
             exchange(last, LAST_EXCHANGE_BYTES);
             meet();
         }
@@ -129,13 +135,19 @@ public final class FullHeap {
         return Tasks.await(Tasks.call(AgentState::linkBytes));
     }
 
-    private TestSocket open(String address) throws IOException {
-        TestListener listener = listeners.get(address);
-        TestSocket socket = listener == null ? TestSocket.open(options.api(), selector) : listener.accept();
+    private Duplex open(String address) throws IOException {
+        ServerSocket listener = listeners.get(address);
+        Socket opened;
         if (listener == null) {
-            socket.connect(new InetSocketAddress(address, options.count("port", 0)));
+            opened = sockets.open();
+            sockets.connect(opened, new InetSocketAddress(address, options.count("port", 0)));
+        } else {
+            do {
+                opened = Sockets.poll(listener);
+            } while (opened == null);
         }
-        socket.prepare();
+        Duplex socket = sockets.wrap(opened);
+        sockets.prepare(opened);
         // The preferred connection is to become busy only when the heap is full.
         if (!address.equals(PREFERRED_ADDRESS)) {
             exchange(socket, 1);
@@ -147,7 +159,7 @@ public final class FullHeap {
     }
 
     /** A non-blocking write does not wait for its direction to move. Both ends see the same counts here. */
-    private void awaitMoves(TestSocket socket) throws IOException {
+    private void awaitMoves(Duplex socket) throws IOException {
         long onLink;
         do {
             long before = linkBytes();
@@ -158,7 +170,7 @@ public final class FullHeap {
         } while (onLink < 2);
     }
 
-    private void perform(TestSocket socket) throws IOException {
+    private void perform(Duplex socket) throws IOException {
         if (scenario == Case.MOVE_BACK_AT_WRITER || scenario == Case.MOVE_BACK_AT_READER) {
             // The pipe then holds a block already.
             exchange(socket, RENDEZVOUS_BYTES);
@@ -186,7 +198,7 @@ public final class FullHeap {
         socket.close();
     }
 
-    private void pingPong(TestSocket socket) throws IOException {
+    private void pingPong(Duplex socket) throws IOException {
         for (int i = 0; i < 6; i++) {
             // The ends take turns to be late, so that each has to sleep in a read.
             if (fills == (i % 2 == 0)) {
@@ -197,14 +209,14 @@ public final class FullHeap {
         }
     }
 
-    private void writeLarge(TestSocket socket) throws IOException {
+    private void writeLarge(Duplex socket) throws IOException {
         exchange(socket, RENDEZVOUS_BYTES);
         exchange(socket, RENDEZVOUS_BYTES);
         transferToStoppedReader(socket, fills);
         transferToStoppedReader(socket, !fills);
     }
 
-    private void transferToStoppedReader(TestSocket socket, boolean writes) throws IOException {
+    private void transferToStoppedReader(Duplex socket, boolean writes) throws IOException {
         meet();
         if (writes) {
             write(socket, QUEUED_BYTES);
@@ -214,7 +226,7 @@ public final class FullHeap {
         }
     }
 
-    private void moveBack(TestSocket socket, boolean writes) throws IOException {
+    private void moveBack(Duplex socket, boolean writes) throws IOException {
         if (!rehearsing && writes) {
             pauseWanted.raise();
         }
@@ -227,7 +239,7 @@ public final class FullHeap {
         exchange(socket, EAGER_BYTES);
     }
 
-    private void becomeBusy(TestSocket socket) throws IOException {
+    private void becomeBusy(Duplex socket) throws IOException {
         for (int i = 0; i < 20; i++) {
 
             for (int j = 0; j < 64; j++) {
@@ -240,7 +252,7 @@ public final class FullHeap {
         }
     }
 
-    private void shutDown(TestSocket socket) throws IOException {
+    private void shutDown(Duplex socket) throws IOException {
         if (fills) {
             write(socket, QUEUED_BYTES);
             socket.shutdownOutput();
@@ -258,7 +270,7 @@ public final class FullHeap {
         }
     }
 
-    private void closeWithBytesQueued(TestSocket socket) throws IOException {
+    private void closeWithBytesQueued(Duplex socket) throws IOException {
         if (fills) {
             write(socket, QUEUED_BYTES);
         } else {
@@ -282,7 +294,7 @@ public final class FullHeap {
         }
     }
 
-    private void exchange(TestSocket socket, int bytes) throws IOException {
+    private void exchange(Duplex socket, int bytes) throws IOException {
         if (fills) {
             write(socket, bytes);
             read(socket, bytes);
@@ -292,26 +304,26 @@ public final class FullHeap {
         }
     }
 
-    private void write(TestSocket socket, int bytes) throws IOException {
-        for (int left = bytes; left > 0; left -= Content.MAX_PIECE) {
-            int length = Math.min(left, Content.MAX_PIECE);
+    private void write(Duplex socket, int bytes) throws IOException {
+        for (int left = bytes; left > 0; left -= MAX_PIECE) {
+            int length = Math.min(left, MAX_PIECE);
             socket.write(sent.next(length));
             sent.advance(length);
         }
     }
 
-    private void read(TestSocket socket, int bytes) throws IOException {
-        for (int left = bytes; left > 0; left -= room.position()) {
-            if (!socket.read(room.clear().limit(Math.min(left, Content.MAX_PIECE)))) {
+    private void read(Duplex socket, int bytes) throws IOException {
+        for (int left = bytes; left > 0; left -= room.limit()) {
+            if (socket.read(room.clear().limit(Math.min(left, MAX_PIECE))) < 0) {
                 Ballast.release();
                 throw new EOFException("the stream ended " + left + " bytes early");
             }
-            received.check(room.array(), room.position());
+            received.check(room.flip());
         }
     }
 
-    private void readEnd(TestSocket socket) throws IOException {
-        if (socket.read(room.clear())) {
+    private void readEnd(Duplex socket) throws IOException {
+        if (socket.read(room.clear()) >= 0) {
             Ballast.release();
             throw new IOException("read " + room.position() + " bytes that were never written");
         }

@@ -1,8 +1,13 @@
 package io.rdmasock.testapps.apps.faults;
 
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.testapps.apps.Duplex;
+import io.rdmasock.testapps.apps.SeededBytes;
 import io.rdmasock.testapps.apps.faults.Outcome.Ending;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * goes on using the socket. One thread runs it, and another reads its outcome only once it has ended or hangs.
  */
 final class ScriptedEnd {
+    private static final SeededBytes BYTES = new SeededBytes(1);
+    private static final int MAX_PIECE = 256 << 10;
+
     /** Fits one frame. */
     private static final int EAGER_BYTES = 40;
     /** Enough to ask for a rendezvous buffer. */
@@ -25,13 +33,11 @@ final class ScriptedEnd {
 
     /** What the script needs from the program around it. */
     interface Context {
-        TestSocket open() throws IOException;
-
-        void connect(TestSocket socket) throws IOException;
+        void connect(Socket socket) throws IOException;
 
         /** Returns null if there is no connection yet. */
         @Nullable
-        TestSocket poll() throws IOException;
+        Socket poll() throws IOException;
 
         boolean hasOtherEnded();
 
@@ -50,25 +56,27 @@ final class ScriptedEnd {
     }
 
     private final Context context;
+    private final Sockets sockets;
     private final boolean connects;
-    private final Content sent;
-    private final Content received;
-    private final ByteBuffer room = ByteBuffer.allocate(Content.MAX_PIECE);
+    private final SeededBytes.Cursor sent;
+    private final SeededBytes.Cursor received;
+    private final ByteBuffer room = ByteBuffer.allocate(MAX_PIECE);
     /** Synchronised, since another thread reads it if this end hangs. */
     @SuppressWarnings("JdkObsolete")
     private final StringBuffer log = new StringBuffer();
 
-    private @Nullable TestSocket opened;
+    private @Nullable Socket opened;
     private int uncertainBytes;
     private int logged;
     private volatile String step = "set-up";
     private volatile Ending ending = Ending.HUNG;
 
-    ScriptedEnd(Context context, boolean connects, long round) {
+    ScriptedEnd(Context context, Sockets sockets, boolean connects, long round) {
         this.context = context;
+        this.sockets = sockets;
         this.connects = connects;
-        sent = new Content(2 * round + (connects ? 0 : 1));
-        received = new Content(2 * round + (connects ? 1 : 0));
+        sent = BYTES.cursor(2 * round + (connects ? 0 : 1));
+        received = BYTES.cursor(2 * round + (connects ? 1 : 0));
     }
 
     Outcome outcome() {
@@ -86,8 +94,9 @@ final class ScriptedEnd {
         }
         try {
             begin("close");
-            if (opened != null) {
-                retry(opened::close);
+            Socket socket = opened;
+            if (socket != null) {
+                retry(() -> sockets.close(socket));
             }
         } catch (IOException e) {
             note(e);
@@ -99,7 +108,8 @@ final class ScriptedEnd {
     }
 
     private Ending converse() throws InterruptedException {
-        TestSocket socket = connects ? connect() : accept();
+        Socket connected = connects ? connect() : accept();
+        Duplex socket = connected == null ? null : wrap(connected);
         if (socket == null) {
             return Ending.FAILED;
         }
@@ -120,9 +130,9 @@ final class ScriptedEnd {
         }
     }
 
-    private @Nullable TestSocket connect() {
+    private @Nullable Socket connect() {
         try {
-            opened = context.open();
+            opened = sockets.open();
             context.connect(opened);
             return opened;
         } catch (IOException e) {
@@ -133,7 +143,7 @@ final class ScriptedEnd {
         return null;
     }
 
-    private @Nullable TestSocket accept() {
+    private @Nullable Socket accept() {
         while (opened == null && !context.hasOtherEnded()) {
             try {
                 retry(() -> opened = context.poll());
@@ -144,7 +154,20 @@ final class ScriptedEnd {
         return opened;
     }
 
-    private void runConnector(TestSocket socket) throws IOException, InterruptedException {
+    private @Nullable Duplex wrap(Socket connected) {
+        while (true) {
+            try {
+                return sockets.wrap(connected);
+            } catch (IOException e) {
+                note(e);
+                return null;
+            } catch (VirtualMachineError e) {
+                noteInjected(e);
+            }
+        }
+    }
+
+    private void runConnector(Duplex socket) throws IOException, InterruptedException {
         for (int bytes : exchanges()) {
             begin("an exchange of " + bytes + " bytes");
             write(socket, bytes);
@@ -165,11 +188,11 @@ final class ScriptedEnd {
         context.resumeOther();
         begin("reading the replay of a close");
         context.stopReading();
-        read(socket, Content.MAX_PIECE);
+        read(socket, MAX_PIECE);
         readEnd(socket);
     }
 
-    private void runAcceptor(TestSocket socket) throws IOException, InterruptedException {
+    private void runAcceptor(Duplex socket) throws IOException, InterruptedException {
         for (int bytes : exchanges()) {
             begin("an exchange of " + bytes + " bytes");
             read(socket, bytes);
@@ -188,7 +211,7 @@ final class ScriptedEnd {
         read(socket, QUEUED_BYTES);
         readEnd(socket);
         begin("writing before a close");
-        write(socket, Content.MAX_PIECE);
+        write(socket, MAX_PIECE);
     }
 
     /** The first exchanges may be over before the stream has moved. */
@@ -209,16 +232,16 @@ final class ScriptedEnd {
         Faults.nextStep();
     }
 
-    private void write(TestSocket socket, int bytes) throws IOException {
+    private void write(Duplex socket, int bytes) throws IOException {
         long end = sent.position() + bytes;
         while (sent.position() < end) {
-            ByteBuffer piece = sent.next((int) Math.min(Content.MAX_PIECE, end - sent.position()));
+            ByteBuffer piece = sent.next((int) Math.min(MAX_PIECE, end - sent.position()));
             int start = piece.position();
             try {
                 socket.write(piece);
             } catch (VirtualMachineError e) {
                 noteInjected(e);
-                if (!socket.reportsPartialWrites()) {
+                if (requireNonNull(opened).getChannel() == null) {
                     // A stream does not tell how much it took, so no program could write the right next byte.
                     retry(socket::shutdownOutput);
                     throw new IOException("gave up writing");
@@ -230,22 +253,22 @@ final class ScriptedEnd {
         }
     }
 
-    private void read(TestSocket socket, int bytes) throws IOException {
+    private void read(Duplex socket, int bytes) throws IOException {
         long end = received.position() + bytes;
         while (received.position() < end) {
-            if (!readSome(socket, (int) Math.min(Content.MAX_PIECE, end - received.position()))) {
+            if (!readSome(socket, (int) Math.min(MAX_PIECE, end - received.position()))) {
                 throw new EOFException("the stream ended");
             }
         }
     }
 
-    private void readEnd(TestSocket socket) throws IOException {
-        while (readSome(socket, Content.MAX_PIECE)) {
+    private void readEnd(Duplex socket) throws IOException {
+        while (readSome(socket, MAX_PIECE)) {
             // The comparison with the writer's count finds these extra bytes.
         }
     }
 
-    private void readAfterFailure(TestSocket socket) {
+    private void readAfterFailure(Duplex socket) {
         begin("reading after an IOException");
         try {
             readEnd(socket);
@@ -254,14 +277,14 @@ final class ScriptedEnd {
         }
     }
 
-    private boolean readSome(TestSocket socket, int most) throws IOException {
+    private boolean readSome(Duplex socket, int most) throws IOException {
         boolean open = true;
         try {
-            open = socket.read(room.clear().limit(most));
+            open = socket.read(room.clear().limit(most)) >= 0;
         } catch (VirtualMachineError e) {
             noteInjected(e);
         }
-        received.check(room.array(), room.position());
+        received.check(room.flip());
         return open;
     }
 

@@ -6,7 +6,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.rdmasock.testapps.apps.Options;
 import io.rdmasock.testapps.apps.Tasks;
 import java.io.IOException;
-import java.nio.channels.Selector;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -29,8 +30,8 @@ final class SweepSide implements ScriptedEnd.Context {
     record Round(Outcome own, Outcome other) {}
 
     private final Options options;
-    private final Selector selector = Selector.open();
-    private final @Nullable TestListener listener;
+    private final Sockets sockets;
+    private final @Nullable ServerSocket listener;
     private final ControlChannel control;
     private final ExecutorService application =
             Executors.newSingleThreadExecutor(work -> new Thread(work, "application"));
@@ -40,8 +41,9 @@ final class SweepSide implements ScriptedEnd.Context {
 
     SweepSide(Options options) throws IOException {
         this.options = options;
-        listener = options.isClient() ? null : new TestListener(options.api(), selector, options.address());
-        control = new ControlChannel(options, listener == null ? options.count("port", 0) : listener.port());
+        sockets = new Sockets(options.api());
+        listener = options.isClient() ? null : sockets.listen(options.address());
+        control = new ControlChannel(options, listener == null ? options.count("port", 0) : listener.getLocalPort());
         Tasks.start(this::receiveMessages);
     }
 
@@ -75,7 +77,7 @@ final class SweepSide implements ScriptedEnd.Context {
 
     /** Both JVMs call this with one number. */
     Round run(long round) throws IOException, InterruptedException, ExecutionException {
-        ScriptedEnd end = new ScriptedEnd(this, listener == null, round);
+        ScriptedEnd end = new ScriptedEnd(this, sockets, listener == null, round);
         Outcome own;
         try {
             application.submit(end::run).get(AgentState.HANG.toMillis(), MILLISECONDS);
@@ -90,26 +92,21 @@ final class SweepSide implements ScriptedEnd.Context {
     /** Removes what a round that ended early has left behind. To be called with no fault armed. */
     void cleanUp(Round round) throws IOException {
         if (listener != null && round.own().received() == 0) {
-            for (TestSocket stale = listener.poll(); stale != null; stale = listener.poll()) {
-                stale.close();
+            for (Socket stale = poll(); stale != null; stale = poll()) {
+                sockets.close(stale);
             }
         }
         resumes.drainPermits();
     }
 
     @Override
-    public TestSocket open() throws IOException {
-        return TestSocket.open(options.api(), selector);
+    public void connect(Socket socket) throws IOException {
+        sockets.connect(socket, options.address());
     }
 
     @Override
-    public void connect(TestSocket socket) throws IOException {
-        socket.connect(options.address());
-    }
-
-    @Override
-    public @Nullable TestSocket poll() throws IOException {
-        return requireNonNull(listener).poll();
+    public @Nullable Socket poll() throws IOException {
+        return Sockets.poll(requireNonNull(listener));
     }
 
     @Override
