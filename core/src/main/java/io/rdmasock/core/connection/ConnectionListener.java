@@ -19,7 +19,7 @@ public interface ConnectionListener {
     /** A write of this length is about to go to the kernel, where it may block for long. */
     default void willSend(long bytes) {}
 
-    /** A read or a write has carried this many bytes on TCP. */
+    /** A read or a write has carried this many bytes on TCP. The end of a connect that did not block counts as 0. */
     default void carried(long bytes) {}
 
     /** Whether this end wants a link, and waits for the code to load or for the peer's answer. */

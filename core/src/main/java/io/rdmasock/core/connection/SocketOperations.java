@@ -382,6 +382,7 @@ public final class SocketOperations {
         connection.gate.failIfOverdue(Clock.now());
         if (connection.gate.isOpen() && connection.hasStream()) {
             stream.connectWasSeen();
+            listener.carried(0);
         }
         return !connection.gate.isPending();
     }

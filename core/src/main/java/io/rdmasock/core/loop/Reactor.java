@@ -31,8 +31,8 @@ public final class Reactor {
     /** Agents of other processes look for this name, so no release may change it. */
     public static final String THREAD_NAME = "rdma-sock";
 
-    /** A JVM that ends sooner and has no selected socket is spared the loading of native code. */
-    private static final long LATEST_LOAD_NANOS = TimeUnit.SECONDS.toNanos(2);
+    /** A JVM of this age is likely to be a service, for which the cost of loading code does not matter. */
+    public static final long SERVICE_AGE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     /** Keeps a handler that throws each time from taking a whole core. */
@@ -185,8 +185,8 @@ public final class Reactor {
 
         private void runOnce() {
             if (kernel == null && withoutNatives == null) {
-                while (!needed && Clock.now() < LATEST_LOAD_NANOS && !Thread.interrupted()) {
-                    LockSupport.parkNanos(LATEST_LOAD_NANOS - Clock.now());
+                while (!needed && Clock.now() < SERVICE_AGE_NANOS && !Thread.interrupted()) {
+                    LockSupport.parkNanos(SERVICE_AGE_NANOS - Clock.now());
                 }
                 loadNatives();
             }

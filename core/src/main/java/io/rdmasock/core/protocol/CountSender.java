@@ -128,8 +128,7 @@ final class CountSender {
     }
 
     void start(boolean isRequired) {
-        boolean isOneWay = tcp.bytesWritten < tcp.bytesRead / ONE_WAY_RATIO;
-        sampleNanos = isRequired || isOneWay ? BRIEF_SAMPLE_NANOS : SAMPLE_NANOS;
+        sampleNanos = isRequired || isOneWay() ? BRIEF_SAMPLE_NANOS : SAMPLE_NANOS;
         if (isRequired) {
             holdNanos = MoveSender.REQUIRED_HOLD_NANOS;
             vainNanosLeft += MoveSender.REQUIRED_HOLD_NANOS;
@@ -137,6 +136,10 @@ final class CountSender {
         step = Step.IDLE;
         startedAtBytes = tcp.bytesWritten;
         deadline = environment.now() + (tcp.bytesWritten == 0 ? 0 : sampleNanos);
+    }
+
+    private boolean isOneWay() {
+        return tcp.bytesWritten < tcp.bytesRead / ONE_WAY_RATIO;
     }
 
     void startCuts() {
@@ -189,6 +192,11 @@ final class CountSender {
     }
 
     void advance() {
+        if (step == Step.IDLE && !hasMatched && sampleNanos == SAMPLE_NANOS && isOneWay()) {
+            // A long reply has begun, and the peer's writes may be waiting for the check.
+            sampleNanos = BRIEF_SAMPLE_NANOS;
+            deadline = Math.min(deadline, environment.now() + sampleNanos);
+        }
         if (environment.now() < deadline()) {
             return;
         }

@@ -74,6 +74,7 @@ final class Inbound {
     /** While bytes are sampled, the agent reads ahead to this TCP offset. */
     private long sampleUpTo;
 
+    private boolean hasMoved;
     private long committedAt;
     private long heartbeats;
 
@@ -221,7 +222,7 @@ final class Inbound {
     /** Starts to look for a COMMIT at the offset. Returns false if this move can't be made. */
     boolean expectCommit(LinkProtocol by, long move, long offset) {
         // An offset that was read past means that the sender gave up, and its plain bytes overtook its MARK.
-        if (offset < tcp.bytesRead || readAheadQueue.remaining() > MAX_UNREAD_TO_ARM) {
+        if (offset < tcp.bytesRead || (hasMoved && readAheadQueue.remaining() > MAX_UNREAD_TO_ARM)) {
             return false;
         }
         if (route == Route.ARMED
@@ -396,6 +397,7 @@ final class Inbound {
         } else {
             headerBytes = 0;
             releaseAt = StreamProtocol.NEVER;
+            hasMoved = true;
             committedAt = environment.now();
             heartbeats = 0;
             deliveredByLink = 0;

@@ -15,7 +15,8 @@ import java.util.concurrent.TimeUnit;
  * </pre>
  *
  * <p>Writes do not wait for the receiver's answer. They go on TCP up to the marked offset, and one that passes it
- * before the answer is here ends the attempt. The next attempt then marks an offset further ahead.
+ * before the answer is here ends the attempt. The next attempt then marks an offset further ahead. Only a bulk stream
+ * waits briefly, since its writes would pass any offset sooner than an answer can come.
  */
 final class MoveSender {
     private static final long MIN_LEAD_BYTES = 64;
@@ -37,6 +38,9 @@ final class MoveSender {
 
     /** Under {@code mode=require}, writes are held back this long in all rather than go by TCP. */
     static final long REQUIRED_HOLD_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** And this long for any other link. */
+    private static final long HOLD_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /**
      * Non-blocking writes put this much on TCP before the agent lets them find the socket full. Programs expect a new
@@ -72,15 +76,17 @@ final class MoveSender {
     private long retryAt;
     private long heldSince = NOT_HELD;
 
-    /** Whether the link is required, and the time for holding writes back is not used up. */
-    private boolean mayHold;
+    private final boolean isRequired;
+
+    /** Whether the time for holding writes back is not used up. */
+    private boolean mayHold = true;
 
     /** The TCP offset that no write passes while {@link #hasLimit}. */
     private long limit;
 
     /** @param willBeAllowedSoon see {@link #expectToBeAllowed} */
     MoveSender(boolean isRequired, boolean willBeAllowedSoon) {
-        mayHold = isRequired;
+        this.isRequired = isRequired;
         this.willBeAllowedSoon = willBeAllowedSoon;
     }
 
@@ -166,25 +172,31 @@ final class MoveSender {
      * not tell a stream that lost them in a crash from a whole one.
      */
     boolean holdsWrite(long bytesWritten, boolean mayWait, long now) {
-        if (!isAtLimit(bytesWritten) && !(mayWait && mayHold && (isAtMark(bytesWritten) || isAllowedSoon()))) {
+        boolean waitsAnywhere = mayWait && mayHold && isRequired;
+        if (!isAtLimit(bytesWritten) && !(waitsAnywhere && (isAtMark(bytesWritten) || isAllowedSoon()))) {
             return false;
         }
         runHoldTimer(now);
         return mayHold;
     }
 
-    /** Lifts the limit once its time is up. A writer that waits for room makes no call that would. */
-    void reviewLimit(long bytesWritten, long now) {
+    /** Lifts the limit once its time is up, and returns when to call again. A writer that waits for room makes no call that would. */
+    long reviewLimit(long bytesWritten, Environment environment) {
         if (isAtLimit(bytesWritten)) {
-            runHoldTimer(now);
+            runHoldTimer(environment.now());
         }
+        return isAtLimit(bytesWritten) ? heldSince + holdNanos() : StreamProtocol.NEVER;
+    }
+
+    private long holdNanos() {
+        return isRequired ? REQUIRED_HOLD_NANOS : HOLD_NANOS;
     }
 
     private void runHoldTimer(long now) {
         if (heldSince == NOT_HELD) {
             heldSince = now;
         }
-        mayHold = now - heldSince < REQUIRED_HOLD_NANOS;
+        mayHold = now - heldSince < holdNanos();
     }
 
     /** How many bytes may go on TCP before the marked offset or the limit. */

@@ -278,7 +278,7 @@ public final class StreamProtocol {
             return;
         }
         linkProtocol.heartbeat.review(environment.now());
-        linkProtocol.move.reviewLimit(tcp.bytesWritten, environment.now());
+
         Reason reason = linkProtocol.watchdog.check(environment.now(), periods);
         if (reason != null) {
             leave(FallbackCause.of(reason));
@@ -334,6 +334,7 @@ public final class StreamProtocol {
                 outbound.updateSendBlocked();
             }
             markAgainAt = current.end() == null ? current.markIfDue() : 0;
+            markAgainAt = Math.min(markAgainAt, current.move.reviewLimit(tcp.bytesWritten, environment));
         }
     }
 

@@ -63,7 +63,7 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
 
     // Guarded by the connection's lock.
     private int calls;
-    private boolean hasCarriedBytes;
+    private boolean hasMadeCall;
 
     // Guarded by this, which is taken after the connection's lock.
     private final Backoff backoff = new Backoff();
@@ -99,8 +99,8 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     @Override
     public void carried(long bytes) {
         // Opening a link takes longer than a burst, so the first connection to a server does that at once.
-        boolean isFirst = !hasCarriedBytes && links.isNew(server);
-        hasCarriedBytes = true;
+        boolean isFirst = !hasMadeCall && links.isNew(server);
+        hasMadeCall = true;
         calls = bytes >= BULK_BYTES || isFirst ? BUSY_CALLS : Math.min(calls + 1, BUSY_CALLS);
         if (links.countWork(bytes) && calls == BUSY_CALLS) {
             calls = 0;

@@ -1,5 +1,6 @@
 package io.rdmasock.core.setup;
 
+import io.rdmasock.core.loop.Reactor;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -15,9 +16,6 @@ final class LoadTrigger {
 
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
 
-    /** A JVM of this age is likely to be a service, for which the cost does not matter. */
-    private static final long SERVICE_NANOS = TimeUnit.SECONDS.toNanos(4);
-
     private long periodStart;
     private long work;
 
@@ -28,6 +26,6 @@ final class LoadTrigger {
             work = 0;
         }
         work += Math.max(CALL, bytes);
-        return work >= BUSY_WORK || now >= SERVICE_NANOS;
+        return work >= BUSY_WORK || now >= Reactor.SERVICE_AGE_NANOS;
     }
 }

@@ -10,7 +10,7 @@ class LoadTriggerTest {
     void aYoungJvmLoadsTheCodeForBusyTrafficOnly() {
         LoadTrigger trigger = new LoadTrigger();
         long now = 0;
-        for (; now < TimeUnit.SECONDS.toNanos(3); now += 500_000) {
+        for (; now < TimeUnit.SECONDS.toNanos(1); now += 500_000) {
             assertThat(trigger.count(1024, now)).isFalse();
         }
         assertThat(trigger.count(64 << 20, now)).isTrue();

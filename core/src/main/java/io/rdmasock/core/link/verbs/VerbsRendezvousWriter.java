@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
  * Large writes on a queue pair: each is one RDMA_WRITE. A direction's buffer is leased while that direction needs it. Guarded by the link's monitor.
  */
 final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache.Target {
-    /** Whole buffers leave this part of the locked memory to new links and their small buffers. */
-    private static final int RESERVED_PART = 3;
 
     final RegistrationCache registrations;
 
@@ -58,9 +56,10 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
         registrations = new RegistrationCache(pool, pinned, requests, this);
     }
 
+    /** The other half is left to new links and their small buffers. */
     @Override
     public boolean affordsWholeBuffer() {
-        return pinned.used() + frames.layout().rendezvousBytes() <= pinned.limit() - pinned.limit() / RESERVED_PART;
+        return pinned.used() + frames.layout().rendezvousBytes() <= pinned.limit() / 2;
     }
 
     @Override
