@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.link.simulation.SimulatedLink;
+import io.rdmasock.core.link.simulation.SimulatedPeers;
 import io.rdmasock.core.wire.Commit;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -84,6 +85,31 @@ class MoveAheadTest {
                 writer.peer.read(64);
             }
         }
+    }
+
+    @Test
+    void aBulkStreamWaitsForItsMoveButNotForLong() {
+        Simulation world = new Simulation(1, new SimulatedPeers(1, kind), 16 << 20);
+        world.mayRequireLinks = false;
+        world.useStamps(Simulation.Stamps.OWN_OFFSET);
+        world.client.blocks = false;
+        world.peers.deliversMeanwhile = false;
+        world.attachBothEnds();
+        world.peers.quiesce();
+        world.server.serve();
+        world.peers.quiesce();
+        world.client.serve();
+
+        // The server is not served again, so no answer comes.
+        while (world.client.write(4096)) {}
+        assertThat(world.client.written).isEqualTo(MoveSender.TCP_BYTES_BEFORE_FULL);
+
+        for (int millis = 0; millis < 30; millis++) {
+            world.environment.now += 1_000_000;
+            world.client.serve();
+        }
+        while (world.client.write(4096)) {}
+        assertThat(world.client.written).isEqualTo(16 << 20);
     }
 
     @Test

@@ -13,7 +13,8 @@ import io.rdmasock.core.link.LinkStream;
  * slot:     | consumed u64 | controls taken u32 | pad |                            128 bytes that the peer rarely reads
  *           | 16 control frames: type u64, three words u64 |
  *           | written u64 | rendezvous u64 | restart offset u64 | restart block u32 | block after home u32 |
- *           | controls sent u31, closed u1 | wants bytes u32 | wants room u32 | pad |     one line that it polls
+ *           | controls sent u31, closed u1 | wants bytes u32 | wants room u32 | pad u32 |
+ *           | consumed as of the last write u64 | pad |                             one line that it polls
  *           | home block |
  *
  * table:    | the block that follows each block u32 |
@@ -40,6 +41,9 @@ public record PipeLayout(int streams, int homeBytes, int blocks, int blockBytes)
     static final int CONTROLS_SENT = WRITTEN + 32;
     static final int WANTS_BYTES = WRITTEN + 36;
     static final int WANTS_ROOM = WRITTEN + 40;
+    static final int CONSUMED_AT_WRITE = WRITTEN + 48;
+
+    /** CPUs fetch aligned pairs of cache lines, so a short message at its front arrives together with its count. */
     static final int HOME_BLOCK = WRITTEN + 64;
 
     /** The bit of {@link #CONTROLS_SENT} that an end sets last of all. */

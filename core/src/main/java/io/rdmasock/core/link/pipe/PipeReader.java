@@ -11,7 +11,6 @@ import java.nio.ByteBuffer;
  * checks it. Guarded by the connection's lock.
  */
 final class PipeReader {
-    private static final int CACHE_LINE = 64;
 
     private final ByteBuffer memory;
     private final int slot;
@@ -32,9 +31,6 @@ final class PipeReader {
 
     boolean isBroken;
 
-    /** Only keeps the compiler from dropping the loads. */
-    int fetched;
-
     PipeReader(PipeLink link, int slot, int peersSlot) {
         this.link = link;
         this.slot = slot;
@@ -44,10 +40,8 @@ final class PipeReader {
         end = at;
     }
 
-    /** Needs no lock. It also fetches the next two cache lines, so that a short message arrives together with its count. */
+    /** Needs no lock. */
     boolean mayHaveBytes() {
-        int next = at;
-        fetched = memory.get(next) + memory.get(Math.min(next + CACHE_LINE - 1, memory.capacity() - 1));
         return SharedWords.loadLong(memory, peersSlot + PipeLayout.WRITTEN) != consumed;
     }
 

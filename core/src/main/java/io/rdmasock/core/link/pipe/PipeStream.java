@@ -152,7 +152,7 @@ final class PipeStream extends LinkStream {
     }
 
     private void publish() {
-        writer.publish();
+        writer.publish(reader.consumed);
         grantWish(PipeLayout.WANTS_BYTES);
     }
 

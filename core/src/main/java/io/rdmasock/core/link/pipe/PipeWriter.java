@@ -88,6 +88,9 @@ final class PipeWriter {
 
     /** Returns how many bytes of a write of this length can go at {@link #at}. */
     int makeRoom(long length) {
+        if (blocks == 0 && length <= homeBytes && isAnswered()) {
+            restart(true);
+        }
         boolean isBulk = length >= blockBytes / 2;
         // Writes that are too long for the home block would otherwise touch all the pages of their block in turn.
         boolean restarts = blocks == 0 ? length > end - at : !isBulk && (length > homeBytes || length > end - at);
@@ -102,6 +105,13 @@ final class PipeWriter {
             addBlock();
         }
         return (int) Math.max(0, Math.min(room, end - at));
+    }
+
+    /** Whether the peer had read everything when it last wrote. That costs no cache miss, unlike {@link #consumed}. */
+    private boolean isAnswered() {
+        boolean isAnswered = SharedWords.loadLong(memory, peersSlot + PipeLayout.CONSUMED_AT_WRITE) == written;
+        consumed = isAnswered ? written : consumed;
+        return isAnswered;
     }
 
     /** The reader has read everything. */
@@ -199,9 +209,9 @@ final class PipeWriter {
     }
 
     /** No later load overtakes this, or the reader's wish for a wake-up could be missed. */
-    void publish() {
+    void publish(long consumedHere) {
         VarHandle.releaseFence();
-        memory.putLong(slot + PipeLayout.WRITTEN, written);
+        memory.putLong(slot + PipeLayout.CONSUMED_AT_WRITE, consumedHere).putLong(slot + PipeLayout.WRITTEN, written);
         VarHandle.fullFence();
     }
 

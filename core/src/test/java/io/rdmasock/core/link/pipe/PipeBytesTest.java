@@ -69,9 +69,23 @@ class PipeBytesTest {
         ByteBuffer memory = ((SimulatedShmLink) peers.newest()).memory;
         assertThat(memory.getInt(slot + 676) & 0x1FF).isEqualTo(0x100);
         assertThat(memory.getInt(slot + 680) & 0x1FF).isEqualTo(6);
+        assertThat(hex(slot + 688, 8)).isEqualTo("0300000000000000");
         assertThat(hex(slot + 704, 48)).isEqualTo("68".repeat(48));
         assertThat(hex(TINY.successor(true, 1), 4)).isEqualTo("02000000");
         assertThat(hex(TINY.block(true, 2), 2)).isEqualTo("6200");
+    }
+
+    @Test
+    void aMessageThatFollowsAnAnswerLiesBesideItsCount() {
+        Flow flow = peers.join();
+        for (String message : List.of("a", "b", "c")) {
+            flow.writer.write((Source) new Cursor(ByteBuffer.wrap(message.getBytes(UTF_8))));
+            flow.reader.poll();
+            assertThat(flow.reader.read(ByteBuffer.allocate(8))).isOne();
+            flow.reversed().write(3);
+        }
+
+        assertThat(hex(TINY.slot(true, 0) + 704, 2)).startsWith("63").doesNotEndWith("62");
     }
 
     @Test
