@@ -38,13 +38,7 @@ public final class EpollSet extends RdmaSockEpollSet {
     public final EpollWait waits;
     final LinkWatches links = new LinkWatches(this);
 
-    /** Not given a lambda, which would take long to link in a program's first selector. */
-    final WakeQueue<Registration> woken = new WakeQueue<>(new Runnable() {
-        @Override
-        public void run() {
-            signal();
-        }
-    });
+    final WakeQueue<Registration> woken = new WakeQueue<>(this::signal);
 
     /** Set when the kernel's set has changed or the selector was woken, so that the next wait must ask the kernel. */
     public volatile boolean kernelHasEvents;

@@ -80,13 +80,7 @@ final class Hooks extends RdmaSockHooks {
         String metricsPattern = config.settings().text(Setting.METRICS);
         MetricsFile metrics = metricsPattern == null ? null : MetricsFile.start(status, metricsPattern);
         RdmaSockJdk.runAtExit(new ShutdownHook(engine, config.settings().text(Setting.REPORT), metrics, version));
-        // Not a lambda, which would be slow to link during start-up.
-        engine.reactor().start(new Runnable() {
-            @Override
-            public void run() {
-                ControlServer.open(status, new RuleReloader(config, hooks));
-            }
-        });
+        engine.reactor().start(() -> ControlServer.open(status, new RuleReloader(config, hooks)));
         hooks.activate();
         return new InstalledAgent(status, hooks, rewriter);
     }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 record LogOutput(@Nullable String file, Log.Level level) implements LogWriter.Destination {
     /** Standard error, with no name in front of a line. */
-    static final LogWriter.Destination BARE = new Bare();
+    static final LogWriter.Destination BARE = (level, epochMillis, text) -> writeToStderr(text);
 
     private static final FileOutputStream STDERR = new FileOutputStream(FileDescriptor.err);
     private static final String NAME = "rdma-sock: ";
@@ -59,14 +59,6 @@ record LogOutput(@Nullable String file, Log.Level level) implements LogWriter.De
             return true;
         } catch (IOException closedOrFull) {
             return false;
-        }
-    }
-
-    /** Not a lambda, which would be slow to link during start-up. */
-    private static final class Bare implements LogWriter.Destination {
-        @Override
-        public boolean write(Log.Level level, long epochMillis, String text) {
-            return writeToStderr(text);
         }
     }
 }

@@ -73,19 +73,8 @@ public final class Engine {
         links = new LinkManager(reactor, settings, context.environment(), config, queued, warmUp, firstLinkCheck);
         acceptor = new LinkAcceptor(links, rules);
 
-        // Not lambdas, which would take long to link during start-up.
-        GiveUp.onGivingUp(new Runnable() {
-            @Override
-            public void run() {
-                reactor.execute(acceptor::reopenListeners);
-            }
-        });
-        reactor.onBroken(new Runnable() {
-            @Override
-            public void run() {
-                stopRelyingOnReactor();
-            }
-        });
+        GiveUp.onGivingUp(() -> reactor.execute(acceptor::reopenListeners));
+        reactor.onBroken(this::stopRelyingOnReactor);
     }
 
     public AdaptiveSpin newSpin() {

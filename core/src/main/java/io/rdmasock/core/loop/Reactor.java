@@ -43,7 +43,7 @@ public final class Reactor {
     private static final int MAX_LOOP_ERRORS = 50;
 
     private final Thread thread = new Thread(null, new Loop(), THREAD_NAME, 0, false);
-    private final TimerQueue timers = new TimerQueue(new WakeUp());
+    private final TimerQueue timers = new TimerQueue(this::wakeUp);
     private final FdTable<Runnable> handlers = new FdTable<>();
 
     private volatile boolean needed;
@@ -54,13 +54,7 @@ public final class Reactor {
     private @Nullable FallbackCause withoutNatives;
     private long loadNanos;
 
-    /** Also the handler of its own wake-ups. A lambda would take long to link in a JVM that needs no other. */
-    private record Kernel(Epoll epoll, EventFd wake) implements Runnable {
-        @Override
-        public void run() {
-            wake.clear();
-        }
-    }
+    private record Kernel(Epoll epoll, EventFd wake) {}
 
     /** The thread is made here, so that it inherits nothing from the application's. */
     public Reactor() {
@@ -154,16 +148,12 @@ public final class Reactor {
         }
     }
 
-    /** A class and not a lambda, which would take long to link during start-up. */
-    private final class WakeUp implements Runnable {
-        @Override
-        public void run() {
-            Kernel current = kernel;
-            if (current == null) {
-                LockSupport.unpark(thread);
-            } else {
-                current.wake().signal();
-            }
+    private void wakeUp() {
+        Kernel current = kernel;
+        if (current == null) {
+            LockSupport.unpark(thread);
+        } else {
+            current.wake().signal();
         }
     }
 
@@ -230,7 +220,7 @@ public final class Reactor {
             long start = Clock.now();
             try {
                 Kernel loaded = new Kernel(new Epoll(), new EventFd());
-                handlers.put(loaded.wake().fd(), loaded);
+                handlers.put(loaded.wake().fd(), loaded.wake()::clear);
                 Errno.check(
                         "epoll_ctl",
                         -loaded.epoll().control(EPOLL_CTL_ADD, loaded.wake().fd(), POLLIN));

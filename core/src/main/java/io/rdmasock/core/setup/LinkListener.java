@@ -29,19 +29,8 @@ public final class LinkListener {
     private final LinkAcceptor acceptor;
     private final LinkManager links;
 
-    // Classes and not lambdas, which would delay a server's first listen while they are linked.
-    private final Timer openTimer = new Timer(new Runnable() {
-        @Override
-        public void run() {
-            open();
-        }
-    });
-    private final Timer closeTimer = new Timer(new Runnable() {
-        @Override
-        public void run() {
-            closeIfUnused();
-        }
-    });
+    private final Timer openTimer = new Timer(this::open);
+    private final Timer closeTimer = new Timer(this::closeIfUnused);
 
     // Guarded by the acceptor.
     int tcpListeners;
