@@ -13,8 +13,8 @@ import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.Answer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +54,11 @@ final class Route implements Runnable {
 
     private final Key key;
     private final Timer timer = new Timer(this);
-    private final ArrayDeque<Join> waiting = new ArrayDeque<>();
+
+    /** An ArrayDeque that fails to grow forgets all that it holds. */
+    @SuppressWarnings("JdkObsolete")
+    private final LinkedList<Join> waiting = new LinkedList<>();
+
     private final List<JoinSender> open = new ArrayList<>();
 
     private TcpPath tcp = TcpPath.UNKNOWN;
@@ -190,22 +194,26 @@ final class Route implements Runnable {
                 return;
             }
             end();
-            boolean isOfRoute = why.reason().scope() == Reason.Scope.ROUTE;
+            boolean hasOther = false;
             try {
-                boolean hasOther = emptiest() != null;
+                hasOther = emptiest() != null;
                 if (isReserved) {
                     links.open.cancel(key.kind(), hasOther ? FallbackCause.of(Reason.SETUP_FAILED) : why);
-                }
-                if (isOfRoute || hasOther) {
-                    pause.refused(why, Clock.now());
                 }
                 if (hasOther) {
                     // The pause sends it to a link that is open.
                     waiting.addFirst(first);
-                    return;
                 }
             } catch (Throwable error) {
                 InternalErrors.record(error);
+                hasOther = false;
+            }
+            boolean isOfRoute = why.reason().scope() == Reason.Scope.ROUTE;
+            if (isOfRoute || hasOther) {
+                pause.refused(why, Clock.now());
+            }
+            if (hasOther) {
+                return;
             }
             links.fail(first, why);
             while (isOfRoute && isShared && !waiting.isEmpty()) {

@@ -56,9 +56,7 @@ final class RoutePause {
 
     /** The first break of a series causes no pause. */
     synchronized void broke(FallbackCause why, long now) {
-        boolean hasWorked = deliveredBytes > WORKED_BYTES;
-        deliveredBytes = 0;
-        if (!hasBroken || hasWorked || now - brokeAt - breakNanos > FORGET_NANOS) {
+        if (!hasBroken || deliveredBytes > WORKED_BYTES || now - brokeAt - breakNanos > FORGET_NANOS) {
             breakNanos = 0;
             until = 0;
         } else if (now - brokeAt < Math.max(ONE_CAUSE_NANOS, breakNanos)) {
@@ -67,6 +65,7 @@ final class RoutePause {
             breakNanos = Math.min(MAX_BREAK_NANOS, Math.max(FIRST_BREAK_NANOS, 2 * breakNanos));
         }
         hasBroken = true;
+        deliveredBytes = 0;
         brokeAt = now;
         pause(why, now + breakNanos);
     }

@@ -40,7 +40,7 @@ class RoutePauseTest {
 
     @Test
     void pausesGrowToMinutesHoweverManyStreamsBreakTogether() {
-        assertThat(LongStream.range(0, 9).map(i -> breakNext(1 << 20, 50)))
+        assertThat(LongStream.range(0, 9).map(i -> breakNext(10_000, 50)))
                 .containsExactly(0L, 8L, 16L, 32L, 64L, 128L, 256L, 300L, 300L);
     }
 
@@ -49,6 +49,8 @@ class RoutePauseTest {
         breakNext(0, 1);
         assertThat(breakNext(0, 1)).isPositive();
         assertThat(breakNext(64 << 20, 1)).isZero();
+        assertThat(breakNext(0, 1)).isPositive();
+        assertThat(breakNext(1 << 20, 50)).isZero();
     }
 
     @Test

@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache.Target {
 
+    // Whole buffers leave the larger of these to new links and their small buffers, but at most half of the limit.
+    private static final long RESERVE_BYTES = 4 << 20;
+    private static final int RESERVED_PART = 8;
+
     final RegistrationCache registrations;
 
     private final Quota pinned;
@@ -56,10 +60,16 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
         registrations = new RegistrationCache(pool, pinned, requests, this);
     }
 
-    /** The other half is left to new links and their small buffers. */
     @Override
     public boolean affordsWholeBuffer() {
-        return pinned.used() + frames.layout().rendezvousBytes() <= pinned.limit() / 2;
+        long limit = pinned.limit();
+        long reserve = Math.max(Math.min(limit / 2, RESERVE_BYTES), limit / RESERVED_PART);
+        while (pinned.used() + frames.layout().rendezvousBytes() > limit - reserve) {
+            if (!closingLinks.freeOldestBuffers()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     @Override
