@@ -50,7 +50,8 @@ final class ScaleComparisons {
 
     /** The figure in the place of the 99th percentile is the worst round trip. */
     private void addSelector(int connections, double target) {
-        Turns.Work work = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES);
+        // The heartbeats of all connections can fall into one turn, which is 2 MB for 10,000.
+        Turns.Work work = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES, 0, 0.1);
         UnaryOperator<Programs> how =
                 programs -> programs.with("connections=" + connections, "worst").paced(WARM_MILLIS, 400);
         all.add(new Comparison(
