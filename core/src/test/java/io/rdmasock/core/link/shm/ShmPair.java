@@ -25,14 +25,21 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** A loopback connection with a shm listener beside it, and no protocol on top. */
 final class ShmPair implements AutoCloseable {
     private static final Reactor REACTOR = SharedRuntime.REACTOR;
 
+    private static final AtomicInteger PAIRS = new AtomicInteger();
+
     private final ShmTransport transport = new ShmTransport(REACTOR, null);
-    private final ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+
+    /** An address of its own, since the name of an earlier test's listener can outlive its TCP port. */
+    private final ServerSocket listener =
+            new ServerSocket(0, 1, InetAddress.getByName("127.1.0." + (1 + PAIRS.getAndIncrement() % 250)));
+
     private final InetSocketAddress address = (InetSocketAddress) listener.getLocalSocketAddress();
     private final Socket client = new Socket(address.getAddress(), address.getPort());
     private final Socket server = listener.accept();
