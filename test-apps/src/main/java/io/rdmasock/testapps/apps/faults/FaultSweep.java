@@ -23,7 +23,6 @@ public final class FaultSweep {
     /** Timing changes the number of points a little, so one N that is not reached does not end the sweep. */
     private static final int MISSES_TO_END = 3;
 
-    private static final int COUNTING_ROUNDS = 3;
     private static final int MAX_VIOLATIONS = 8;
     private static final int MAX_N = 100_000;
     private static final long SLOW_MILLIS = 900;
@@ -71,16 +70,11 @@ public final class FaultSweep {
     }
 
     private void lead() throws Exception {
-        // The first round initialises the agent's classes.
+        // The first rounds initialise the agent's classes.
         runWithoutFault("first");
-        // A reader that keeps up with its writer makes many more copies than one that lags.
-        long usualPoints = NEVER;
-        for (int round = 0; round < COUNTING_ROUNDS && !hung; round++) {
-            runWithoutFault("counting");
-            usualPoints = Math.min(usualPoints, points);
-        }
-        long stride = Math.max(1, usualPoints / options.number("samples", NEVER));
-        System.out.println("points " + usualPoints);
+        runWithoutFault("second");
+        long stride = Math.max(1, points / options.number("samples", NEVER));
+        System.out.println("points " + points);
         int descriptors = AgentState.descriptors();
         sweep(stride);
         if (!hung) {

@@ -54,8 +54,9 @@ final class SweepSide implements ScriptedEnd.Context {
                 if (message.equals(RESUME)) {
                     resumes.release();
                 } else if (message.startsWith(OUTCOME)) {
-                    outcomes.add(Outcome.decode(message.substring(OUTCOME.length())));
+                    // These come first, or they could outlast the clean-up, and the next round's reader would not stop.
                     resumes.release(2);
+                    outcomes.add(Outcome.decode(message.substring(OUTCOME.length())));
                 } else {
                     commands.add(message);
                 }
