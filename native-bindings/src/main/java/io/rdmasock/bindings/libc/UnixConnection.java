@@ -156,9 +156,9 @@ public final class UnixConnection implements AutoCloseable {
         return call;
     }
 
-    /** Sends one byte. A full socket is readable already, so errors do not matter. Allocates nothing. */
-    public void signal(int value) {
-        LibC.C.send(fd, SIGNAL_BYTES.address() + (value & 0xFF), 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    /** Sends one byte, and returns whether it went. A full socket is readable already. Allocates nothing. */
+    public boolean signal(int value) {
+        return LibC.C.send(fd, SIGNAL_BYTES.address() + (value & 0xFF), 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
     }
 
     /** A second call does nothing. One thread at a time may call this. */

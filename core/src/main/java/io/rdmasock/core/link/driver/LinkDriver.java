@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 public abstract class LinkDriver implements LinkWaits {
     public static final long REVIEW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     /** One end's part in the joins. Its methods run on the reactor. */
     public interface Owner {
         /** The stream is the owner's to close. Throws nothing. */
@@ -97,6 +99,9 @@ public abstract class LinkDriver implements LinkWaits {
     /** A new watch is in its set. Called under the monitor. */
     protected void watchAdded(Watching watch) {}
 
+    /** The link has had no stream for a while. For the reactor, which alone adds streams. */
+    protected void rest() {}
+
     /** Has the reactor watch the channel. Allocates nothing. */
     protected abstract void startWatching();
 
@@ -157,6 +162,8 @@ public abstract class LinkDriver implements LinkWaits {
             usedAt = now;
         } else if (now - usedAt >= idleNanos) {
             retiredFor = FallbackCause.of(Reason.IDLE);
+        } else if (now - usedAt >= REST_NANOS) {
+            rest();
         }
         serve();
     }
@@ -178,11 +185,15 @@ public abstract class LinkDriver implements LinkWaits {
         }
     }
 
+    protected final synchronized void cancelWatches() {
+        while (!watches.isEmpty()) {
+            watches.get(0).cancel();
+        }
+    }
+
     private void end(FallbackCause why) {
         synchronized (this) {
-            while (!watches.isEmpty()) {
-                watches.get(0).cancel();
-            }
+            cancelWatches();
             if (!hasEnded) {
                 stopWatching();
                 hasEnded = true;

@@ -144,6 +144,12 @@ public final class ShmDriver extends LinkDriver implements PipeLink.Kernel {
         }
     }
 
+    /** The peer holds a descriptor for each set. A set watches the link again when it gets a stream there. */
+    @Override
+    protected void rest() {
+        cancelWatches();
+    }
+
     @Override
     protected boolean closeChannel() {
         pipes.release();
@@ -235,6 +241,10 @@ public final class ShmDriver extends LinkDriver implements PipeLink.Kernel {
         protected synchronized void release() {
             isReleased = true;
             sets[bell] = null;
+            // An offer without a descriptor has the peer close the earlier one.
+            if (token != NO_EVENTFD && channel.socket.signal(bell | PeerBells.WITH_EVENTFD)) {
+                offers[bell]++;
+            }
         }
 
         @Override

@@ -171,6 +171,26 @@ class ShmLinkTest {
         Await.until("the descriptors are closed", () -> before.containsAll(descriptors()));
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void thePeerKeepsNoEventfdOfASetThatHasClosedOrOfALinkAtRest(boolean closesSet) throws Exception {
+        ShmEnd end = ShmEnd.open(ShmEnd.HOUR_NANOS);
+        try (SetWithEventfd set = new SetWithEventfd()) {
+            end.driver.addWatcher(set);
+            Await.until("the peer has the eventfd", () -> end.peer.bells.used() == 1);
+
+            if (closesSet) {
+                set.watch.cancel();
+            } else {
+                end.stream.close();
+            }
+
+            Await.until("the peer has closed the eventfd", () -> end.peer.bells.used() == 0);
+            assertThat(end.ended).isNotDone();
+        }
+        end.closeBothEnds();
+    }
+
     /** Each has its number and its target. */
     private static Set<String> descriptors() throws IOException {
         Set<String> all = new HashSet<>();
