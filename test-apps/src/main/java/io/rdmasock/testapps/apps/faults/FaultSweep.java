@@ -96,12 +96,14 @@ public final class FaultSweep {
         int intact = 0;
         int cutShort = 0;
         int misses = 0;
+        long counted = points;
         long last = options.number("to", MAX_N);
         long n = options.number("from", 1);
         for (; n <= last && misses < MISSES_TO_END && violations < MAX_VIOLATIONS && !hung; n += stride) {
             boolean complete = run(n);
             if (Faults.injected() == null) {
-                misses++;
+                // A slow round can pass half as many points, since it need not queue what its reader leaves unread.
+                misses += n > counted ? 1 : 0;
             } else {
                 misses = 0;
                 intact += complete ? 1 : 0;
