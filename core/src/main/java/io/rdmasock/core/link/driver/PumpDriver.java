@@ -20,7 +20,7 @@ import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +37,9 @@ public final class PumpDriver extends LinkDriver {
     /** Takes the place of {@link #watchingSleeper} for good. */
     private static final Sleeper NOBODY = new Sleeper(0);
 
+    private static final AtomicReferenceFieldUpdater<PumpDriver, Sleeper> WATCHING =
+            AtomicReferenceFieldUpdater.newUpdater(PumpDriver.class, Sleeper.class, "watchingSleeper");
+
     private final Pump pump;
     private final int fd;
     private final Runnable onReadable = this::onReactorWake;
@@ -44,7 +47,7 @@ public final class PumpDriver extends LinkDriver {
     private final AtomicInteger sleepers = new AtomicInteger();
 
     /** The blocked thread that has the {@link #watchPost}. Any others park. */
-    private final AtomicReference<@Nullable Sleeper> watchingSleeper = new AtomicReference<>();
+    private volatile @Nullable Sleeper watchingSleeper;
 
     /** Made for the first thread that blocks. */
     private volatile @Nullable WatchPost watchPost;
@@ -66,8 +69,6 @@ public final class PumpDriver extends LinkDriver {
         reactor.reserve(fd);
         pump = new Pump(pair, terms, this);
         pair.notifier().onFailure(onReadable);
-        // The first call links a VarHandle, which allocates.
-        watchingSleeper.compareAndSet(null, null);
     }
 
     @Override
@@ -159,11 +160,10 @@ public final class PumpDriver extends LinkDriver {
     @Override
     public void sleep(Sleeper sleeper, LinkStream stream, long timeoutMillis) {
         WatchPost post = hasTriedWatchPost ? watchPost : openWatchPost();
+        sleepers.incrementAndGet();
         try {
-            addSleeper();
-            if (post == null || !watchingSleeper.compareAndSet(null, sleeper)) {
-                FutexTable.park(sleeper, timeoutMillis);
-            } else if (sleepAt(post, sleeper, timeoutMillis)) {
+            pump.arm();
+            if (sleepOrPark(post, sleeper, timeoutMillis)) {
                 look();
             }
         } finally {
@@ -172,12 +172,18 @@ public final class PumpDriver extends LinkDriver {
     }
 
     /** Returns whether the queue pair's descriptor may be readable. */
-    private boolean sleepAt(WatchPost post, Sleeper sleeper, long timeoutMillis) {
+    private boolean sleepOrPark(@Nullable WatchPost post, Sleeper sleeper, long timeoutMillis) {
+        if (post == null || !WATCHING.compareAndSet(this, null, sleeper)) {
+            FutexTable.park(sleeper, timeoutMillis);
+            return false;
+        }
         try {
             int ready = sleeper.isWoken() ? 0 : post.epoll().await((int) Math.min(timeoutMillis, Integer.MAX_VALUE));
             return ready > 1 || (ready == 1 && post.epoll().readyFd(0) == fd);
         } finally {
-            watchingSleeper.set(null);
+            // No call, which could overflow the stack. A post that stayed taken would get the wake-ups of a thread that
+            // parks.
+            watchingSleeper = null;
         }
     }
 
@@ -213,7 +219,7 @@ public final class PumpDriver extends LinkDriver {
 
     @Override
     public void wake(Sleeper sleeper, LinkStream stream) {
-        if (sleeper.equals(watchingSleeper.get())) {
+        if (sleeper.equals(watchingSleeper)) {
             requireNonNull(watchPost).signal().signal();
         } else {
             sleeper.unpark();
@@ -223,7 +229,7 @@ public final class PumpDriver extends LinkDriver {
     @Override
     protected boolean closeChannel() {
         // A thread that is on its way out of its sleep must not find the descriptors' numbers used again.
-        if (!watchingSleeper.compareAndSet(null, NOBODY) && !NOBODY.equals(watchingSleeper.get())) {
+        if (!WATCHING.compareAndSet(this, null, NOBODY) && !NOBODY.equals(watchingSleeper)) {
             return false;
         }
         WatchPost post = watchPost;
