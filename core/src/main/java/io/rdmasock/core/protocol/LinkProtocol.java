@@ -83,7 +83,7 @@ public final class LinkProtocol {
         this.environment = environment;
         this.link = link;
         roundTrip = new RoundTripTimer(link);
-        move = new MoveSender(parameters.required(), !parameters.connector() || parameters.accepted());
+        move = new MoveSender(parameters.required(), parameters.accepted());
         check = new StreamCheck(parameters, link, move, inbound, outbound, tcp, environment);
         heartbeat = new Heartbeat(tcp, link);
         watchdog = new Watchdog(this, outbound, config, environment.now());

@@ -180,12 +180,13 @@ final class MoveSender {
         return mayHold;
     }
 
-    /** Lifts the limit once its time is up, and returns when to call again. A writer that waits for room makes no call that would. */
-    long reviewLimit(long bytesWritten, Environment environment) {
-        if (isAtLimit(bytesWritten)) {
-            runHoldTimer(environment.now());
-        }
-        return isAtLimit(bytesWritten) ? heldSince + holdNanos() : StreamProtocol.NEVER;
+    /**
+     * For a stream that is at its limit: lifts that once its time is up, and returns when to call again. A writer that
+     * waits for room makes no call that would.
+     */
+    long reviewLimit(long now) {
+        runHoldTimer(now);
+        return mayHold ? heldSince + holdNanos() : StreamProtocol.NEVER;
     }
 
     private long holdNanos() {

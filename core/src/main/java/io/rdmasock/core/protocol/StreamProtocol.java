@@ -334,7 +334,9 @@ public final class StreamProtocol {
                 outbound.updateSendBlocked();
             }
             markAgainAt = current.end() == null ? current.markIfDue() : 0;
-            markAgainAt = Math.min(markAgainAt, current.move.reviewLimit(tcp.bytesWritten, environment));
+            if (current.move.isAtLimit(tcp.bytesWritten)) {
+                markAgainAt = Math.min(markAgainAt, current.move.reviewLimit(environment.now()));
+            }
         }
     }
 

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The connector's end of one link: it sends joins, and acts on their answers. Owned by the reactor. */
 final class JoinSender implements LinkDriver.Owner {
     /** A crowd takes turns, so that the listener's reactor answers each join in good time. */
-    private static final int MAX_UNANSWERED = 64;
+    static final int MAX_UNANSWERED = 64;
 
     private final Route route;
     private final ControlFrame answer = new ControlFrame();

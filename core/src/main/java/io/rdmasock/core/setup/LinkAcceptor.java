@@ -15,7 +15,6 @@ import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.Answer;
-import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
@@ -133,8 +132,9 @@ public final class LinkAcceptor {
                 isCounted = true;
             }
             accepted.put(addresses, connection);
-            if (!pending.isEmpty()) {
-                match(addresses);
+            PendingStreams.Entry waiting = pending.isEmpty() ? null : pending.claim(addresses);
+            if (waiting != null) {
+                handOver(connection, waiting.stream, waiting.offer);
             }
         }
 
@@ -164,18 +164,9 @@ public final class LinkAcceptor {
         }
     }
 
-    /** The accepting thread and the reactor each add their half first, so at least one of them finds both. */
-    private void match(AddressPair addresses) {
-        Connection connection = accepted.get(addresses);
-        PendingStreams.Entry waiting = connection == null ? null : pending.claim(addresses);
-        if (connection != null && waiting != null) {
-            handOver(connection, waiting.stream, waiting.offer, false);
-        }
-    }
-
     /** Throws nothing, because the stream may be the connection's by then. */
-    private void handOver(Connection connection, LinkStream stream, Offer offer, boolean wasAccepted) {
-        Reason obstacle = links.handOver(connection, stream, false, wasAccepted, offer.required());
+    private void handOver(Connection connection, LinkStream stream, Offer offer) {
+        Reason obstacle = links.handOver(connection, stream, false, true, offer.required());
         if (obstacle != null) {
             note(offer, FallbackCause.of(obstacle));
             return;
@@ -223,7 +214,7 @@ public final class LinkAcceptor {
                 return;
             }
             policyFor(addresses, kind);
-            isAccepted(listener, addresses);
+            checkMayLink(listener, addresses);
             links.transports.check();
             links.throwIfSuspended();
             Opening attempt = new Opening(kind, offer, new JoinReceiver(links, this, listener, addresses, options));
@@ -284,25 +275,22 @@ public final class LinkAcceptor {
 
     /** Answers a join, and takes its stream over. If this throws, the stream is still the caller's. For the reactor. */
     void join(LinkListener listener, LinkStream stream, Offer offer) throws LinkRefusedException {
-        boolean wasAccepted = isAccepted(listener, offer.addresses());
+        checkMayLink(listener, offer.addresses());
         links.reserveStream();
+        Connection connection;
         try {
-            stream.sendControl(FrameType.JOINED, wasAccepted ? 1 : 0);
+            connection = pending.answer(stream, offer, accepted);
         } catch (Throwable error) {
             links.releaseStream();
             throw error;
         }
-        Connection connection = accepted.get(offer.addresses());
         if (connection != null) {
-            handOver(connection, stream, offer, wasAccepted);
-        } else {
-            pending.add(stream, offer);
-            match(offer.addresses());
+            handOver(connection, stream, offer);
         }
     }
 
-    /** Returns whether the application has accepted the connection already. Throws if it can't have a link. */
-    private boolean isAccepted(LinkListener listener, AddressPair addresses) throws LinkRefusedException {
+    /** Throws if the connection, accepted or not, can't have a link. */
+    private void checkMayLink(LinkListener listener, AddressPair addresses) throws LinkRefusedException {
         Connection connection = accepted.get(addresses);
         Reason obstacle;
         if (connection != null) {
@@ -315,7 +303,6 @@ public final class LinkAcceptor {
         if (obstacle != null) {
             throw new LinkRefusedException(FallbackCause.of(obstacle));
         }
-        return connection != null;
     }
 
     /** Throws nothing. */

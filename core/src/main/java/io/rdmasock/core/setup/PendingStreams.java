@@ -3,11 +3,13 @@ package io.rdmasock.core.setup;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.ControlFrame;
+import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.Offer;
 import java.util.HashMap;
 import java.util.Map;
@@ -51,12 +53,33 @@ final class PendingStreams {
         return byAddresses.containsKey(addresses);
     }
 
+    /**
+     * Answers a join. Returns its connection if the application has accepted that, and otherwise takes the stream over.
+     * If this throws, the stream is still the caller's.
+     *
+     * <p>A connector that hears "not accepted" writes on TCP until READY. So an accept that comes after the look must
+     * find the stream, and send READY before its application can reply, however long this thread is kept off its core.
+     */
+    synchronized @Nullable Connection answer(LinkStream stream, Offer offer, Map<AddressPair, Connection> accepted) {
+        // An accept adds its connection and then reads this flag. If the look below misses it, it waits for this lock.
+        isEmpty = false;
+        try {
+            Connection connection = accepted.get(offer.addresses());
+            stream.sendControl(FrameType.JOINED, connection == null ? 0 : 1);
+            if (connection == null) {
+                keep(stream, offer);
+            }
+            return connection;
+        } finally {
+            isEmpty = byAddresses.isEmpty();
+        }
+    }
+
     /** Keeps the stream, or closes it. Before READY, a connector has news only if it has given the stream up. */
-    synchronized void add(LinkStream stream, Offer offer) {
+    private void keep(LinkStream stream, Offer offer) {
         try {
             Entry entry = new Entry(stream, offer);
             byAddresses.put(offer.addresses(), entry);
-            isEmpty = false;
             reactor.schedule(entry.timeout, Clock.now() + TIMEOUT_NANOS);
             Runnable check = () -> {
                 if (stream.mayHaveNews(0) || stream.link.failure() != null) {

@@ -129,7 +129,7 @@ final class Simulation {
                                 attachLater(client, stream, new LinkParameters(true, accepted, required));
                             }
                         },
-                        stream -> attachLater(listener, stream, new LinkParameters(false, accepted, required))));
+                        stream -> attachLater(listener, stream, new LinkParameters(false, true, required))));
     }
 
     /** Gives both ends their streams, and delivers none of the frames that those send. */

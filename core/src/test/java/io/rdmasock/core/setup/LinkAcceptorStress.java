@@ -16,6 +16,7 @@ import io.rdmasock.core.stress.StressEnvironment;
 import io.rdmasock.core.stress.StressFields;
 import io.rdmasock.core.stress.StressReactors;
 import io.rdmasock.core.wait.WarmUpYield;
+import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
@@ -26,14 +27,15 @@ import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
-import org.openjdk.jcstress.infra.results.II_Result;
+import org.openjdk.jcstress.infra.results.III_Result;
 
 /**
- * The application's accept against the connection's join. The outcome is how often the link was
- * attached, which sends READY, and how often it was closed.
+ * The application's accept against the connection's join. The outcome is how often the link was attached, which sends
+ * READY, and how often it was closed. The last number is 1 if the accept returned while the connector had no word of it.
  */
 @JCStressTest
-@Outcome(id = "1, 0", expect = ACCEPTABLE, desc = "The link is attached once.")
+@Outcome(id = "1, 0, 0", expect = ACCEPTABLE, desc = "The link is attached once.")
+@Outcome(id = "1, 0, 1", expect = FORBIDDEN, desc = "Any number of a required connection's requests can take TCP.")
 @Outcome(expect = FORBIDDEN, desc = "The link is lost, or is handed over twice.")
 @State
 public class LinkAcceptorStress {
@@ -44,6 +46,7 @@ public class LinkAcceptorStress {
     private final LinkAcceptor acceptor;
     private final LinkListener listener;
     private final StressConnection end;
+    private boolean wasReadyAtAccept;
 
     public LinkAcceptorStress() {
         Reactor reactor = StressReactors.newIdleReactor();
@@ -67,6 +70,7 @@ public class LinkAcceptorStress {
     public void application() {
         barrier.arrive();
         end.connection.start();
+        wasReadyAtAccept = end.link.hasSent(FrameType.READY);
     }
 
     @Actor
@@ -80,9 +84,12 @@ public class LinkAcceptorStress {
     }
 
     @Arbiter
-    public void check(II_Result result) {
+    public void check(III_Result result) {
         result.r1 = end.link.countSent(FrameType.READY);
         result.r2 = end.link.closes();
+        ControlFrame joined = new ControlFrame();
+        end.link.peer.takeControl(joined);
+        result.r3 = wasReadyAtAccept || (joined.type() == FrameType.JOINED && joined.first() == 1) ? 0 : 1;
         end.recycle();
     }
 

@@ -10,10 +10,10 @@ class LoadTriggerTest {
     void aYoungJvmLoadsTheCodeForBusyTrafficOnly() {
         LoadTrigger trigger = new LoadTrigger();
         long now = 0;
-        for (; now < TimeUnit.SECONDS.toNanos(1); now += 500_000) {
+        for (; now < TimeUnit.SECONDS.toNanos(2); now += 500_000) {
             assertThat(trigger.count(1024, now)).isFalse();
         }
         assertThat(trigger.count(64 << 20, now)).isTrue();
-        assertThat(new LoadTrigger().count(1, TimeUnit.SECONDS.toNanos(5))).isTrue();
+        assertThat(new LoadTrigger().count(1, TimeUnit.SECONDS.toNanos(2))).isTrue();
     }
 }

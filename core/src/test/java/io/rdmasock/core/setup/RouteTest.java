@@ -30,6 +30,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -173,6 +174,38 @@ class RouteTest implements Transport, Join.Outcome {
         assertThat(join(6)).containsExactly(3, 3);
         assertThat(refusals).isEmpty();
         assertThat(links.transports.limits().links().used()).isEqualTo(2);
+    }
+
+    @Test
+    void aJoinWhoseFurtherLinkIsRefusedTakesItsTurnAmongTheUnansweredOnes() throws Exception {
+        start("");
+        linksOfListener = 1;
+        Await.on(REACTOR, () -> {
+            for (int i = 0; i < JoinSender.MAX_UNANSWERED + 3; i++) {
+                route.add(newJoin(), TcpPath.UNKNOWN);
+            }
+            return null;
+        });
+        // Each turn without a pause has a further link refused.
+        for (int turns = 0; turns < 10; turns++) {
+            route.pause.linked();
+            streamsAfterATurn();
+            streamsAfterATurn();
+        }
+        assertThat(streamsAfterATurn()).isEqualTo(JoinSender.MAX_UNANSWERED);
+        assertThat(dials).hasValueGreaterThan(3);
+        assertThat(refusals).isEmpty();
+    }
+
+    /** The fake's peer returns no credits, so it sees only the first few joins. */
+    private int streamsAfterATurn() throws Exception {
+        Set<?> drivers = (Set<?>) StressFields.get(StressFields.of(OpenLinks.class, "open"), links.open);
+        return Await.on(REACTOR, () -> {
+            route.run();
+            return drivers.stream()
+                    .mapToInt(driver -> ((LinkDriver) driver).link().openStreams())
+                    .sum();
+        });
     }
 
     @Test

@@ -92,11 +92,6 @@ public final class PumpDriver extends LinkDriver {
         pump.poll();
     }
 
-    private void addSleeper() {
-        sleepers.incrementAndGet();
-        pump.arm();
-    }
-
     @Override
     protected void look() {
         pump.takeWakeUp();
@@ -279,7 +274,8 @@ public final class PumpDriver extends LinkDriver {
         public void beginSleep() {
             if (!isAsleep) {
                 isAsleep = true;
-                addSleeper();
+                sleepers.incrementAndGet();
+                pump.arm();
             }
         }
 
