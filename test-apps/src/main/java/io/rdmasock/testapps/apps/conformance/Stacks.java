@@ -18,6 +18,7 @@ import java.rmi.RemoteException;
 import java.rmi.server.UnicastRemoteObject;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import javax.net.ssl.SSLServerSocketFactory;
 import javax.net.ssl.SSLSocketFactory;
@@ -76,14 +77,13 @@ final class Stacks {
         HttpRequest post = HttpRequest.newBuilder(uri)
                 .POST(HttpRequest.BodyPublishers.ofByteArray(payload()))
                 .build();
-        context.seeCarried(
-                "HttpClient",
-                2 * BYTES,
-                () -> Arrays.equals(
-                        payload(),
-                        HttpClient.newHttpClient()
-                                .send(post, HttpResponse.BodyHandlers.ofByteArray())
-                                .body()));
+        HttpClient client = HttpClient.newHttpClient();
+        Callable<Boolean> echoes = () -> Arrays.equals(
+                payload(),
+                client.send(post, HttpResponse.BodyHandlers.ofByteArray()).body());
+        // A writer that does not block may put its first MiB on TCP, so the move falls into this request.
+        context.see("HttpClient", echoes);
+        context.seeCarried("again", 2 * BYTES, echoes);
         context.seeCarried("HttpURLConnection", 2 * BYTES, () -> List.of(fetches(uri), fetches(uri.resolve("again"))));
         server.stop(0);
     }
