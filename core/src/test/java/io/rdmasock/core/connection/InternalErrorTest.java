@@ -8,6 +8,7 @@ import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.ScriptedError;
+import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.engine.TestBuffer;
 import io.rdmasock.core.link.pipe.FakeLink;
 import java.io.IOException;
@@ -139,15 +140,18 @@ class InternalErrorTest {
     }
 
     @Test
-    void aResetThatThrowsIsCompletedByTheNextStep() throws IOException {
+    void aResetThatThrowsIsCompletedByTheNextStep() throws Exception {
         pair.link();
-        pair.localLink.throwOnce(FakeLink.Call.CLOSE);
+        // The reset wakes the reactor, which would make the next step itself if it were free.
+        Await.on(SharedRuntime.REACTOR, () -> {
+            pair.localLink.throwOnce(FakeLink.Call.CLOSE);
 
-        assertThatThrownBy(pair::throwUnderLock).isInstanceOf(ScriptedError.class);
-        assertThat(pair.localLink.closes()).isZero();
+            assertThatThrownBy(pair::throwUnderLock).isInstanceOf(ScriptedError.class);
+            assertThat(pair.localLink.closes()).isZero();
 
-        connection.linkControl.checkLink(1);
-        assertThat(pair.localLink.closes()).isEqualTo(1);
+            connection.linkControl.checkLink(1);
+            return assertThat(pair.localLink.closes()).isEqualTo(1);
+        });
         pair.assertLocalEndWasReset();
     }
 
