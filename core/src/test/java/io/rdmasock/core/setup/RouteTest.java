@@ -106,15 +106,19 @@ class RouteTest implements Transport, Join.Outcome {
         return new Join(new Offer(ADDRESSES, false, links.sharesLinks), this);
     }
 
-    /** Makes the joins at one time, and returns how many each link has got once all are sent or refused. */
-    private List<Integer> join(int count) throws Exception {
-        int expected = joinsSent().stream().mapToInt(sent -> sent).sum() + refusals.size() + count;
+    private void addJoins(int count) throws Exception {
         Await.on(REACTOR, () -> {
             for (int i = 0; i < count; i++) {
                 route.add(newJoin(), TcpPath.UNKNOWN);
             }
             return null;
         });
+    }
+
+    /** Makes the joins at one time, and returns how many each link has got once all are sent or refused. */
+    private List<Integer> join(int count) throws Exception {
+        int expected = joinsSent().stream().mapToInt(sent -> sent).sum() + refusals.size() + count;
+        addJoins(count);
         awaitSentOrRefused(expected);
         return joinsSent();
     }
@@ -180,12 +184,7 @@ class RouteTest implements Transport, Join.Outcome {
     void aJoinWhoseFurtherLinkIsRefusedTakesItsTurnAmongTheUnansweredOnes() throws Exception {
         start("");
         linksOfListener = 1;
-        Await.on(REACTOR, () -> {
-            for (int i = 0; i < JoinSender.MAX_UNANSWERED + 3; i++) {
-                route.add(newJoin(), TcpPath.UNKNOWN);
-            }
-            return null;
-        });
+        addJoins(JoinSender.MAX_UNANSWERED + 3);
         // Each turn without a pause has a further link refused.
         for (int turns = 0; turns < 10; turns++) {
             route.pause.linked();
