@@ -30,14 +30,15 @@
 #define SETTINGS(X) \
     X(latency_ns, 0) X(doorbell_ns, 0) X(gbps, 0) X(no_dma, 0) X(late_us, 0) X(check, 0) X(memlock, 0) \
     X(cut, 0) X(down, 0) X(removed, 0) \
-    X(port_gbps, 100) X(vendor, 0) X(max_inline, 512) X(iwarp, 0) X(watched_tos, 0)
+    X(port_gbps, 100) X(vendor, 0) X(max_inline, 512) X(iwarp, 0) X(watched_tos, 0) X(thread_domains, 1)
 
 #define COUNTS(X) \
     X(sends) X(writes) X(reads) X(send_bytes) X(write_bytes) X(read_bytes) X(watched_tos_bytes) X(inlined) \
-    X(doorbells) X(post_recvs) X(polls) X(empty_polls) X(completions) X(arms) X(interrupts) X(retry_exceeded) \
-    X(registrations) X(queue_pairs) X(connected_queue_pairs) X(live_completion_queues) MISTAKES(X)
+    X(doorbells) X(post_recvs) X(receive_calls) X(polls) X(empty_polls) X(completions) X(arms) X(interrupts) X(retry_exceeded) \
+    X(registrations) X(queue_pairs) X(connected_queue_pairs) X(live_completion_queues) X(live_thread_domains) \
+    MISTAKES(X)
 
-#define MISTAKES(X) X(access_errors) X(rnr) X(queue_full) X(cq_overruns) X(buffer_changed)
+#define MISTAKES(X) X(access_errors) X(rnr) X(queue_full) X(cq_overruns) X(buffer_changed) X(shared_domains)
 // clang-format on
 
 #define FIELD(name, ...) uint64_t name;

@@ -3,6 +3,7 @@
 #include "common/pipes.h"
 #include "completions.h"
 #include "interrupts.h"
+#include "memory.h"
 #include "posting.h"
 #include "process.h"
 
@@ -61,23 +62,31 @@ __be64 ibv_get_device_guid(struct ibv_device *device) {
 struct ibv_context *ibv_open_device(struct ibv_device *device) {
     struct context *context = calloc(1, sizeof *context);
     context->device = device - devices;
-    context->ibv = (struct ibv_context){
+    context->verbs = (struct verbs_context){.sz = sizeof context->verbs};
+    if (fabric->settings[context->device].thread_domains) {
+        context->verbs.alloc_td = alloc_td;
+        context->verbs.dealloc_td = dealloc_td;
+        context->verbs.alloc_parent_domain = alloc_parent_domain;
+    }
+    struct ibv_context *ibv = &context->verbs.context;
+    *ibv = (struct ibv_context){
+            .abi_compat = __VERBS_ABI_IS_EXTENDED,
             .device = device,
             .cmd_fd = -1,
             .async_fd = create_pipe(context->device, &context->async_pipe),
             .num_comp_vectors = COMPLETION_VECTORS,
             .ops = {.post_send = post_send, .post_recv = post_recv, .poll_cq = poll_cq, .req_notify_cq = arm_cq},
     };
-    if (context->ibv.async_fd < 0) {
+    if (ibv->async_fd < 0) {
         free(context);
         return NULL;
     }
-    return &context->ibv;
+    return ibv;
 }
 
 int ibv_close_device(struct ibv_context *context) {
     remove_pipe(context_of(context)->async_pipe, context->async_fd);
-    free(context);
+    free(context_of(context));
     return 0;
 }
 

@@ -8,7 +8,8 @@
 #define COMPLETION_VECTORS 4
 
 struct context {
-    struct ibv_context ibv;
+    /* It ends with the ibv_context that programs see. */
+    struct verbs_context verbs;
     int device;
     uint32_t async_pipe;
 };
@@ -24,5 +25,5 @@ enum ibv_mtu active_mtu(void);
 #pragma GCC visibility pop
 
 static inline struct context *context_of(struct ibv_context *ibv) {
-    return (struct context *) ibv;
+    return (struct context *) verbs_get_ctx(ibv);
 }

@@ -25,12 +25,51 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
     return &pd->ibv;
 }
 
-int ibv_dealloc_pd(struct ibv_pd *pd) {
-    if (((struct pd *) pd)->users) {
+int ibv_dealloc_pd(struct ibv_pd *ibv) {
+    struct pd *pd = (struct pd *) ibv;
+    if (pd->users) {
         return EBUSY;
+    }
+    if (pd->base) {
+        pd->base->users--;
+    }
+    if (pd->td) {
+        pd->td->users--;
     }
     free(pd);
     return 0;
+}
+
+struct ibv_td *alloc_td(struct ibv_context *context, struct ibv_td_init_attr *init) {
+    if (init->comp_mask) {
+        return refuse(EINVAL);
+    }
+    struct td *td = calloc(1, sizeof *td);
+    td->ibv.context = context;
+    counts(context_of(context)->device)->live_thread_domains++;
+    return &td->ibv;
+}
+
+int dealloc_td(struct ibv_td *td) {
+    if (((struct td *) td)->users) {
+        return EBUSY;
+    }
+    counts(context_of(td->context)->device)->live_thread_domains--;
+    free(td);
+    return 0;
+}
+
+struct ibv_pd *alloc_parent_domain(struct ibv_context *, struct ibv_parent_domain_init_attr *init) {
+    if (!init->pd || init->comp_mask) {
+        return refuse(EINVAL);
+    }
+    struct pd *pd = malloc(sizeof *pd);
+    *pd = (struct pd){.ibv = *init->pd, .base = (struct pd *) init->pd, .td = (struct td *) init->td};
+    pd->base->users++;
+    if (pd->td) {
+        pd->td->users++;
+    }
+    return &pd->ibv;
 }
 
 /* As in the kernel, a page counts once for each region that covers it. */

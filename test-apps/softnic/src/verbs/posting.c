@@ -65,18 +65,35 @@ static int enqueue_send(struct qp *qp, const struct ibv_send_wr *wr, uint64_t po
     return 0;
 }
 
+/* A card takes no lock in a thread domain. This device still does, and only checks that none was needed. */
+static struct td *begin_post(struct qp *qp) {
+    struct td *td = fabric->settings[qp->device].check ? ((struct pd *) qp->ibv.pd)->td : NULL;
+    if (td && td->posters++) {
+        MISTAKE(qp->device, shared_domains, "two threads post in one thread domain at once");
+    }
+    return td;
+}
+
+static void end_post(struct td *td) {
+    if (td) {
+        td->posters--;
+    }
+}
+
 int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **bad) {
     struct qp *qp = (struct qp *) ibv;
     volatile struct settings *settings = &fabric->settings[qp->device];
     uint64_t doorbell_ns = settings->doorbell_ns;
     uint64_t posted_at = doorbell_ns | settings->latency_ns | settings->gbps ? now() : 0;
     int error = 0;
+    struct td *td = begin_post(qp);
     lock(&qp->send_lock);
     while (wr && !(error = enqueue_send(qp, wr, posted_at))) {
         wr = wr->next;
     }
     run_requests(qp);
     unlock(&qp->send_lock);
+    end_post(td);
     counts(qp->device)->doorbells++;
     if (doorbell_ns) {
         spin_until(posted_at + doorbell_ns);
@@ -116,11 +133,14 @@ static int enqueue_receive(struct qp *qp, const struct ibv_recv_wr *wr) {
 int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad) {
     struct qp *qp = (struct qp *) ibv;
     int error = 0;
+    struct td *td = begin_post(qp);
     lock(&qp->receive_lock);
     while (wr && !(error = enqueue_receive(qp, wr))) {
         wr = wr->next;
     }
     unlock(&qp->receive_lock);
+    end_post(td);
+    counts(qp->device)->receive_calls++;
     if (LOAD(qp->shared->state) == IBV_QPS_ERR) {
         lock(&qp->shared->lock);
         fail_qp(ibv->qp_num);

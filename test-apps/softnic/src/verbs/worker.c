@@ -81,7 +81,7 @@ void remove_from_worker(struct qp *qp) {
 void await_running_requests(struct ibv_pd *pd) {
     pthread_mutex_lock(&mutex);
     for (struct qp *qp = queue_pairs; qp; qp = qp->next) {
-        if (qp->ibv.pd == pd) {
+        if (qp->ibv.pd->handle == pd->handle) {
             lock(&qp->send_lock);
             unlock(&qp->send_lock);
         }

@@ -227,6 +227,17 @@ final class RdmaSockBridge {
         return 0;
     }
 
+    /** A virtual thread does not reach {@link #poll}. A time-out of 0 means none. */
+    @DontInline
+    static long spinBeforePark(FileDescriptor fd, int event, long timeoutNanos) {
+        RdmaSockSocket socket = RdmaSockSocket.of(fd);
+        return socket != null && socket.spinBeforePark(event, timeoutNanos) ? 0 : PROCEED;
+    }
+
+    static long spinBeforePark(SelChImpl channel, int event, long timeoutNanos) {
+        return spinBeforePark(channel.getFD(), event, timeoutNanos);
+    }
+
     static void configureBlocking(FileDescriptor fd, boolean blocking) throws IOException {
         RdmaSockSocket socket = RdmaSockSocket.of(fd);
         if (socket == null) {

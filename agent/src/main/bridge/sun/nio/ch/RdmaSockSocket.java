@@ -118,6 +118,9 @@ public abstract class RdmaSockSocket {
 
     protected abstract void await(int event, long timeoutMillis) throws IOException;
 
+    /** Returns whether the JDK is to leave its wait out, and try again at once. */
+    protected abstract boolean spinBeforePark(int event, long timeoutNanos);
+
     /** Returns whether the connect is complete. */
     protected abstract boolean finishConnect() throws IOException;
 

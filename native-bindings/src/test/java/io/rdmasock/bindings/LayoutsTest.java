@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Holds every size, offset and constant to what gcc says of the installed headers. */
 class LayoutsTest {
     private static final String LIBC_HEADERS = "errno.h fcntl.h poll.h unistd.h netinet/in.h netinet/tcp.h sys/epoll.h"
-            + " sys/eventfd.h sys/mman.h sys/resource.h sys/socket.h linux/sockios.h sys/ioctl.h linux/netlink.h"
+            + " sys/eventfd.h sys/timerfd.h sys/mman.h sys/resource.h sys/socket.h linux/sockios.h sys/ioctl.h linux/netlink.h"
             + " linux/sock_diag.h linux/inet_diag.h sys/un.h sys/uio.h sched.h";
 
     @TempDir

@@ -51,6 +51,7 @@ public final class JarOptimizer {
                 own.putAll(LambdaClasses.generate(content));
             }
         });
+        List.copyOf(own.values()).forEach(content -> own.putAll(LibraryStubs.generate(content)));
         own.replaceAll((name, content) -> InliningBarriers.addTo(content));
         own.forEach((name, content) -> entries.put(FOLDER + name + ".class", content));
         PreloadLists.of(own).forEach((name, content) -> entries.put(FOLDER + name, content));

@@ -60,7 +60,7 @@ final class PreloadLists {
                 }
             }
         }
-        // jnr-ffi is used only while a library is bound, and to name an errno in a message.
+        // jnr is used only by commands, and to name an errno in a message.
         entries.removeIf(entry -> entry.startsWith("Ljnr."));
         return String.join("\0", entries).getBytes(UTF_8);
     }

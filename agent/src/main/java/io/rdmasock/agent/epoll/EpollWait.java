@@ -6,6 +6,8 @@ import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.wait.AdaptiveSpin;
+import io.rdmasock.core.wait.Carriers;
+import io.rdmasock.core.wait.HeldWrites;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -42,7 +44,8 @@ public final class EpollWait {
 
     private static final int FIRST_CAPACITY = 16;
     private static final int NO_WAKEUP_POLL_MILLIS = 1;
-    private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
+
+    private static final HeldWrites HELD_WRITES = HeldWrites.OF_PROCESS;
 
     private final EpollSet set;
     private final AdaptiveSpin spin;
@@ -74,18 +77,11 @@ public final class EpollWait {
         this.spin = spin;
     }
 
-    private static @Nullable Class<?> virtualThreadClass() {
-        try {
-            return Class.forName("java.lang.BaseVirtualThread");
-        } catch (ClassNotFoundException beforeJdk21) {
-            return null;
-        }
-    }
-
     private void begin(long eventArray, int eventCapacity) {
         if (set.isInUse()) {
             StackRoom.require();
         }
+        HELD_WRITES.flush();
         array = eventArray;
         capacity = eventCapacity;
         foreign = 0;
@@ -141,7 +137,7 @@ public final class EpollWait {
 
     /** A virtual thread that finds nothing then sleeps on this set's descriptor, without another call to this class. */
     private static boolean mayPark() {
-        return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
+        return Carriers.isOnVirtualThread();
     }
 
     private void pollOnce() throws IOException {
@@ -158,7 +154,7 @@ public final class EpollWait {
     /** Returns false if a signal interrupted the wait. */
     private boolean block(int timeoutMillis) throws IOException {
         boolean found = pollLinks();
-        boolean spins = !found && isAnyWorthPolling() && spin.begin(timeoutMillis);
+        boolean spins = !found && isAnyWorthPolling() && spin.begin(timeoutMillis, set.links.roundTripNanos());
         if (found || (spins && spin())) {
             if (foreign == 0 && !maySkipKernel()) {
                 askKernel(0);

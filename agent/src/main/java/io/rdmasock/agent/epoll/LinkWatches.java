@@ -101,6 +101,17 @@ final class LinkWatches implements LinkWaits.Watcher {
         }
     }
 
+    /** The shortest, since the set's next event may come by any link. */
+    int roundTripNanos() {
+        int shortest = Integer.MAX_VALUE;
+        for (LinkWaits.Watch watch : all) {
+            if (watch != null) {
+                shortest = Math.min(shortest, watch.link().roundTripNanos());
+            }
+        }
+        return shortest;
+    }
+
     /** Returns whether the descriptor is that of a link. */
     boolean takeWakeUp(int fd) {
         LinkWaits.Watch watch = byFd.get(fd);

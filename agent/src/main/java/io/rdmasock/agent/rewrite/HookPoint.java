@@ -38,7 +38,13 @@ record HookPoint(Kind kind, List<String> anchors, @Nullable String bridgeMethod,
          */
         AT_THROW,
         /** The bridge is called with the context and the method's arguments, and may give the result. */
-        AHEAD_OF_METHOD
+        AHEAD_OF_METHOD,
+        /** The same, for a hook point that only saves time. A JDK may lack it. */
+        SHORTCUT;
+
+        boolean isOptional() {
+            return this == AT_THROW || this == SHORTCUT;
+        }
     }
 
     record Context(String field, String descriptor) {}
@@ -54,6 +60,10 @@ record HookPoint(Kind kind, List<String> anchors, @Nullable String bridgeMethod,
 
     static HookPoint of(Kind kind, String bridgeMethod, @Nullable Context context, String... anchors) {
         return new HookPoint(kind, List.of(anchors), bridgeMethod, context == null ? List.of() : List.of(context));
+    }
+
+    static HookPoint shortcut(String method, String bridgeMethod, Context... context) {
+        return new HookPoint(Kind.SHORTCUT, List.of(method), bridgeMethod, List.of(context));
     }
 
     /** The method is named with its descriptor. */

@@ -113,7 +113,12 @@ final class HookPoints {
                 HookPoint.of(AHEAD_OF_METHOD, "tryRead", FD, "tryRead"),
                 HookPoint.of(AHEAD_OF_METHOD, "tryWrite", FD, "tryWrite"));
         hookPoints.put("SocketChannelImpl", channel);
-        hookPoints.put("SelChImpl", List.of(POLL));
+        List<HookPoint> selectable = new ArrayList<>(List.of(POLL));
+        hookPoints.put("SelChImpl", selectable);
+        if (feature >= FIRST_JDK_WITH_VIRTUAL_THREADS) {
+            socket.add(HookPoint.shortcut("park(Ljava/io/FileDescriptor;IJ)V", "spinBeforePark"));
+            selectable.add(HookPoint.shortcut("park(IJ)V", "spinBeforePark", THIS));
+        }
 
         hookPoints.put("AsynchronousSocketChannelImpl", List.of(SHUTDOWN));
         hookPoints.put(

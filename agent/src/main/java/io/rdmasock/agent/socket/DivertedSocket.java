@@ -4,6 +4,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.ECONNRESET;
 import static io.rdmasock.bindings.libc.LibcConstants.EPIPE;
 
 import io.rdmasock.bindings.libc.Errno;
+import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.ReadTarget;
@@ -392,6 +393,12 @@ public final class DivertedSocket extends RdmaSockSocket {
         } else {
             connection.operations.await(event, timeoutMillis);
         }
+    }
+
+    @Override
+    protected boolean spinBeforePark(int event, long timeoutNanos) {
+        return connection.mayUseFastPath()
+                && connection.operations.spinBeforePark(event, timeoutNanos == 0 ? -1 : Clock.millisFor(timeoutNanos));
     }
 
     @Override

@@ -14,6 +14,7 @@ import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.protocol.FastPath;
 import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
+import io.rdmasock.core.wait.HeldWrites;
 import io.rdmasock.core.wait.Interest;
 import io.rdmasock.core.wait.InterestSet;
 import io.rdmasock.core.wait.Waitable;
@@ -53,6 +54,8 @@ public final class Connection extends SpinParkLock implements Waitable {
 
     /** A constant, so that its class is initialised with this one and not during a close with a full heap. */
     private static final Step.None NONE = Step.None.NONE;
+
+    static final HeldWrites HELD_WRITES = HeldWrites.OF_PROCESS;
 
     private static final Step<Connection, Step.None> NOTHING = (self, none, unused) -> 0;
     private static final Step<Connection, Step.None> POLL_LINK = (self, none, unused) -> self.pollLink();
@@ -226,6 +229,7 @@ public final class Connection extends SpinParkLock implements Waitable {
 
     /** Not one Object and a cast: casts of one class to several interfaces fight over a word that all cores share. */
     private long readFast(@Nullable ReadTarget target, @Nullable ByteBuffer buffer) {
+        HELD_WRITES.flush();
         coalescer.beforeRead();
         lock();
         try {
@@ -233,7 +237,7 @@ public final class Connection extends SpinParkLock implements Waitable {
             long result = SLOW_PATH;
             if (path != null) {
                 result = buffer != null ? FastPath.read(path, buffer) : FastPath.read(path, requireNonNull(target));
-                if (!publishReadable(path) && result > 0) {
+                if (!publishReadable(path) && result > 0 && path.sharesMemory) {
                     coalescer.emptied();
                 }
             }
@@ -642,6 +646,8 @@ public final class Connection extends SpinParkLock implements Waitable {
     private boolean prepareFor(LinkHandover handover) {
         try {
             LinkStream link = handover.link;
+            link.quickWriteBytes =
+                    (int) Math.min(link.quickWriteBytes, context.config().zeroCopyBytes() - 1);
             tcp.prepare();
             metrics.prepareFor(link);
             operations.prepareWaiters();
@@ -710,6 +716,7 @@ public final class Connection extends SpinParkLock implements Waitable {
 
     /** The first part of {@link #close}: under SO_LINGER, it waits for the peer's application to read. */
     public void lingerOnLink() {
+        HELD_WRITES.flush();
         if ((flags & StreamFlags.LINKED) != 0) {
             repeatWhileWaiting(LINGER_ON_LINK);
         }

@@ -4,6 +4,7 @@ import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.protocol.StreamConfig;
+import io.rdmasock.core.wait.Carriers;
 import io.rdmasock.core.wait.WarmUpYield;
 import java.util.Set;
 
@@ -20,4 +21,5 @@ public record ConnectionContext(
         Reactor reactor,
         Totals totals,
         Set<Connection> live,
-        WarmUpYield warmUp) {}
+        WarmUpYield warmUp,
+        Carriers carriers) {}

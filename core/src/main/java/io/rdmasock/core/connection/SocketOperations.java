@@ -9,6 +9,7 @@ import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import io.rdmasock.core.wait.BlockingWaiter;
+import io.rdmasock.core.wait.Carriers;
 import io.rdmasock.core.wait.WarmUpYield;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -57,6 +58,7 @@ public final class SocketOperations {
     private final long spinNanos;
     private final long zeroCopyBytes;
     private final WarmUpYield warmUp;
+    private final Carriers carriers;
 
     // Guarded by the connection's lock.
 
@@ -80,12 +82,14 @@ public final class SocketOperations {
         spinNanos = context.spinNanos();
         zeroCopyBytes = context.config().zeroCopyBytes();
         warmUp = context.warmUp();
+        carriers = context.carriers();
 
         stream = connection.stream;
         kernelCalls = new KernelCalls(connection, socket, listener);
     }
 
     public long read(ReadTarget into) throws IOException {
+        Connection.HELD_WRITES.flush();
         long result = kernelCalls.read(into);
         return result == KernelCalls.NOT_MADE ? connection.run(READ, this, into, 0) : result;
     }
@@ -271,6 +275,12 @@ public final class SocketOperations {
         }
     }
 
+    /** For any thread that the JDK is about to park. Returns whether it should try its read or write again instead. */
+    public boolean spinBeforePark(int pollEvent, long timeoutMillis) {
+        BlockingWaiter waiter = pollEvent == StreamFlags.READABLE ? reader : writer;
+        return waiter != null && Carriers.isOnVirtualThread() && waiter.spinBeforePark(timeoutMillis, carriers);
+    }
+
     /** Parks, which needs no native code: the connect may be waiting to learn whether there is any. */
     private void sleepWhileConnectIsPending(long timeoutMillis) {
         long start = Clock.now();
@@ -300,6 +310,7 @@ public final class SocketOperations {
 
     public int available() throws IOException {
         StackRoom.require();
+        Connection.HELD_WRITES.flush();
         return (int) connection.run(AVAILABLE, this, Step.None.NONE, 0);
     }
 

@@ -29,6 +29,7 @@ import io.rdmasock.core.setup.LinkConnector;
 import io.rdmasock.core.setup.LinkListener;
 import io.rdmasock.core.setup.LinkManager;
 import io.rdmasock.core.wait.AdaptiveSpin;
+import io.rdmasock.core.wait.Carriers;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
 import java.net.InetSocketAddress;
@@ -69,7 +70,14 @@ public final class Engine {
                 settings.number(Setting.ZERO_COPY));
         queued = new QueueBudget(settings.number(Setting.MAX_QUEUED));
         context = new ConnectionContext(
-                new SystemEnvironment(queued), config, settings.number(Setting.SPIN), reactor, totals, live, warmUp);
+                new SystemEnvironment(queued),
+                config,
+                settings.number(Setting.SPIN),
+                reactor,
+                totals,
+                live,
+                warmUp,
+                new Carriers(reactor));
         links = new LinkManager(reactor, settings, context.environment(), config, queued, warmUp, firstLinkCheck);
         acceptor = new LinkAcceptor(links, rules);
 

@@ -49,6 +49,11 @@ public final class ByteQueue implements Source, Sink {
         }
     }
 
+    /** Returns how many bytes, at least one, can now be added with no call that may lack memory. */
+    public int makeRoom() {
+        return lastWithRoom().length - tail;
+    }
+
     public void add(Source source, long length) {
         for (long done = 0; done < length; ) {
             Chunk chunk = lastWithRoom();

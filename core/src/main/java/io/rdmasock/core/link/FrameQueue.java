@@ -14,7 +14,7 @@ public interface FrameQueue {
     /** Where frames arrive. The peer may be able to change them at any time. */
     ByteBuffer receiveSlots();
 
-    /** Whether there is room for one {@link RendezvousWriter#post} and one {@link #send}. */
+    /** Whether there is room for two frames, each with a {@link RendezvousWriter#post}. */
     boolean canSend();
 
     /**
@@ -30,10 +30,21 @@ public interface FrameQueue {
     /** How many frames are known to be complete, as of the last {@link #poll}. The count wraps. */
     int completedFrames();
 
-    /** Returns how many bytes of the next slot are valid, or {@link #NO_FRAME}. */
+    /** Asks the device for all that has arrived or completed, so that {@link #poll} shows it. */
+    default void fetch() {}
+
+    /**
+     * Asks the device, unless another thread is doing so. It needs no lock, never waits, and is safe after close. A caller
+     * that gets true has to {@link #poll}.
+     */
+    default boolean tryFetch() {
+        return true;
+    }
+
+    /** Returns how many bytes of the next slot are valid, or {@link #NO_FRAME} if no more have been fetched. */
     int poll();
 
-    /** Lets the oldest slot that {@link #poll} returned be filled again. */
+    /** Lets the oldest slot that {@link #poll} returned be filled again; see {@link LinkLayout#idleSlots}. */
     void release(int slot);
 
     /** Takes no more frames from the peer. Those that have arrived can still be polled. */

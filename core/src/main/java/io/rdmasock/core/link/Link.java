@@ -62,6 +62,11 @@ public abstract class Link {
     /** There is reason to think that the link has died, so it should find out soon. */
     public void suspect() {}
 
+    /** About how long the wire takes there and back, or 0 if there is none. Needs no lock. */
+    public int roundTripNanos() {
+        return 0;
+    }
+
     /** Frees the numbers of the streams that the peer has closed too. Called under the monitor. */
     protected void reap() {}
 

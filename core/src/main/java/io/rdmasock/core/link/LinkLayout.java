@@ -5,7 +5,7 @@ import io.rdmasock.core.wire.Window;
 /**
  * The sizes of one direction of a queue pair. Both ends must agree on them.
  *
- * @param slots how many frames can be outstanding; a power of two
+ * @param slots how many frames can be stored; a power of two
  * @param slotBytes the distance between slots
  * @param rendezvousBytes the size of the rendezvous buffer
  * @param chunkBytes the most that one rendezvous write carries, so that copy, wire and copy overlap
@@ -18,6 +18,8 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
     private static final int RDMA_SLOT_BYTES = 33 * 64;
 
     public static final LinkLayout RDMA = ofRdma(Window.SMALLEST);
+
+    private static final int HUGE_PAGE_BYTES = 2 << 20;
 
     /** A window is sized for at least this round trip, since queues in the fabric add to the shortest one. */
     private static final long MIN_ROUND_TRIP_NANOS = 50_000;
@@ -33,8 +35,22 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
     public static Window windowFor(double gigabits, long roundTripNanos) {
         long inFlight = (long) (gigabits / Byte.SIZE * Math.max(roundTripNanos, MIN_ROUND_TRIP_NANOS));
         // A chunk is in each end's copy and one is being sent. Credits return a quarter of the slots or an eighth of
-        // the buffer at a time.
-        return Window.within(inFlight / SMALL_WRITE_BYTES * 4 / 3, (inFlight + 3L * RDMA.chunkBytes) * 8 / 7);
+        // the buffer at a time, and an eighth of the slots may be idle.
+        long bytes = (inFlight + 3L * RDMA.chunkBytes) * 8 / 7;
+        // A buffer that has to be larger than the smallest fills a huge page, and takes one entry of a card's cache.
+        return Window.within(
+                inFlight / SMALL_WRITE_BYTES * 8 / 5,
+                bytes > RDMA.rendezvousBytes ? Math.max(bytes, HUGE_PAGE_BYTES) : bytes);
+    }
+
+    /** So many released slots may wait to be given to the device together. The peer gets no credits for them. */
+    public int idleSlots() {
+        return slots / 8;
+    }
+
+    /** How many frames can be outstanding. */
+    public int credits() {
+        return slots - idleSlots();
     }
 
     /** The size of a rendezvous buffer that is granted when memory is scarce. */

@@ -2,6 +2,7 @@ package io.rdmasock.core.link;
 
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.metrics.Traffic;
 import io.rdmasock.core.wire.ControlFrame;
@@ -36,6 +37,9 @@ public abstract class LinkStream {
     public final Link link;
     public final int number;
 
+    /** Whether the reader looks at the very cache lines that the peer's core writes. */
+    public final boolean sharesMemory;
+
     /** The longest write for {@link #tryWrite}, or 0 to have every write take the slow path. Also read as a hint. */
     public int quickWriteBytes;
 
@@ -51,6 +55,7 @@ public abstract class LinkStream {
     protected LinkStream(Link link, int number) {
         this.link = link;
         this.number = number;
+        sharesMemory = link.channel.kind() == LinkKind.SHM;
     }
 
     /** Takes what there is room for, and returns how much that was. */
@@ -111,6 +116,11 @@ public abstract class LinkStream {
 
     /** Looks for bytes, control frames and room. */
     public abstract void poll();
+
+    /** Does the same, but may leave it to another thread that is looking just now. */
+    public void tryPoll() {
+        poll();
+    }
 
     /** Whether a read would find bytes. Needs no lock, and is safe after close. */
     public abstract boolean hasBytes();

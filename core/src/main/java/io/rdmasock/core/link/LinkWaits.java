@@ -51,8 +51,16 @@ public interface LinkWaits {
     /** Does nothing if the link has ended. The reactor stands in for a set that has no watch. */
     void addWatcher(Watcher watcher);
 
-    /** Takes what has arrived for any stream, where that is a thread's job. */
+    /** Takes what has arrived for any stream, where that is a thread's job and no other thread is at it. */
     void poll();
+
+    /**
+     * The calling thread wants to hold a write back. Returns whether the link will be told in time to send it. Runs under
+     * the link's monitor, and allocates nothing.
+     */
+    default boolean mayHoldWrite() {
+        return false;
+    }
 
     /** Blocks the calling thread, which has armed its stream. It can return early. A negative time-out means none. */
     void sleep(Sleeper sleeper, LinkStream stream, long timeoutMillis);

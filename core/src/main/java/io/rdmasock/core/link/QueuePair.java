@@ -7,7 +7,8 @@ package io.rdmasock.core.link;
  * memory or describes a failure, it goes without if the heap is full. One that breaks sends nothing from then on, and
  * says why in {@link Notifier#failure}. Its buffers stay valid until {@link #close}.
  *
- * <p>The monitor of the {@link Link} that runs on it guards the queue pair and its parts.
+ * <p>The monitor of the {@link Link} that runs on it guards the queue pair and its parts, except
+ * for {@link FrameQueue#tryFetch}.
  */
 public interface QueuePair extends Channel {
     FrameQueue frames();

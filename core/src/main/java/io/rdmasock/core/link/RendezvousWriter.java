@@ -8,6 +8,9 @@ public interface RendezvousWriter {
     /** Whether a buffer of the whole size would leave enough memory for further links. */
     boolean affordsWholeBuffer();
 
+    /** Whether other links may need the memory of a buffer that rests. */
+    boolean isMemoryShort();
+
     /**
      * Opens a rendezvous buffer to the peer, which must not have one. Returns null if none can be had.
      *

@@ -28,14 +28,17 @@ public final class FastPath {
         return gather(link, buffer.remaining()) ? orWouldBlock(link.read(buffer)) : SLOW_PATH;
     }
 
-    /** With enough at hand, a look at the link would only pull away the cache line that the peer is writing. */
+    /**
+     * With enough at hand, a look at shared memory would only pull away the cache line that the peer is writing. A look
+     * at a device has most often just found the bytes, and another would delay them.
+     */
     private static boolean gather(LinkStream link, long room) {
-        return link.unread() >= room || poll(link);
+        return link.unread() >= (link.sharesMemory ? room : 1) || poll(link);
     }
 
     /** Returns false if the stream has to be polled on the slow path. */
     public static boolean poll(LinkStream link) {
-        link.poll();
+        link.tryPoll();
         return !link.needsAttention();
     }
 

@@ -65,13 +65,15 @@ public final class AdaptiveSpin {
 
     /**
      * Starts a wait, and returns whether to spin in it. The spin ends within the time-out; a negative one means none.
+     *
+     * @param roundTripNanos that of the wire on which an answer is to come, or 0
      */
-    public boolean begin(long timeoutMillis) {
+    public boolean begin(long timeoutMillis, long roundTripNanos) {
         elapsed = 0;
         longestNanos = Math.min(
                 Math.max(LONGEST_NANOS, limitNanos),
                 timeoutMillis < 0 ? Clock.NEVER : TimeUnit.MILLISECONDS.toNanos(timeoutMillis));
-        allowedNanos = budget.allowance();
+        allowedNanos = budget.allowance(roundTripNanos);
         if (allowedNanos == 0) {
             SWITCHES.getAndIncrement();
             return false;

@@ -1,5 +1,7 @@
 package io.rdmasock.core.wait;
 
+import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
+
 import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.Link;
@@ -19,6 +21,7 @@ public final class BlockingWaiter extends Interest {
     // Owned by the waiting thread.
     private final AdaptiveSpin spin;
     private @Nullable LinkStream armed;
+    private boolean hasSpunInVain;
 
     private final Sleeper sleeper;
 
@@ -36,8 +39,29 @@ public final class BlockingWaiter extends Interest {
      * @return what is left of the time-out, or 0 if the caller should try its read or write again now
      */
     public long spin(long timeoutMillis) {
+        return spin(timeoutMillis, null);
+    }
+
+    /**
+     * Spins for a virtual thread that the JDK is about to park. Returns whether it should try its read or write again
+     * instead. After a spin that has used some of a time-out it should too, so that the JDK works out what is left.
+     */
+    public boolean spinBeforePark(long timeoutMillis, Carriers carriers) {
+        if (hasSpunInVain || !isOnLink() || !carriers.isAnyIdle()) {
+            hasSpunInVain = false;
+            return false;
+        }
+        long left = spin(timeoutMillis, carriers);
+        hasSpunInVain = left != 0 && left != timeoutMillis;
+        return left == 0 || hasSpunInVain;
+    }
+
+    private long spin(long timeoutMillis, @Nullable Carriers carriers) {
         LinkStream link = connection.link();
-        if (timeoutMillis == 0 || link == null || !isOnLink() || !spin.begin(timeoutMillis)) {
+        if (timeoutMillis == 0 || link == null || !isOnLink()) {
+            return timeoutMillis;
+        }
+        if (!spin.begin(timeoutMillis, sleeper.event == POLLIN ? link.link.roundTripNanos() : 0)) {
             return timeoutMillis;
         }
         do {
@@ -50,7 +74,7 @@ public final class BlockingWaiter extends Interest {
                 spin.pollWasSlow();
             }
             Thread.onSpinWait();
-        } while (spin.pause());
+        } while ((carriers == null || carriers.isAnyIdle()) && spin.pause());
         return spin.millisLeftOf(timeoutMillis);
     }
 

@@ -3,8 +3,9 @@ package io.rdmasock.core.wait;
 /**
  * Keeps one thread's spinning from costing more CPU than the sleeps that it avoids. A spin that finds data earns what a
  * sleep and its wake-up cost, and every spin pays for its time. So a thread whose waits are short always spins, and
- * one whose waits are longer than a sleep is worth does not, whatever share of a core its container has. Owned by the
- * waiting thread.
+ * one whose waits are longer than a sleep is worth does not, whatever share of a core its container has. The wire's own
+ * round trip is not charged: a distant peer that answers at once is as well worth a spin as a near one. Owned by the waiting
+ * thread.
  */
 final class SpinBudget {
     /** The longest spin is worth this many sleeps. By default, a sleep is thus taken to cost 10 us. */
@@ -26,6 +27,7 @@ final class SpinBudget {
     private final long sleepNanos;
     private final long maxBalanceNanos;
     private long balanceNanos;
+    private long freeNanos;
     private int sleeps;
 
     SpinBudget(long limitNanos) {
@@ -36,9 +38,10 @@ final class SpinBudget {
     }
 
     /** Returns how long the next wait may spin. After 0 the thread has to sleep. */
-    long allowance() {
+    long allowance(long roundTripNanos) {
+        freeNanos = roundTripNanos < limitNanos ? roundTripNanos : 0;
         if (balanceNanos >= sleepNanos) {
-            return Math.min(limitNanos, balanceNanos);
+            return Math.min(limitNanos, balanceNanos + freeNanos);
         }
         balanceNanos += sleepNanos / SLEEPS_PER_SHORT_TRIAL;
         if (++sleeps % SLEEPS_PER_LONG_TRIAL == 0) {
@@ -48,7 +51,7 @@ final class SpinBudget {
     }
 
     void succeeded(long spunNanos) {
-        balanceNanos = Math.min(maxBalanceNanos, balanceNanos + sleepNanos - spunNanos);
+        balanceNanos = Math.min(maxBalanceNanos, balanceNanos + sleepNanos - Math.max(0, spunNanos - freeNanos));
     }
 
     void failed(long spunNanos) {

@@ -50,7 +50,9 @@ public enum FrameType {
     /** The digest of the samples; from the connector, only its first 16 bits. */
     DIGEST(24),
     /** The sender's last frame of a stream. */
-    CLOSE(25);
+    CLOSE(25),
+    /** The sender is short of memory, and wants its rendezvous buffer back once that rests. */
+    RECALL(26);
 
     private static final FrameType[] IN_ORDER = values();
 

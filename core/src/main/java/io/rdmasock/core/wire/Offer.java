@@ -21,7 +21,7 @@ import java.nio.ByteBuffer;
  */
 public record Offer(AddressPair addresses, boolean required, boolean shared) {
     public static final int BYTES = 44;
-    public static final int WIRE_VERSION = 2;
+    public static final int WIRE_VERSION = 3;
 
     static final int MAGIC = 0x52534F4B;
     static final int VERSION = 4;

@@ -7,6 +7,7 @@ import io.rdmasock.core.link.LinkTerms;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.protocol.StreamConfig;
+import io.rdmasock.core.wait.Carriers;
 import io.rdmasock.core.wait.WarmUpYield;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -47,6 +48,7 @@ public final class SharedRuntime {
                 REACTOR,
                 new Totals(),
                 ConcurrentHashMap.newKeySet(),
-                new WarmUpYield(Set.of()));
+                new WarmUpYield(Set.of()),
+                new Carriers(REACTOR));
     }
 }

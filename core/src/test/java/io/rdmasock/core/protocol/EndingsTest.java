@@ -55,6 +55,7 @@ class EndingsTest {
         world.server.stream.leave(FallbackCause.of(Reason.IDLE));
         world.peers.newest().peer.deliver();
         LinkStream link = world.client.link;
+        link.poll();
         assertThat(List.of(link.tryWrite(new byte[1], 0, 1), link.tryWrite(new byte[1], 0, 1)))
                 .containsOnly(false);
         assertThat(FastPath.read(link, ByteBuffer.allocate(1))).isEqualTo(FastPath.SLOW_PATH);

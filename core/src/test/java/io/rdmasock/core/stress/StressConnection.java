@@ -18,6 +18,7 @@ import io.rdmasock.core.protocol.LinkParameters;
 import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
+import io.rdmasock.core.wait.Carriers;
 import io.rdmasock.core.wait.Waitable;
 import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
@@ -62,7 +63,14 @@ public final class StressConnection {
     /** The connection is on TCP, and has not started. */
     public StressConnection(Reactor reactor, ConnectionListener listener) {
         ConnectionContext context = new ConnectionContext(
-                new StressEnvironment(), CONFIG, 0, reactor, TOTALS, new HashSet<>(), new WarmUpYield(Set.of()));
+                new StressEnvironment(),
+                CONFIG,
+                0,
+                reactor,
+                TOTALS,
+                new HashSet<>(),
+                new WarmUpYield(Set.of()),
+                new Carriers(reactor));
         connection = new Connection(context, socket, ConnectionAddresses.accepted(socket, ADDRESSES), false, listener);
         StressFields.set(TCP, StressFields.get(COUNTING_TCP, StressFields.get(STREAM, connection)), tcp);
     }

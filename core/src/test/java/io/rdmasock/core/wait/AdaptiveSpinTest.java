@@ -10,7 +10,7 @@ class AdaptiveSpinTest {
     @Test
     void aFailedSpinComesOffTheTimeOut() {
         AdaptiveSpin spin = new AdaptiveSpin(TimeUnit.MILLISECONDS.toNanos(20));
-        assertThat(spin.begin(-1)).isTrue();
+        assertThat(spin.begin(-1, 0)).isTrue();
         while (spin.pause()) {}
 
         assertThat(spin.millisLeftOf(60_000)).isBetween(1L, 59_980L);
@@ -22,7 +22,7 @@ class AdaptiveSpinTest {
     @Timeout(60)
     void aSpinEndsWithinTheCallersTimeOut() {
         AdaptiveSpin spin = new AdaptiveSpin(TimeUnit.MINUTES.toNanos(2));
-        assertThat(spin.begin(5)).isTrue();
+        assertThat(spin.begin(5, 0)).isTrue();
         while (spin.pause() && !Thread.currentThread().isInterrupted()) {}
         assertThat(spin.elapsedNanos()).isLessThan(TimeUnit.SECONDS.toNanos(30));
     }

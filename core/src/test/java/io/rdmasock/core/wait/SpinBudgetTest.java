@@ -12,9 +12,10 @@ class SpinBudgetTest {
     private final SpinBudget budget = new SpinBudget(LIMIT);
     private long spun;
     private int found;
+    private long roundTrip;
 
     private void waitFor(long nanos) {
-        long allowed = budget.allowance();
+        long allowed = budget.allowance(roundTrip);
         if (nanos <= allowed) {
             budget.succeeded(nanos);
             found++;
@@ -30,6 +31,24 @@ class SpinBudgetTest {
             waitFor(i % 100 == 0 ? 1_000_000 : 2_000);
         }
         assertThat(found).isEqualTo(WAITS - WAITS / 100);
+    }
+
+    @Test
+    void aDistantPeerThatAnswersAtOnceIsWaitedFor() {
+        roundTrip = 50_000;
+        for (int i = 0; i < WAITS; i++) {
+            waitFor(roundTrip + 2_000);
+        }
+        assertThat(found).isEqualTo(WAITS);
+    }
+
+    @Test
+    void aPeerBeyondTheLimitCostsNoMoreThanASlowOne() {
+        roundTrip = 2 * LIMIT;
+        for (int i = 0; i < WAITS; i++) {
+            waitFor(roundTrip);
+        }
+        assertThat(spun / WAITS).isLessThan(2_000);
     }
 
     @Test

@@ -17,7 +17,7 @@ class GoldenBytesTest {
             new AddressPair(new InetSocketAddress("192.0.2.2", 0x9c40), new InetSocketAddress("2001:db8::1", 9092)),
             true,
             false);
-    private static final String OFFER_BYTES = "52534f4b" + "02" + "01" + "0000" + "9c40" + "2384"
+    private static final String OFFER_BYTES = "52534f4b" + "03" + "01" + "0000" + "9c40" + "2384"
             + "00000000000000000000ffffc0000202" + "20010db8000000000000000000000001";
 
     @Test
@@ -28,34 +28,34 @@ class GoldenBytesTest {
 
     @Test
     void answers() throws LinkRefusedException {
-        assertThat(HEX.formatHex(new Answer(false).encode())).isEqualTo("52534f4b02010000");
-        assertThat(Answer.decode(HEX.parseHex("52534f4b02010000"))).isEqualTo(new Answer(false));
-        assertThat(HEX.formatHex(Answer.refuse(Reason.MAX_LINKS))).isEqualTo("52534f4b02000e00");
-        assertThatThrownBy(() -> Answer.decode(HEX.parseHex("52534f4b02000e00")))
+        assertThat(HEX.formatHex(new Answer(false).encode())).isEqualTo("52534f4b03010000");
+        assertThat(Answer.decode(HEX.parseHex("52534f4b03010000"))).isEqualTo(new Answer(false));
+        assertThat(HEX.formatHex(Answer.refuse(Reason.MAX_LINKS))).isEqualTo("52534f4b03000e00");
+        assertThatThrownBy(() -> Answer.decode(HEX.parseHex("52534f4b03000e00")))
                 .hasMessageContaining("max-links");
     }
 
     @Test
     void sharedLinks() throws LinkRefusedException {
         Offer offer = new Offer(OFFER.addresses(), false, true);
-        assertThat(HEX.formatHex(offer.encode())).startsWith("52534f4b02020000");
+        assertThat(HEX.formatHex(offer.encode())).startsWith("52534f4b03020000");
         assertThat(Offer.decode(offer.encode())).isEqualTo(offer);
-        assertThat(HEX.formatHex(new Answer(true).encode())).isEqualTo("52534f4b02050000");
-        assertThat(Answer.decode(HEX.parseHex("52534f4b02050000"))).isEqualTo(new Answer(true));
+        assertThat(HEX.formatHex(new Answer(true).encode())).isEqualTo("52534f4b03050000");
+        assertThat(Answer.decode(HEX.parseHex("52534f4b03050000"))).isEqualTo(new Answer(true));
     }
 
     @Test
     void window() throws LinkRefusedException {
         Window window = new Window(128, 15 << 17);
-        assertThat(HEX.formatHex(window.in(OFFER.encode()))).startsWith("52534f4b0201070f9c40");
-        assertThat(HEX.formatHex(window.in(new Answer(false).encode()))).isEqualTo("52534f4b0201070f");
-        assertThat(Window.of(HEX.parseHex("52534f4b0201070f"))).isEqualTo(window);
+        assertThat(HEX.formatHex(window.in(OFFER.encode()))).startsWith("52534f4b0301070f9c40");
+        assertThat(HEX.formatHex(window.in(new Answer(false).encode()))).isEqualTo("52534f4b0301070f");
+        assertThat(Window.of(HEX.parseHex("52534f4b0301070f"))).isEqualTo(window);
     }
 
     @Test
     void anotherVersionIsRefusedByName() {
         assertThatThrownBy(() -> Offer.decode(HEX.parseHex("52534f4b07")))
-                .hasMessage(Reason.OTHER_VERSION.text() + " (it has 7 and this one 2)");
+                .hasMessage(Reason.OTHER_VERSION.text() + " (it has 7 and this one 3)");
     }
 
     @Test

@@ -22,7 +22,13 @@ public final class Errno {
 
     /** As in "No such device (ENODEV)". */
     public static String describe(int errno) {
-        return text(errno) + " (" + jnr.constants.platform.Errno.valueOf(errno).name() + ")";
+        // Not the table that jnr picks for the platform, which takes long to load. These numbers hold on AArch64 too.
+        for (jnr.constants.platform.linux.Errno known : jnr.constants.platform.linux.Errno.values()) {
+            if (known.intValue() == errno) {
+                return text(errno) + " (" + known.name() + ")";
+            }
+        }
+        return text(errno);
     }
 
     /** Passes on the result of a call that fails with -1. */

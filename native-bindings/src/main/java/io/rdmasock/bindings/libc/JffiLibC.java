@@ -1,27 +1,18 @@
 package io.rdmasock.bindings.libc;
 
-import com.kenai.jffi.CallContext;
-import com.kenai.jffi.CallingConvention;
-import com.kenai.jffi.Invoker;
+import static io.rdmasock.bindings.libc.Functions.call;
+
 import com.kenai.jffi.Library;
-import com.kenai.jffi.Type;
 
 /**
  * Calls libc through jffi, the layer under jnr-ffi. jnr-ffi would generate this class at run time, which costs every
  * JVM over half a second of CPU. Safe for any thread.
- *
- * <p>On 64-bit Linux the first six integer arguments travel in registers, and a function ignores those that it does not
- * take. So one call of six words serves all functions.
  */
 final class JffiLibC implements LibC {
     static {
         JffiLoader.load();
     }
 
-    private static final Invoker INVOKER = Invoker.getInstance();
-    private static final Type WORD = Type.SINT64;
-    private static final CallContext SIX_WORDS = CallContext.getCallContext(
-            WORD, new Type[] {WORD, WORD, WORD, WORD, WORD, WORD}, CallingConvention.DEFAULT, true);
     private static final Library LIBRARY = Library.openLibrary("libc.so.6", Library.LAZY | Library.LOCAL);
 
     private static final long CALLOC = find("calloc");
@@ -60,6 +51,8 @@ final class JffiLibC implements LibC {
     private static final long GETSOCKOPT = find("getsockopt");
     private static final long SETSOCKOPT = find("setsockopt");
     private static final long EVENTFD = find("eventfd");
+    private static final long TIMERFD_CREATE = find("timerfd_create");
+    private static final long TIMERFD_SETTIME = find("timerfd_settime");
     private static final long POLL = find("poll");
     private static final long EPOLL_CREATE1 = find("epoll_create1");
     private static final long EPOLL_CTL = find("epoll_ctl");
@@ -88,10 +81,6 @@ final class JffiLibC implements LibC {
             throw new UnsatisfiedLinkError("libc.so.6 has no " + function + "; glibc 2.27 or later is needed");
         }
         return address;
-    }
-
-    private static long call(long function, long a, long b, long c, long d, long e, long f) {
-        return INVOKER.invokeN6(SIX_WORDS, function, a, b, c, d, e, f);
     }
 
     @Override
@@ -267,6 +256,16 @@ final class JffiLibC implements LibC {
     @Override
     public int eventfd(int initial, int flags) {
         return (int) call(EVENTFD, initial, flags, 0, 0, 0, 0);
+    }
+
+    @Override
+    public int timerfd_create(int clock, int flags) {
+        return (int) call(TIMERFD_CREATE, clock, flags, 0, 0, 0, 0);
+    }
+
+    @Override
+    public int timerfd_settime(int fd, int flags, long setting, long oldSettingOut) {
+        return (int) call(TIMERFD_SETTIME, fd, flags, setting, oldSettingOut, 0, 0);
     }
 
     @Override

@@ -74,6 +74,10 @@ public interface LibC {
 
     int eventfd(int initial, int flags);
 
+    int timerfd_create(int clock, int flags);
+
+    int timerfd_settime(int fd, int flags, long setting, long oldSettingOut);
+
     int poll(long fds, long count, int timeoutMillis);
 
     int epoll_create1(int flags);

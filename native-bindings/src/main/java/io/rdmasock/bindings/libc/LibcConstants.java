@@ -94,6 +94,7 @@ public final class LibcConstants {
     public static final int MADV_DONTNEED = 4;
     public static final int MADV_REMOVE = 9;
     public static final int MADV_DONTFORK = 10;
+    public static final int MADV_HUGEPAGE = 14;
     public static final int MADV_NOHUGEPAGE = 15;
     public static final int MADV_DONTDUMP = 16;
     public static final int MFD_CLOEXEC = 1;
@@ -101,6 +102,8 @@ public final class LibcConstants {
 
     public static final int EFD_CLOEXEC = 0x80000;
     public static final int EFD_NONBLOCK = 0x800;
+    public static final int TFD_CLOEXEC = 0x80000;
+    public static final int CLOCK_MONOTONIC = 1;
     public static final int O_CLOEXEC = 0x80000;
     public static final int CLONE_NEWNET = 0x40000000;
 

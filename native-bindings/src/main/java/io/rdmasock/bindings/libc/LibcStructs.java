@@ -72,6 +72,14 @@ public final class LibcStructs {
         private Ucred() {}
     }
 
+    @CStruct("struct itimerspec")
+    public static final class Itimerspec {
+        public static final int SIZE = 32;
+        public static final int IT_VALUE__TV_NSEC = 24;
+
+        private Itimerspec() {}
+    }
+
     @CStruct("struct rlimit")
     public static final class Rlimit {
         public static final int SIZE = 16;

@@ -3,6 +3,7 @@ package io.rdmasock.bindings.libc;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_DONTDUMP;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_DONTFORK;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_DONTNEED;
+import static io.rdmasock.bindings.libc.LibcConstants.MADV_HUGEPAGE;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_NOHUGEPAGE;
 import static io.rdmasock.bindings.libc.LibcConstants.MADV_REMOVE;
 import static io.rdmasock.bindings.libc.LibcConstants.MAP_ANONYMOUS;
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * other methods allocate nothing. A forked child inherits none of the mappings.
  */
 public final class Memory {
+
+    /** With pages of 4 KiB. */
+    private static final int HUGE_PAGE_BYTES = 2 << 20;
 
     private static final long MAP_FAILED = -1;
     // This comes first, since it loads jffi.
@@ -90,9 +94,20 @@ public final class Memory {
         LibC.C.free(addressOf(allocated));
     }
 
-    /** Zeroed whole pages. */
+    /** Zeroed whole pages. As many as fit are huge ones, if the kernel has them to give. */
     public static ByteBuffer mapPages(int length) throws NativeException {
-        return mapAnywhere(length, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+        if (length < HUGE_PAGE_BYTES) {
+            return mapAnywhere(length, flags, -1);
+        }
+        // A huge page has to be aligned, so more is mapped and the ends are cut off.
+        int bytes = roundUpToPages(length);
+        long mapped = check(map(0, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, flags, -1));
+        long address = (mapped + HUGE_PAGE_BYTES) & -HUGE_PAGE_BYTES;
+        LibC.C.munmap(mapped, address - mapped);
+        LibC.C.munmap(address + bytes, mapped + HUGE_PAGE_BYTES - address);
+        LibC.C.madvise(address, bytes, MADV_HUGEPAGE);
+        return viewOrUnmap(address, length);
     }
 
     /** Zeroed whole pages that take memory one by one, when they are first written. No swap space is set aside. */
@@ -149,7 +164,10 @@ public final class Memory {
     }
 
     private static ByteBuffer mapAnywhere(int length, int flags, int fd) throws NativeException {
-        long address = check(map(0, length, PROT_READ | PROT_WRITE, flags, fd));
+        return viewOrUnmap(check(map(0, length, PROT_READ | PROT_WRITE, flags, fd)), length);
+    }
+
+    private static ByteBuffer viewOrUnmap(long address, int length) {
         try {
             return view(address, length);
         } catch (Throwable error) {

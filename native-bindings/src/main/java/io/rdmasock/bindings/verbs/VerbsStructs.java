@@ -16,6 +16,7 @@ public final class VerbsStructs {
         public static final int OPS__POST_RECV = 216;
         public static final int ASYNC_FD = 268;
         public static final int NUM_COMP_VECTORS = 272;
+        public static final int ABI_COMPAT = 320;
 
         private IbvContext() {}
     }
@@ -64,6 +65,15 @@ public final class VerbsStructs {
         public static final int ACTIVE_SPEED = 44;
 
         private IbvPortAttr() {}
+    }
+
+    @CStruct("struct ibv_parent_domain_init_attr")
+    public static final class IbvParentDomainInitAttr {
+        public static final int SIZE = 48;
+        public static final int PD = 0;
+        public static final int TD = 8;
+
+        private IbvParentDomainInitAttr() {}
     }
 
     @CStruct("struct ibv_mr")

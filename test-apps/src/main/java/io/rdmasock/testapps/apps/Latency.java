@@ -21,7 +21,11 @@ public final class Latency {
             return;
         }
         try (Duplex duplex = options.open()) {
-            run(options, duplex);
+            if (Tasks.ARE_VIRTUAL) {
+                Tasks.await(Tasks.run(() -> run(options, duplex)));
+            } else {
+                run(options, duplex);
+            }
         }
     }
 

@@ -10,7 +10,9 @@ import java.util.concurrent.ThreadFactory;
 
 /** Runs work on other threads: virtual ones with {@code -Dvirtual=true}, else daemon platform threads. */
 public final class Tasks {
-    private static final ThreadFactory THREADS = Boolean.getBoolean("virtual") ? virtualThreads() : Thread::new;
+    static final boolean ARE_VIRTUAL = Boolean.getBoolean("virtual");
+
+    private static final ThreadFactory THREADS = ARE_VIRTUAL ? virtualThreads() : Thread::new;
 
     /** Work with no result. */
     public interface Work {

@@ -2,6 +2,7 @@ package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.apps.Options;
 import io.rdmasock.testapps.harness.Containers;
+import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.Guest;
 import io.rdmasock.testapps.harness.Lab;
 import io.rdmasock.testapps.harness.LocalHost;
@@ -21,8 +22,9 @@ import org.jspecify.annotations.Nullable;
  * Runs the benchmark. Its arguments:
  *
  * <ul>
- *   <li>{@code lab} runs the verbs comparisons in place of those on this host. With {@code LAB_SMC=1} in the
+ *   <li>{@code lab} runs comparisons between two guests in place of those on this host. With {@code LAB_SMC=1} in the
  *       environment, the rival is the kernel's SMC-R.
+ *   <li>{@code verbs} runs the verbs comparisons on the software RDMA device.
  *   <li>{@code against=JAR} compares with another build of the agent in place of the usual rivals.
  *   <li>{@code containers} runs the comparisons between two containers, and needs root.
  *   <li>{@code only=REGEX} selects comparisons by their ids.
@@ -48,6 +50,10 @@ public final class Benchmark {
                     guest.endChildren();
                 }
             }
+        } else if (options.has("verbs")) {
+            try (DeviceHost host = new DeviceHost()) {
+                results = run(comparisons(jar -> VerbsComparisons.of(host, jar), otherJar), options);
+            }
         } else if (options.has("containers")) {
             try (Containers containers = new Containers(Project.AGENT)) {
                 results = run(ContainerComparisons.of(containers), options);
@@ -58,7 +64,10 @@ public final class Benchmark {
             }
         }
         Path out = Files.createDirectories(Path.of(options.text("out", Project.ROOT + "/test-apps/target/bench")));
-        String place = options.has("lab") ? "lab" : options.has("containers") ? "containers" : "host";
+        String place = Stream.of("lab", "verbs", "containers")
+                .filter(options::has)
+                .findFirst()
+                .orElse("host");
         String name = place + (smc ? "-smc" : "") + (otherJar == null ? "" : "-against");
         Files.writeString(out.resolve(name + ".json"), Tables.json(results));
         Files.writeString(out.resolve(name + ".svg"), Chart.svg(results));

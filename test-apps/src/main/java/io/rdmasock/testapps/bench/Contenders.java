@@ -12,6 +12,7 @@ import java.util.Optional;
 final class Contenders {
     static final String OURS = "rdma-sock";
     static final String TCP = "JDK TCP";
+    static final String VIRTUAL = "-Dvirtual=true";
     static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
 
     final LocalHost host;
@@ -45,6 +46,13 @@ final class Contenders {
     /** A run fails unless shared memory carried its bytes. */
     Programs onShm(Jvm jvm) {
         return Programs.linked(host, host, jvm, "shm");
+    }
+
+    static Optional<Jdk> withVirtualThreads() {
+        if (!Jdk.newest().hasVirtualThreads()) {
+            System.err.println("virtual threads are left out: TEST_JDKS names no JDK that has them");
+        }
+        return Optional.of(Jdk.newest()).filter(Jdk::hasVirtualThreads);
     }
 
     /** The programs for Netty, Kafka, HDFS and Aeron are built only with the "products" profile. */

@@ -25,7 +25,7 @@ final class LabComparisons {
                         "1 MiB writes on Soft-RoCE (emulated)",
                         Unit.MEGABYTES_A_SECOND,
                         verbs.bandwidth(OURS, 1e6),
-                        new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 1 << 20, 200), 0.85),
+                        new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 1 << 20, 200, ""), 0.85),
                         new Rival(NativePeers.rstream(lab.first, lab.second, 100), 1)),
                 new Comparison(
                         "verbs-zero-copy",
@@ -33,14 +33,14 @@ final class LabComparisons {
                         Unit.MEGABYTES_A_SECOND,
                         large.apply(programs(lab, agentJar, Jvm.REQUIRED + "set zero-copy 1m\n"))
                                 .bandwidth(OURS, 1e6),
-                        new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 8 << 20, 25), 0.95),
+                        new Rival(NativePeers.ibWriteBw(lab.first, lab.second, 8 << 20, 25, ""), 0.95),
                         new Rival(large.apply(required).bandwidth("with a copy", 1e6), Rival.NO_TARGET)),
                 new Comparison(
                         "verbs-lat",
                         "64 B round trip on Soft-RoCE (emulated)",
                         Unit.MICROSECONDS,
                         verbs.latency(OURS),
-                        new Rival(NativePeers.ibSendLat(lab.first, lab.second), 1.5)),
+                        new Rival(NativePeers.ibSendLat(lab.first, lab.second, 3000, ""), 1.5)),
                 new Comparison(
                                 "verbs-cold",
                                 "a 30 s ping-pong in new JVMs, default mode (emulated)",

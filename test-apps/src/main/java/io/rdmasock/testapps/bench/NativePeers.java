@@ -1,6 +1,7 @@
 package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,6 +13,8 @@ import java.util.regex.Pattern;
 /** Measures the C tools that the agent is compared with. */
 final class NativePeers {
     private static final double MIB = 1 << 20;
+    private static final int FLOOR_MILLIS = 200;
+    private static final int LARGEST_RING_BYTES = 26 << 17;
     private static final AtomicInteger PORTS = new AtomicInteger(13_400);
 
     private NativePeers() {}
@@ -83,29 +86,61 @@ final class NativePeers {
         return run(serverHost, clientHost, tool + " -R -F", tool + " -R -F " + serverHost.address());
     }
 
-    static Candidate ibWriteBw(TestHost serverHost, TestHost clientHost, int bytes, int iterations) {
-        String tool = "ib_write_bw -s " + bytes + " -t 4 -n " + iterations;
+    static Candidate ibWriteBw(TestHost serverHost, TestHost clientHost, int bytes, int iterations, String flags) {
+        String tool = "ib_write_bw -s " + bytes + " -t 4 -n " + iterations + flags;
         return Candidate.perSample(
                 "ib_write_bw",
                 () -> Sample.of(column(perftest(serverHost, clientHost, tool), bytes + "\\s", 3) * MIB / 1e6));
     }
 
     /** ib_send_lat prints the typical one-way time, which is doubled here. */
-    static Candidate ibSendLat(TestHost serverHost, TestHost clientHost) {
+    static Candidate ibSendLat(TestHost serverHost, TestHost clientHost, int iterations, String flags) {
+        String tool = "ib_send_lat -s 64 -n " + iterations + flags;
         return Candidate.perSample(
-                "ib_send_lat",
-                () -> Sample.of(2 * column(perftest(serverHost, clientHost, "ib_send_lat -s 64 -n 3000"), "64\\s", 4)));
+                "ib_send_lat", () -> Sample.of(2 * column(perftest(serverHost, clientHost, tool), "64\\s", 4)));
     }
 
     /** rstream sends a batch each way in turn, and prints gigabits a second. */
     static Candidate rstream(TestHost serverHost, TestHost clientHost, int transfers) {
         String tool = "rstream -S 1048576 -I 1 -C " + transfers;
-        return Candidate.perSample("rstream", () -> {
-            String[] words = run(serverHost, clientHost, tool, tool + " -s " + serverHost.address())
-                    .strip()
-                    .split("\\s+", -1);
-            // The rate has too few digits under emulation; the time for one transfer is exact.
-            return Sample.of(MIB / Double.parseDouble(words[words.length - 1]));
-        });
+        // The rate has too few digits under emulation; the time for one transfer is exact.
+        return Candidate.perSample("rstream", () -> Sample.of(MIB / microsPerTransfer(serverHost, clientHost, tool)));
+    }
+
+    static Candidate rstreamRoundTrip(TestHost host, int bytes, int iterations) {
+        String tool = "rstream -C 1 -S " + bytes + " -I " + iterations;
+        return Candidate.perSample("rstream", () -> Sample.of(2 * microsPerTransfer(host, host, tool)));
+    }
+
+    private static double microsPerTransfer(TestHost serverHost, TestHost clientHost, String tool) throws IOException {
+        String[] words = run(serverHost, clientHost, tool, tool + " -s " + serverHost.address())
+                .strip()
+                .split("\\s+", -1);
+        return Double.parseDouble(words[words.length - 1]);
+    }
+
+    /** Returns one of the figures that {@code test-apps/softnic/bench/floor.c} prints. */
+    private static double floor(DeviceHost host, String arguments, int index) throws IOException {
+        return column(host.shell("softnic-floor " + arguments + " " + FLOOR_MILLIS), "\\d", index);
+    }
+
+    static Candidate floorMedianRoundTrip(DeviceHost host) {
+        return Candidate.perSample("plain C", () -> Sample.of(floor(host, "round-trip " + host.address(), 0)));
+    }
+
+    static Candidate floorMeanRoundTrip(DeviceHost host) {
+        return Candidate.perSample("plain C", () -> Sample.of(floor(host, "round-trip " + host.address(), 1)));
+    }
+
+    /** Measures gigabytes a second, in messages of 64 B. */
+    static Candidate floorStream(DeviceHost host) {
+        return Candidate.perSample(
+                "plain C, a post each", () -> Sample.of(floor(host, "stream " + host.address(), 0) * 64 / 1e9));
+    }
+
+    /** Measures gigabytes a second, into a ring of the size that a link at 400 Gb/s has. */
+    static Candidate floorCopy(DeviceHost host, int bytes) {
+        return Candidate.perSample(
+                "memcpy", () -> Sample.of(floor(host, "copy " + bytes + " " + LARGEST_RING_BYTES, 0) / 1e9));
     }
 }

@@ -108,6 +108,15 @@ record Programs(
                 turn -> new Sample(turn.medianNanos() / 1e3, turn.p99Micros(), turn.cpuMicrosEach()));
     }
 
+    /** Measures the mean of a program that makes one round trip at a time. */
+    Candidate meanLatency(String name, Turns.Work work) {
+        return inTurns(
+                name,
+                work,
+                Pair::client,
+                turn -> new Sample(1e6 / turn.perSecond(), turn.p99Micros(), turn.cpuMicrosEach()));
+    }
+
     /** Measures the receiver's rate, in units of {@code bytesPerUnit} a second. */
     Candidate bandwidth(String name, double bytesPerUnit) {
         return bandwidth(name, bytesPerUnit, Bandwidth.class, Pair::server);

@@ -7,7 +7,6 @@ import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.ConcurrentPingPong;
 import io.rdmasock.testapps.apps.ScatteredRequests;
 import io.rdmasock.testapps.apps.SelectorPingPong;
-import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +19,8 @@ final class ScaleComparisons {
     /** The JIT compiler shares two cores with the programs, and needs most of this. */
     private static final long WARM_MILLIS = 20_000;
 
-    private static final String VIRTUAL = "-Dvirtual=true";
+    /** The heartbeats of all connections can fall into one turn, which is 2 MB for 10,000. */
+    static final Turns.Work SELECTOR_WORK = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES, 0, 0.1);
 
     /** Room for the descriptors of the agent and of its links. A connection should take none. */
     private static final int AGENT_DESCRIPTORS = 32;
@@ -49,17 +49,21 @@ final class ScaleComparisons {
     }
 
     /** The figure in the place of the 99th percentile is the worst round trip. */
+    static Programs onSelector(Programs programs, int connections) {
+        return programs.with("connections=" + connections, "worst").paced(WARM_MILLIS, 400);
+    }
+
+    static String selectorWork(int connections) {
+        return String.format(Locale.ROOT, "%,d busy connections on a Selector", connections);
+    }
+
     private void addSelector(int connections, double target) {
-        // The heartbeats of all connections can fall into one turn, which is 2 MB for 10,000.
-        Turns.Work work = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES, 0, 0.1);
-        UnaryOperator<Programs> how =
-                programs -> programs.with("connections=" + connections, "worst").paced(WARM_MILLIS, 400);
         all.add(new Comparison(
                 "scale-selector-" + connections,
-                String.format(Locale.ROOT, "%,d busy connections on a Selector", connections),
+                selectorWork(connections),
                 Unit.THOUSANDS_A_SECOND,
-                how.apply(contenders.shm).rate(OURS, work),
-                new Rival(how.apply(contenders.tcp).rate(TCP, work), target).p99AtMost(1)));
+                onSelector(contenders.shm, connections).rate(OURS, SELECTOR_WORK),
+                new Rival(onSelector(contenders.tcp, connections).rate(TCP, SELECTOR_WORK), target).p99AtMost(1)));
     }
 
     private void addThreads() {
@@ -70,18 +74,16 @@ final class ScaleComparisons {
                 1.5,
                 contenders.shmInThisBuild,
                 Contenders.PLAIN);
-        if (Jdk.newest().hasVirtualThreads()) {
-            Jvm agent = Jvm.withAgent(Jdk.newest(), Jvm.EVERYTHING).usingAgentJar(contenders.agent.agentJar());
+        Contenders.withVirtualThreads().ifPresent(jdk -> {
+            Jvm agent = Jvm.withAgent(jdk, Jvm.EVERYTHING).usingAgentJar(contenders.agent.agentJar());
             addThreads(
                     "scale-virtual",
                     "2,000 busy virtual threads",
                     2000,
                     2,
-                    contenders.onShm(agent.flags(VIRTUAL)),
-                    Jvm.plain(Jdk.newest()).flags(VIRTUAL));
-        } else {
-            System.err.println("virtual threads are left out: TEST_JDKS names no JDK that has them");
-        }
+                    contenders.onShm(agent.flags(Contenders.VIRTUAL)),
+                    Jvm.plain(jdk).flags(Contenders.VIRTUAL));
+        });
     }
 
     private void addThreads(String id, String text, int connections, double target, Programs ours, Jvm plain) {

@@ -1,6 +1,7 @@
 package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.Gates;
 import io.rdmasock.testapps.harness.LocalHost;
 import io.rdmasock.testapps.harness.Pair;
@@ -148,6 +149,9 @@ final class Turns implements Candidate.Meter {
      * Returns 0 if the kernel does not count these programs' bytes separately. Then only the reports prove the link.
      */
     private long tcpBytes() throws IOException {
+        if (programs.serverHost() instanceof DeviceHost device) {
+            return device.tcpBytes();
+        }
         return programs.serverHost() instanceof LocalHost host && host.isIsolated() ? host.loopbackBytes() : 0;
     }
 

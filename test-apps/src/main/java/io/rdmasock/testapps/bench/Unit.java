@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 /** What a comparison's figures count. */
 enum Unit {
     MICROSECONDS("us", false, Cpu.MICROS_EACH),
+    ADDED_MICROSECONDS("us", false, Cpu.MICROS_EACH),
     SECONDS("s", false, Cpu.SECONDS),
     MILLISECONDS("ms", false, Cpu.SECONDS),
     MEBIBYTES("MiB", false, Cpu.SECONDS),
@@ -42,6 +43,10 @@ enum Unit {
 
     /** Whether figures are compared by their difference, and not by their ratio. */
     boolean isOverhead() {
-        return this == MILLISECONDS || this == MEBIBYTES || this == DESCRIPTORS || this == PERCENT;
+        return this == ADDED_MICROSECONDS
+                || this == MILLISECONDS
+                || this == MEBIBYTES
+                || this == DESCRIPTORS
+                || this == PERCENT;
     }
 }

@@ -41,6 +41,7 @@ public final class PumpDriver extends LinkDriver {
             AtomicReferenceFieldUpdater.newUpdater(PumpDriver.class, Sleeper.class, "watchingSleeper");
 
     private final Pump pump;
+    private final HoldTimer holdTimer;
     private final int fd;
     private final Runnable onReadable = this::onReactorWake;
     private final Timer pollTimer = new Timer(this::onPollTimer);
@@ -60,6 +61,7 @@ public final class PumpDriver extends LinkDriver {
     // Owned by the reactor.
     private int arrivedAtLastLook;
     private boolean isTimerSet;
+    private boolean hasOpenedHoldTimer;
 
     private record WatchPost(Epoll epoll, EventFd signal) {}
 
@@ -68,6 +70,7 @@ public final class PumpDriver extends LinkDriver {
         fd = pair.notifier().fd();
         reactor.reserve(fd);
         pump = new Pump(pair, terms, this);
+        holdTimer = new HoldTimer(pump);
         pair.notifier().onFailure(onReadable);
     }
 
@@ -89,7 +92,17 @@ public final class PumpDriver extends LinkDriver {
 
     @Override
     public void poll() {
-        pump.poll();
+        pump.tryPoll();
+    }
+
+    @Override
+    public boolean mayHoldWrite() {
+        boolean wasWanted = holdTimer.isWanted();
+        boolean mayHold = holdTimer.mayHold();
+        if (holdTimer.isWanted() && !wasWanted) {
+            needsService();
+        }
+        return mayHold;
     }
 
     @Override
@@ -146,6 +159,10 @@ public final class PumpDriver extends LinkDriver {
     @Override
     protected void serve() {
         FutexTable.growIfCrowded();
+        if (!hasOpenedHoldTimer && holdTimer.isWanted() && pump.failure() == null) {
+            hasOpenedHoldTimer = true;
+            holdTimer.open();
+        }
         if (pump.needsTicks()) {
             setTimer();
         }
@@ -233,6 +250,7 @@ public final class PumpDriver extends LinkDriver {
         }
         // A step that began before the failure ends under this monitor.
         synchronized (pump) {
+            holdTimer.close();
             pump.channel.close();
         }
         return true;
@@ -267,7 +285,7 @@ public final class PumpDriver extends LinkDriver {
 
         @Override
         public void poll() {
-            pump.poll();
+            pump.tryPoll();
         }
 
         @Override

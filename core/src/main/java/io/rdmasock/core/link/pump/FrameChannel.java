@@ -1,8 +1,11 @@
 package io.rdmasock.core.link.pump;
 
+import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.ProtocolViolation;
+import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.wire.ControlFrame;
 import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
@@ -13,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * Sends and receives a queue pair's frames within the peer's credits. A credit is a free slot at the peer, and every
  * frame returns those of the slots that this end has freed. Slots are freed in order, and only once their payload is
  * safe, so a returned credit also acknowledges its frame's bytes. Guarded by the {@link Pump}.
+ *
+ * <p>The newest frame can be <i>held</i>, so that more payload can be added to it. It counts as sent, like a frame that
+ * is slow to arrive, and is posted ahead of any other.
  */
 final class FrameChannel {
     /** Payload leaves these credits alone: without them, two stalled peers could not tell each other of freed space. */
@@ -24,12 +30,21 @@ final class FrameChannel {
     /** No more payload than this goes without a request for its completion. */
     static final int UNSIGNALLED_BYTES = 32 << 10;
 
+    /** The send queue's entries are freed only by a completion. */
+    private static final int UNSIGNALLED_FRAMES = 16;
+
+    /** Stands for the offset of payload that lies in its frame, and not in the rendezvous buffer. */
+    static final int EAGER = -1;
+
     final FrameQueue queue;
+    final RoundTripMeter roundTrip;
     final LinkLayout layout;
     final ByteBuffer outgoing;
     final ByteBuffer incoming;
 
+    private final RendezvousWriter writer;
     private final int slots;
+    private final int window;
 
     /** The link's own control frames that wait for credits. */
     private final ControlQueue waiting = new ControlQueue();
@@ -53,18 +68,28 @@ final class FrameChannel {
     /** An ACK is due when this many frames are free. */
     private int acknowledgeAtFreed;
 
+    /** The payload of the held frame, or 0 if there is none. */
+    int heldBytes;
+
+    int heldStream;
+    int heldOffset;
+    private int heldConsumed;
+
     // The latest frame's fields, each read from the peer's memory once.
     int stream;
     int length;
     int consumed;
     private int bodyIndex;
 
-    FrameChannel(FrameQueue queue) {
+    FrameChannel(FrameQueue queue, RendezvousWriter writer, Environment environment) {
         this.queue = queue;
+        this.writer = writer;
+        roundTrip = new RoundTripMeter(environment);
         layout = queue.layout();
         outgoing = queue.sendSlots();
         incoming = queue.receiveSlots();
         slots = layout.slots();
+        window = layout.credits();
     }
 
     int slotOf(int frame) {
@@ -110,7 +135,7 @@ final class FrameChannel {
     }
 
     private int credits() {
-        return !isStopped && queue.canSend() ? slots - (sent - credited) : 0;
+        return !isStopped && queue.canSend() ? window - (sent - credited) : 0;
     }
 
     boolean maySendPayload() {
@@ -124,17 +149,57 @@ final class FrameChannel {
 
     /** Sends the frame whose body is at {@link #nextBodyIndex}. */
     void send(FrameType type, int number, int consumedOfStream, int bodyBytes, int payloadBytes) {
+        postHeld();
+        sent++;
+        post(type, number, consumedOfStream, bodyBytes, payloadBytes);
+    }
+
+    /** Begins a frame for the payload that lies at this offset of the rendezvous buffer, or at {@link #nextBodyIndex}. */
+    void hold(int number, int consumedOfStream, int offset, int payloadBytes) {
+        postHeld();
+        sent++;
+        heldStream = number;
+        heldConsumed = consumedOfStream;
+        heldOffset = offset;
+        heldBytes = payloadBytes;
+    }
+
+    /** Does nothing if no frame is held. */
+    void postHeld() {
+        int bytes = heldBytes;
+        heldBytes = 0;
+        if (bytes == 0 || isStopped) {
+            return;
+        }
+        int bodyBytes = bytes;
+        if (heldOffset != EAGER) {
+            writer.post(heldOffset, bytes);
+            bodyBytes = putRange(sent - 1, heldOffset, bytes);
+        }
+        post(heldOffset == EAGER ? FrameType.DATA : FrameType.WROTE, heldStream, heldConsumed, bodyBytes, bytes);
+    }
+
+    /** Puts the body of a WROTE in the frame, and returns its length. */
+    int putRange(int frame, int offset, int bytes) {
+        outgoing.putLong(bodyIndex(frame), offset | (long) bytes << Integer.SIZE);
+        return FrameLayout.WROTE_BODY_BYTES;
+    }
+
+    /** Posts the newest frame. */
+    @NotInlined
+    private void post(FrameType type, int number, int consumedOfStream, int bodyBytes, int payloadBytes) {
         unsignalledBytes += payloadBytes;
         // A peer that is paused returns no credits, so the last ones have to show that the link lives.
-        boolean isSignalled = unsignalledBytes >= UNSIGNALLED_BYTES || slots - (sent - credited) <= RESERVE + 1;
-        int slot = slotOf(sent);
+        boolean isSignalled = unsignalledBytes >= UNSIGNALLED_BYTES
+                || sent - signalled >= UNSIGNALLED_FRAMES
+                || window - (sent - credited) <= RESERVE;
+        int slot = slotOf(sent - 1);
         int at = layout.frameIndex(slot);
         // Several fields at a time: type and freed, then stream, length and consumed.
         outgoing.putInt(at + FrameLayout.TYPE, type.code | freed << Short.SIZE)
                 .putLong(
                         at + FrameLayout.STREAM,
                         number | bodyBytes << Short.SIZE | (long) consumedOfStream << Integer.SIZE);
-        sent++;
         freedReported = freed;
         ackRequested = false;
         if (type != FrameType.ACK) {
@@ -145,6 +210,9 @@ final class FrameChannel {
             unsignalledBytes = 0;
         }
         queue.send(slot, FrameLayout.BODY + bodyBytes, isSignalled);
+        if (isSignalled) {
+            roundTrip.posted(sent);
+        }
     }
 
     /** Sends the oldest frame of the queue. */
@@ -177,6 +245,7 @@ final class FrameChannel {
 
     /** Has the device say when all earlier frames are complete, and the peer when it has freed them. */
     void askForConfirmation() {
+        postHeld();
         unsignalledBytes = UNSIGNALLED_BYTES;
         sendControl(FrameType.ACK_WHEN_READ);
     }
@@ -206,7 +275,7 @@ final class FrameChannel {
         if (frameBytes == FrameQueue.NO_FRAME) {
             return null;
         }
-        if (arrived - freedReported >= slots) {
+        if (arrived - freedReported >= window) {
             throw new ProtocolViolation("it sent more frames than it may");
         }
         int at = layout.frameIndex(slotOf(arrived));
@@ -218,7 +287,7 @@ final class FrameChannel {
         if (type == null || length > frameBytes - FrameLayout.BODY) {
             throw new ProtocolViolation("it sent a frame of no known kind or length");
         }
-        if (newlyCredited > sent - credited) {
+        if (newlyCredited > sent - credited - (heldBytes > 0 ? 1 : 0)) {
             throw new ProtocolViolation("it acknowledged what was never sent");
         }
         credited += newlyCredited;

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A link's hold on the peer's rendezvous buffer, which all its streams share. Locked memory is scarce, so a link asks
- * for the buffer at its first large write, and gives it back when it rests. Guarded by the {@link Pump}.
+ * for the buffer at its first large write, and gives it back when it rests. Registering it again is slow, so a short
+ * rest counts only while either end is short of memory. Guarded by the {@link Pump}.
  *
  * <pre>
  * NONE --ASK--> ASKED --GRANT--> HELD --review, and all acknowledged: RELEASE--> NONE
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class GrantLease {
-    private static final int REVIEWS_UNTIL_REST = 8;
+    private static final int REVIEWS_OF_SHORT_REST = 8;
+    private static final int REVIEWS_OF_LONG_REST = 240;
 
     /** A small buffer that has been filled this often is traded in, since the peer may have a whole one by now. */
     private static final int FILLS_UNTIL_TRADE = 1024;
@@ -43,6 +45,9 @@ final class GrantLease {
 
     private long bytesWritten;
     private int unusedReviews;
+
+    /** Whether the peer is short of memory. */
+    boolean isRecalled;
 
     GrantLease(FrameChannel frames, RendezvousWriter writer) {
         this.frames = frames;
@@ -73,13 +78,18 @@ final class GrantLease {
         return isUsable() || state == State.ASKED;
     }
 
+    /** Whether a large write can do without {@link #want}. */
+    boolean isSettled() {
+        return isUsable() && !isWorthTrading();
+    }
+
     /** Whether a large write would have to wait. */
     boolean isFull() {
         return state == State.ASKED || (isUsable() && !ring.hasRoom());
     }
 
-    void take(int start, int length) {
-        ring.take(start, length);
+    void wrote(int length) {
+        unusedReviews = 0;
         bytesWritten += length;
     }
 
@@ -92,6 +102,7 @@ final class GrantLease {
         state = fits ? State.HELD : State.REFUSED;
         if (fits) {
             bytesWritten = 0;
+            isRecalled = false;
             address = grant.first();
             key = (int) grant.second();
             ring.resize((int) bytes);
@@ -105,9 +116,13 @@ final class GrantLease {
             state = State.NONE;
         } else if (state == State.HELD && unusedReviews++ == 0 && buffer == null) {
             buffer = writer.useGrant(address, key, ring.size());
-        } else if (state == State.HELD && unusedReviews > REVIEWS_UNTIL_REST && ring.isEmpty()) {
+        } else if (state == State.HELD && hasRested() && ring.isEmpty()) {
             release();
         }
+    }
+
+    private boolean hasRested() {
+        return unusedReviews > (isRecalled || writer.isMemoryShort() ? REVIEWS_OF_SHORT_REST : REVIEWS_OF_LONG_REST);
     }
 
     private boolean isWorthTrading() {

@@ -41,6 +41,9 @@ public final class Pump extends Link {
     private static final long JOINED = 1L << 32;
     private static final long WITHDRAWN = 1L << 33;
 
+    /** A request and its answer leave no more frames than this without their credits. */
+    private static final int EXCHANGE_FRAMES = 2;
+
     final FrameChannel frames;
     final PumpSender sender;
     final PumpReceiver receiver;
@@ -85,7 +88,7 @@ public final class Pump extends Link {
         super(pair, terms, waits, MAX_STREAMS);
         this.pair = pair;
         notifier = pair.notifier();
-        frames = new FrameChannel(pair.frames());
+        frames = new FrameChannel(pair.frames(), pair.rendezvous(), terms.environment());
         sender = new PumpSender(this, frames, pair.rendezvous(), capacity);
         receiver = new PumpReceiver(this, frames, sender, pair.rendezvous());
         woken = new StreamQueue(capacity);
@@ -109,13 +112,18 @@ public final class Pump extends Link {
         }
     }
 
+    /** Whether the link has not failed, and is not going to at its next step. */
+    boolean isSound() {
+        return !isInStep && !hasLostWakeUp && failure() == null;
+    }
+
     /** Fails the link. The peer may count on each frame that its device has completed, so those are taken first. */
     void stop(FallbackCause why) {
         if (failure() == null && !isReceiving && openStreams() > 0) {
             isInStep = true;
             frames.stop();
             frames.queue.stop();
-            receive();
+            receive(true);
             isInStep = false;
         }
         breakOff(why);
@@ -141,6 +149,7 @@ public final class Pump extends Link {
         notifyOthers();
     }
 
+    /** Takes all that has arrived. */
     public void poll() {
         synchronized (this) {
             transfer();
@@ -148,23 +157,77 @@ public final class Pump extends Link {
         notifyOthers();
     }
 
-    /** A whole step. Called under the monitor. */
+    /** Takes the monitor only if this thread has found something, so that a thread that spins holds up no other. */
+    public void tryPoll() {
+        if (frames.queue.tryFetch()) {
+            takeFetched();
+        }
+    }
+
     @NotInlined
+    private void takeFetched() {
+        synchronized (this) {
+            transfer(false);
+        }
+        notifyOthers();
+    }
+
+    /** For a writer that has just posted, and may not read for a long time. Called under the monitor. */
+    void pollForCredits() {
+        if (frames.sent() - frames.credited() > EXCHANGE_FRAMES && frames.queue.tryFetch()) {
+            transfer(false);
+        }
+    }
+
+    /** A whole step. Called under the monitor. */
     void transfer() {
+        transfer(true);
+    }
+
+    @NotInlined
+    private void transfer(boolean fetches) {
         beginStep();
         if (failure() == null) {
+            boolean hasReceived = receive(fetches);
             // Completions make room as credits do.
-            if (receive() || completedAtTransfer != frames.queue.completedFrames()) {
+            if (hasReceived || completedAtTransfer != frames.queue.completedFrames()) {
                 completedAtTransfer = frames.queue.completedFrames();
+                frames.roundTrip.completed(completedAtTransfer);
                 useRoom();
             }
         }
         endStep();
     }
 
-    private boolean receive() {
+    /** Sends the write that is held back, if there is one. Its thread has stopped streaming. */
+    public void flush() {
+        synchronized (this) {
+            postHeld();
+        }
+        notifyOthers();
+    }
+
+    /** A whole step. Called under the monitor. */
+    void postHeld() {
+        if (frames.heldBytes > 0) {
+            beginStep();
+            sender.run.end();
+            frames.postHeld();
+            endStep();
+        }
+    }
+
+    @Override
+    public int roundTripNanos() {
+        return frames.roundTrip.nanos;
+    }
+
+    private boolean receive(boolean fetches) {
         try {
             isReceiving = true;
+            if (fetches) {
+                frames.queue.fetch();
+            }
             boolean hasReceived = receiver.receive();
             isReceiving = false;
             return hasReceived;
@@ -313,6 +376,7 @@ public final class Pump extends Link {
             if (failure() == null) {
                 pair.review();
                 sender.lease.review();
+                receiver.reviewGrant();
                 if (receiver.takeNeedForAck()) {
                     frames.requestAck();
                 }

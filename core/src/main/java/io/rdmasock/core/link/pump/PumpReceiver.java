@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * costs one copy. If that holds other streams up, it is <i>spilled</i> into its stream's queue. So a reader that stops
  * keeps no slot. Guarded by the {@link Pump}.
  */
-@SuppressWarnings({"ReferenceEquality", "NonAtomicVolatileUpdate"})
+@SuppressWarnings("ReferenceEquality")
 final class PumpReceiver {
     private final Pump pump;
     private final FrameChannel frames;
@@ -44,6 +44,7 @@ final class PumpReceiver {
     boolean isPeerProven;
 
     private boolean needsAck;
+    private boolean hasRecalled;
 
     PumpReceiver(Pump pump, FrameChannel frames, PumpSender sender, RendezvousWriter writer) {
         this.pump = pump;
@@ -86,6 +87,8 @@ final class PumpReceiver {
             sender.lease.granted(frames.control(type));
         } else if (type == FrameType.RELEASE) {
             onRelease();
+        } else if (type == FrameType.RECALL) {
+            sender.lease.isRecalled = true;
         } else if (type == FrameType.ACK_WHEN_READ) {
             frames.requestAckOnceFreed();
         } else if (type != FrameType.ACK) {
@@ -158,7 +161,7 @@ final class PumpReceiver {
             nextSlots[stream.lastSlot] = slot;
         }
         stream.lastSlot = slot;
-        stream.unread = stream.unread + length;
+        stream.unread += length;
         stream.traffic.rendezvousReceived += rendezvousBytes[slot];
         stream.traffic.eagerReceived += length - rendezvousBytes[slot];
         pump.wake(stream, POLLIN);
@@ -171,6 +174,7 @@ final class PumpReceiver {
         }
         Grant grant = writer.grant(peerAffordsWhole && writer.affordsWholeBuffer());
         rendezvous = grant == null ? null : grant.memory();
+        hasRecalled = false;
         boolean isAnswered = grant == null
                 ? frames.sendControl(FrameType.GRANT, 0, 0, 0)
                 : frames.sendControl(
@@ -180,6 +184,13 @@ final class PumpReceiver {
                         grant.memory().capacity());
         if (!isAnswered) {
             throw new ProtocolViolation("it asks for grants, and takes no answer");
+        }
+    }
+
+    /** To be called four times a second. */
+    void reviewGrant() {
+        if (rendezvous != null && !hasRecalled && writer.isMemoryShort()) {
+            hasRecalled = frames.sendControl(FrameType.RECALL, 0, 0, 0);
         }
     }
 
@@ -256,9 +267,13 @@ final class PumpReceiver {
     }
 
     private void spill(PumpStream stream) {
-        stream.beginChange();
-        moveTo(stream, stream.spilled, Long.MAX_VALUE);
-        stream.endChange();
+        while (stream.heldSlots > 0) {
+            // A lack of memory then ends the link, but leaves the stream whole.
+            int room = stream.spilled.makeRoom();
+            stream.beginChange();
+            moveTo(stream, stream.spilled, room);
+            stream.endChange();
+        }
         if (stream.spilled.room() == 0) {
             stream.lacksQueueRoom = true;
             pump.tellOwner(stream);

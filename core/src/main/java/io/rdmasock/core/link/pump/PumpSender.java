@@ -8,8 +8,8 @@ import io.rdmasock.core.link.DirectSource;
 import io.rdmasock.core.link.FileSource;
 import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.Source;
-import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,14 +24,27 @@ final class PumpSender {
     /** A write that takes this many frames costs more CPU than it would on TCP. */
     private static final int FRAMES_WORSE_THAN_TCP = 128;
 
+    /** The longest write that can take the fast path. Beside the copy of a longer one, the slow path costs little. */
+    static final int QUICK_BYTES = 16 << 10;
+
+    /** From {@link #reserve}. */
+    static final int NO_ROOM = -1;
+
+    /** The wire carries about this much in the time that one more chunk costs the two ends. */
+    private static final int CHUNK_COST_BYTES = 2 << 10;
+
     final GrantLease lease;
+    final WriteRun run;
     final RetransmitQueue unacknowledged;
     final ZeroCopySender zeroCopy;
     final long eagerLimit;
 
     private final Pump pump;
     private final FrameChannel frames;
-    private final RendezvousWriter writer;
+    private final int eagerFrameBytes;
+
+    /** Whether the last {@link #reserve} found room in the held frame. */
+    private boolean growsHeldFrame;
 
     /** The streams that have control frames to send, and those that have bytes. */
     private final StreamQueue withControls;
@@ -44,8 +57,9 @@ final class PumpSender {
     PumpSender(Pump pump, FrameChannel frames, RendezvousWriter writer, int streams) {
         this.pump = pump;
         this.frames = frames;
-        this.writer = writer;
-        eagerLimit = pump.terms.eagerLimitOr(frames.maxBodyBytes());
+        eagerFrameBytes = frames.maxBodyBytes();
+        eagerLimit = pump.terms.eagerLimitOr(eagerFrameBytes);
+        run = new WriteRun(pump.terms.environment());
         lease = new GrantLease(frames, writer);
         unacknowledged = new RetransmitQueue(frames, lease);
         zeroCopy = new ZeroCopySender(frames, writer.zeroCopy(), unacknowledged);
@@ -76,9 +90,93 @@ final class PumpSender {
         return !stream.equals(zeroCopy.owner) && (pump.openStreams() > 1 || !stream.mayWrite || !lease.isUsable());
     }
 
+    /** The buffer that a quick write of this length is copied to. */
+    ByteBuffer bufferFor(int length) {
+        return length > eagerLimit ? requireNonNull(lease.buffer()) : frames.outgoing;
+    }
+
+    /** Returns where in that buffer a quick write is to go whole, or {@link #NO_ROOM}. Nothing changes before its commit. */
+    int reserve(PumpStream stream, int length) {
+        boolean isLarge = length > eagerLimit;
+        int held = frames.heldBytes;
+        growsHeldFrame = held > 0
+                && run.isStreaming(stream.number)
+                && isLarge == (frames.heldOffset != FrameChannel.EAGER)
+                && length <= mostHeldBytes(isLarge) - held;
+        if (!growsHeldFrame && !isOpenFor(stream)) {
+            return NO_ROOM;
+        }
+        if (isLarge) {
+            return reserveRange(growsHeldFrame ? frames.heldOffset + held : lease.ring.start(length), length);
+        }
+        return growsHeldFrame
+                ? frames.bodyIndex(frames.sent() - 1) + held
+                : length <= eagerFrameBytes ? frames.nextBodyIndex() : NO_ROOM;
+    }
+
+    /** The stream has to stay writable, and must not overtake those that wait for room. */
+    private int reserveRange(int start, int length) {
+        boolean fits = withBytes.size() == 0
+                && lease.isSettled()
+                && length <= chunkBytes(length)
+                && lease.ring.roomAt(start) - length >= frames.layout.pageBytes();
+        return fits ? start : NO_ROOM;
+    }
+
+    private int mostHeldBytes(boolean isLarge) {
+        return isLarge ? Math.min(FrameChannel.UNSIGNALLED_BYTES, mostChunkBytes()) : eagerFrameBytes;
+    }
+
+    /** Sends the write that has been copied to its reserved place, or holds it back for more. Returns whether it sent. */
+    boolean commit(PumpStream stream, int index, int length) {
+        boolean isLarge = length > eagerLimit;
+        if (growsHeldFrame) {
+            if (isLarge) {
+                lease.ring.grow(length);
+            }
+            count(stream, length, isLarge);
+            unacknowledged.grow(stream, length);
+            frames.heldBytes += length;
+        } else {
+            hold(stream, isLarge ? index : FrameChannel.EAGER, length);
+        }
+        run.wrote(stream.number);
+        boolean holds = run.isStreaming(stream.number)
+                && length <= mostHeldBytes(isLarge) - frames.heldBytes
+                && (growsHeldFrame || pump.waits.mayHoldWrite());
+        if (!holds) {
+            frames.postHeld();
+        }
+        return !holds;
+    }
+
+    /** Begins a frame for bytes that have been copied. */
+    private void hold(PumpStream stream, int offset, int length) {
+        record(stream, offset, length, RetransmitQueue.COPIED);
+        frames.hold(stream.number, stream.reportConsumed(), offset, length);
+    }
+
+    private void record(PumpStream stream, int offset, int length, int applicationIndex) {
+        if (offset != FrameChannel.EAGER) {
+            lease.ring.take(offset, length);
+        }
+        count(stream, length, offset != FrameChannel.EAGER);
+        unacknowledged.add(stream, length, offset, applicationIndex);
+    }
+
+    private void count(PumpStream stream, int length, boolean isLarge) {
+        if (isLarge) {
+            lease.wrote(length);
+            stream.traffic.rendezvousSent += length;
+        } else {
+            stream.traffic.eagerSent += length;
+        }
+    }
+
     /** Takes up to {@code limit} bytes of a write, and returns how many. */
     @NotInlined
     long write(PumpStream stream, Source source, long limit) {
+        frames.postHeld();
         long wanted = source.remaining();
         boolean isLarge = wanted > eagerLimit || stream.equals(zeroCopy.owner);
         // A stream that has waited for room must not find it taken by one that writes all the time.
@@ -89,7 +187,7 @@ final class PumpSender {
         }
         long room = Math.min(limit - taken, PENDING_BYTES - stream.pending.remaining());
         if (room > 0 && (!isLarge || mayQueueLargeWrites(stream)) && (taken == 0 || wanted - taken <= room)) {
-            stream.isPendingLarge = isLarge || (stream.isPendingLarge && !stream.pending.isEmpty());
+            stream.pendingEagerBytes += isLarge || stream.hasLargePending() ? 0 : room;
             stream.pending.add(source, room);
             taken += room;
             bytesAreDue(stream);
@@ -103,9 +201,11 @@ final class PumpSender {
         if (direct != null && !zeroCopy.begin(stream, direct)) {
             direct = null;
         }
+        int chunk = isEager ? eagerFrameBytes : chunkBytes(limit);
         long left = limit;
         for (int step = 1; step > 0 && left > 0 && frames.maySendPayload(); left -= step) {
-            step = isEager ? sendEager(stream, source, left) : sendRendezvous(stream, source, direct, left);
+            step = (int) Math.min(left, chunk);
+            step = isEager ? sendEager(stream, source, step) : sendRendezvous(stream, source, direct, step);
         }
         return limit - left;
     }
@@ -116,54 +216,67 @@ final class PumpSender {
             return 0;
         }
         int start = lease.ring.start(limit);
-        int room = frames.maySendPayload() ? chunkAt(start, limit) : 0;
+        int room = frames.maySendPayload() ? roomAt(start, Math.min(limit, mostChunkBytes())) : 0;
         int length = room == 0 ? 0 : file.readInto(requireNonNull(lease.buffer()), start, room);
         if (length > 0) {
-            writer.post(start, length);
-            sendWritten(stream, start, length, RetransmitQueue.COPIED);
+            hold(stream, start, length);
+            frames.postHeld();
         }
         return length;
     }
 
-    private int sendEager(PumpStream stream, Source source, long left) {
-        int length = (int) Math.min(left, frames.maxBodyBytes());
-        source.moveTo(frames.outgoing, frames.nextBodyIndex(), length);
-        sendCopied(stream, length);
+    private int sendEager(PumpStream stream, Source source, int length) {
+        copyAndSend(stream, source, FrameChannel.EAGER, length);
         return length;
     }
 
-    /** Sends the payload that has been put in the next frame. */
-    void sendCopied(PumpStream stream, int length) {
-        unacknowledged.add(stream, length, RetransmitQueue.EAGER, RetransmitQueue.COPIED);
-        stream.traffic.eagerSent += length;
-        frames.send(FrameType.DATA, stream.number, stream.reportConsumed(), length, length);
+    /** An error in the post ends the link, but leaves the stream whole. */
+    private void copyAndSend(PumpStream stream, Source source, int offset, int length) {
+        frames.postHeld();
+        stream.beginChange();
+        if (offset == FrameChannel.EAGER) {
+            source.moveTo(frames.outgoing, frames.nextBodyIndex(), length);
+        } else {
+            source.moveTo(requireNonNull(lease.buffer()), offset, length);
+        }
+        hold(stream, offset, length);
+        stream.endChange();
+        frames.postHeld();
     }
 
-    private int sendRendezvous(PumpStream stream, Source source, @Nullable DirectSource direct, long left) {
-        int start = lease.ring.start(left);
-        int length = chunkAt(start, left);
+    private int sendRendezvous(PumpStream stream, Source source, @Nullable DirectSource direct, int wanted) {
+        int start = lease.ring.start(wanted);
+        int length = roomAt(start, wanted);
         if (length > 0 && direct == null) {
-            source.moveTo(requireNonNull(lease.buffer()), start, length);
-            writer.post(start, length);
-            sendWritten(stream, start, length, RetransmitQueue.COPIED);
+            copyAndSend(stream, source, start, length);
         } else if (length > 0 && direct != null) {
-            sendWritten(stream, start, length, zeroCopy.post(start, length, direct));
+            record(stream, start, length, zeroCopy.post(start, length, direct));
+            int bodyBytes = frames.putRange(frames.sent(), start, length);
+            frames.send(FrameType.WROTE, stream.number, stream.reportConsumed(), bodyBytes, length);
         }
         return length;
+    }
+
+    private int roomAt(int start, long wanted) {
+        return lease.isUsable() ? (int) Math.min(wanted, lease.ring.roomAt(start)) : 0;
     }
 
     /** Even a small buffer holds several chunks, so that the two ends' copies overlap. */
-    private int chunkAt(int start, long left) {
-        int most = Math.min(frames.layout.chunkBytes(), lease.ring.size() / FrameChannel.ACKS_PER_WINDOW);
-        return lease.isUsable() ? (int) Math.min(left, Math.min(lease.ring.roomAt(start), most)) : 0;
+    private int mostChunkBytes() {
+        return Math.min(frames.layout.chunkBytes(), lease.ring.size() / FrameChannel.ACKS_PER_WINDOW);
     }
 
-    private void sendWritten(PumpStream stream, int start, int length, int applicationIndex) {
-        lease.take(start, length);
-        unacknowledged.add(stream, length, start, applicationIndex);
-        stream.traffic.rendezvousSent += length;
-        frames.outgoing.putInt(frames.nextBodyIndex(), start).putInt(frames.nextBodyIndex() + Integer.BYTES, length);
-        frames.send(FrameType.WROTE, stream.number, stream.reportConsumed(), FrameLayout.WROTE_BODY_BYTES, length);
+    /**
+     * On an idle wire, a write is cut up so that its copy, its flight and the peer's copy overlap. That leaves the two
+     * copies of one chunk and the cost of each chunk, and their sum is least near this root.
+     */
+    private int chunkBytes(long writeBytes) {
+        if (!lease.ring.isEmpty()) {
+            return mostChunkBytes();
+        }
+        int page = frames.layout.pageBytes();
+        long root = (long) Math.sqrt((double) writeBytes * CHUNK_COST_BYTES);
+        return (int) Math.min(mostChunkBytes(), Math.max(page, root & -page));
     }
 
     /** The stream has a control frame, a count or its CLOSE to send. */
@@ -175,7 +288,7 @@ final class PumpSender {
     void bytesAreDue(PumpStream stream) {
         if (stream.mayWrite && !stream.pending.isEmpty()) {
             withBytes.add(stream.number);
-            if (stream.isPendingLarge) {
+            if (stream.hasLargePending()) {
                 lease.want();
             }
         }
@@ -211,9 +324,11 @@ final class PumpSender {
 
     /** Returns whether any bytes went. */
     private boolean sendPending(PumpStream stream) {
-        stream.beginChange();
-        long sent = send(stream, stream.pending, stream.pending.remaining(), stream.isPendingLarge);
-        stream.endChange();
+        long sent = send(stream, stream.pending, stream.pendingEagerBytes, false);
+        stream.pendingEagerBytes -= sent;
+        if (stream.pendingEagerBytes == 0 && !stream.pending.isEmpty()) {
+            sent += send(stream, stream.pending, stream.pending.remaining(), true);
+        }
         if (hasRoom(stream)) {
             pump.wake(stream, POLLOUT);
         }

@@ -46,7 +46,10 @@ final class PumpStream extends LinkStream {
     private final Pump pump;
 
     boolean mayWrite;
-    boolean isPendingLarge;
+
+    /** The first so many pending bytes are those of small writes, which need not wait for a grant. */
+    long pendingEagerBytes;
+
     long sent;
     long acknowledged;
     long consumedByPeer;
@@ -66,15 +69,17 @@ final class PumpStream extends LinkStream {
     boolean hasSentClose;
     boolean isClosedByPeer;
 
+    /** Also read without the monitor. Whoever waits for it reads a volatile field each time, or arms the stream. */
+    int unread;
+
     // Written under the monitor, and also read without it.
-    volatile long unread;
     volatile boolean hasControlNews;
     volatile boolean hasRoomNews;
 
     /** The events for which waiters are to be woken. */
     int armedEvents;
 
-    /** Set while another thread's step copies this stream's bytes. If that throws, nobody knows how far it came. */
+    /** Set while a step copies this stream's bytes. If that throws, nobody knows how far it came. */
     private boolean isTorn;
 
     private long window = Resume.MAX_REPLAY_BYTES;
@@ -89,7 +94,11 @@ final class PumpStream extends LinkStream {
         this.pump = pump;
         pending = new ByteQueue(pump.terms.environment());
         spilled = new ByteQueue(pump.terms.environment());
-        quickWriteBytes = (int) Math.min(pump.sender.eagerLimit, pump.frames.maxBodyBytes());
+        quickWriteBytes = PumpSender.QUICK_BYTES;
+    }
+
+    boolean hasLargePending() {
+        return pending.remaining() > pendingEagerBytes;
     }
 
     void beginChange() {
@@ -103,7 +112,7 @@ final class PumpStream extends LinkStream {
 
     private void requireWhole() {
         if (isTorn) {
-            throw new IllegalStateException("an error on another thread interrupted a copy of this stream's bytes");
+            throw new IllegalStateException("an error interrupted a copy of this stream's bytes");
         }
     }
 
@@ -140,62 +149,63 @@ final class PumpStream extends LinkStream {
 
     @Override
     public boolean tryWrite(byte[] bytes, int offset, int length) {
-        boolean fits;
+        int index;
         synchronized (pump) {
-            fits = beginFrame(length);
-            if (fits) {
-                pump.frames.outgoing.put(pump.frames.nextBodyIndex(), bytes, offset, length);
+            index = reserve(length);
+            if (index != PumpSender.NO_ROOM) {
+                pump.sender.bufferFor(length).put(index, bytes, offset, length);
+                commit(index, length);
             }
-            endFrame(fits, length);
         }
         pump.notifyOthers();
-        return fits;
+        return index != PumpSender.NO_ROOM;
     }
 
     @Override
     public boolean tryWrite(ByteBuffer buffer, int position, int length) {
-        boolean fits;
+        int index;
         synchronized (pump) {
-            fits = beginFrame(length);
-            if (fits) {
-                CheckedCopy.copy(pump.frames.outgoing, pump.frames.nextBodyIndex(), buffer, position, length);
+            index = reserve(length);
+            if (index != PumpSender.NO_ROOM) {
+                CheckedCopy.copy(pump.sender.bufferFor(length), index, buffer, position, length);
+                commit(index, length);
             }
-            endFrame(fits, length);
         }
         pump.notifyOthers();
-        return fits;
+        return index != PumpSender.NO_ROOM;
     }
 
     @Override
     public boolean tryWrite(Source source, int length) {
-        boolean fits;
+        int index;
         synchronized (pump) {
-            fits = beginFrame(length);
-            if (fits) {
-                source.moveTo(pump.frames.outgoing, pump.frames.nextBodyIndex(), length);
+            index = reserve(length);
+            if (index != PumpSender.NO_ROOM) {
+                source.moveTo(pump.sender.bufferFor(length), index, length);
+                commit(index, length);
             }
-            endFrame(fits, length);
         }
         pump.notifyOthers();
-        return fits;
+        return index != PumpSender.NO_ROOM;
     }
 
     /** The copy that follows is no part of a step, so a fault in the application's memory harms no other stream. */
-    private boolean beginFrame(int length) {
-        pump.transfer();
-        return !needsAttention()
+    private int reserve(int length) {
+        boolean mayTry = !hasControlNews
+                && pump.isSound()
                 && !isTorn
-                && pump.sender.isOpenFor(this)
                 && windowRoom() - length >= MIN_ROOM_BYTES
                 && !equals(pump.sender.zeroCopy.owner);
+        return mayTry ? pump.sender.reserve(this, length) : PumpSender.NO_ROOM;
     }
 
-    private void endFrame(boolean isCopied, int length) {
-        if (isCopied) {
-            pump.beginStep();
-            pump.sender.sendCopied(this, length);
-            written += length;
-            pump.endStep();
+    private void commit(int index, int length) {
+        pump.beginStep();
+        boolean hasPosted = pump.sender.commit(this, index, length);
+        written += length;
+        pump.endStep();
+        if (hasPosted) {
+            pump.pollForCredits();
         }
     }
 
@@ -242,11 +252,17 @@ final class PumpStream extends LinkStream {
         synchronized (pump) {
             mayWrite = false;
             requireWhole();
+            pump.postHeld();
             from = replay == null ? acknowledged : copyUndelivered(replay);
-            pending.clear();
+            clearPending();
         }
         pump.notifyOthers();
         return from;
+    }
+
+    private void clearPending() {
+        pendingEagerBytes = 0;
+        pending.clear();
     }
 
     /** A short replay needs no trust in the device, and a long one would be more than the kernel takes at once. */
@@ -321,6 +337,11 @@ final class PumpStream extends LinkStream {
     }
 
     @Override
+    public void tryPoll() {
+        pump.tryPoll();
+    }
+
+    @Override
     public boolean hasBytes() {
         return unread > 0;
     }
@@ -370,14 +391,14 @@ final class PumpStream extends LinkStream {
         return (int) total;
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate")
     private long move(Sink sink, long limit) {
         requireWhole();
         long total = spilled.isEmpty() ? 0 : spilled.drainTo(sink, limit);
         total += pump.receiver.moveTo(this, sink, limit - total);
-        unread = unread - total;
+        unread -= (int) total;
         consumed += total;
         pump.beginStep();
+        pump.sender.run.read(number);
         pump.receiver.freeReadSlots();
         if (isReportDue()) {
             pump.sender.controlIsDue(this);
@@ -494,6 +515,6 @@ final class PumpStream extends LinkStream {
         pump.receiver.moveTo(this, null, Long.MAX_VALUE);
         unread = 0;
         spilled.clear();
-        pending.clear();
+        clearPending();
     }
 }

@@ -53,6 +53,11 @@ final class RendezvousRing {
         ranges++;
     }
 
+    /** Makes the newest range longer. */
+    void grow(int length) {
+        head += length;
+    }
+
     void giveBack(int start, int length) {
         tail = start + length;
         if (--ranges == 0) {

@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class RetransmitQueue {
-    /** Stands for the offset of payload that lies in its frame, and not in the rendezvous buffer. */
-    static final int EAGER = -1;
 
     static final int COPIED = -1;
 
@@ -55,6 +53,13 @@ final class RetransmitQueue {
         stream.sent += length;
     }
 
+    /** Records more payload of the stream's held frame. */
+    void grow(PumpStream stream, int length) {
+        int slot = frames.slotOf(frames.sent() - 1);
+        lengths[slot] += length;
+        stream.sent += length;
+    }
+
     boolean hasUncopiedBytes() {
         return uncopiedFrames > 0;
     }
@@ -77,7 +82,7 @@ final class RetransmitQueue {
             int length = lengths[slot];
             PumpStream stream = owners[slot];
             if (length > 0 && stream != null) {
-                if (offsets[slot] != EAGER) {
+                if (offsets[slot] != FrameChannel.EAGER) {
                     lease.ring.giveBack(offsets[slot], length);
                 }
                 if (applicationIndexes[slot] != COPIED) {
@@ -111,7 +116,7 @@ final class RetransmitQueue {
             if (owners[slot] != stream || lengths[slot] == 0) {
                 continue;
             }
-            if (offsets[slot] == EAGER) {
+            if (offsets[slot] == FrameChannel.EAGER) {
                 sink.takeFrom(frames.outgoing, frames.bodyIndex(frame), lengths[slot]);
             } else if (applicationIndexes[slot] != COPIED) {
                 sink.takeFrom(requireNonNull(application), applicationIndexes[slot], lengths[slot]);

@@ -70,7 +70,7 @@ abstract class CmHandshake {
             try {
                 link = VerbsLink.open(id, window, path);
             } catch (LinkRefusedException refusal) {
-                if (!window.equals(Window.SMALLEST)) {
+                if (!window.isSmallest()) {
                     window = Window.SMALLEST;
                 } else if (refusal.why().reason() != Reason.MAX_PINNED
                         || !verbs.closingLinks().destroyOldest()) {

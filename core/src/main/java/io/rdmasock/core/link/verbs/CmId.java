@@ -26,7 +26,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
-import java.util.function.LongBinaryOperator;
+import java.util.function.LongToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An {@code rdma_cm_id}: a listener, or one end of a connection. Owned by the reactor. */
@@ -202,15 +202,15 @@ final class CmId {
     }
 
     void connect(byte[] privateData) throws NativeException {
-        withParameters("rdma_connect", privateData, cm::rdma_connect);
+        withParameters("rdma_connect", privateData, parameters -> cm.rdma_connect(pointer, parameters));
     }
 
     void accept(byte[] privateData) throws NativeException {
-        withParameters("rdma_accept", privateData, cm::rdma_accept);
+        withParameters("rdma_accept", privateData, parameters -> cm.rdma_accept(pointer, parameters));
     }
 
     /** The parameters allow no RDMA reads either way. */
-    private void withParameters(String name, byte[] privateData, LongBinaryOperator function) throws NativeException {
+    private void withParameters(String name, byte[] privateData, LongToIntFunction function) throws NativeException {
         try (NativeBuffer data = NativeBuffer.of(privateData);
                 NativeBuffer parameters = new NativeBuffer(RdmaConnParam.SIZE)) {
             parameters
@@ -219,7 +219,7 @@ final class CmId {
                     .put(RdmaConnParam.PRIVATE_DATA_LEN, (byte) privateData.length)
                     .put(RdmaConnParam.RETRY_COUNT, MAX_RETRIES)
                     .put(RdmaConnParam.RNR_RETRY_COUNT, MAX_RETRIES);
-            Errno.check(name, function.applyAsLong(pointer, parameters.address()));
+            Errno.check(name, function.applyAsInt(parameters.address()));
         }
     }
 

@@ -19,6 +19,7 @@ import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Window;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The kernel objects of one link: a queue pair, a completion queue with its channel, and a buffer pool. The pool's
@@ -55,6 +56,7 @@ final class QueuePairResources {
     // Each pointer is 0 while its object does not exist.
     long cq;
     long qp;
+    private @Nullable ThreadDomain threadDomain;
     private long channel;
 
     int channelFd;
@@ -74,7 +76,7 @@ final class QueuePairResources {
 
     /** The most that a link may come to lock, or 0 for the smallest window. */
     private static long largeWindowBytes(Window window) {
-        return window.equals(Window.SMALLEST)
+        return window.isSmallest()
                 ? 0
                 : 2L * (LinkLayout.ofRdma(window).slotAreaBytes() + window.rendezvousBytes())
                         + (long) window.slots() * QUEUE_BYTES_PER_SLOT;
@@ -113,13 +115,24 @@ final class QueuePairResources {
         int vector = Math.floorMod(verbs.nextVector().getAndIncrement(), device.completionVectors);
         int entries = window.slots() * COMPLETIONS_PER_SLOT + greetings();
         cq = Errno.checkPointer("ibv_create_cq", ibv.ibv_create_cq(device.context, entries, 0, channel, vector));
+        threadDomain = new ThreadDomain(ibv, device.context);
+        long parent = threadDomain.open(pool.protectionDomain());
+        if (parent == 0 || createQueuePair(parent) != 0) {
+            threadDomain.close();
+            int errno = createQueuePair(pool.protectionDomain());
+            if (errno != 0) {
+                throw new NativeException("rdma_create_qp", errno);
+            }
+        }
+    }
+
+    /** Returns 0 or an errno. */
+    private int createQueuePair(long domain) {
         int errno = 0;
         for (int i = 0; i < INLINE_SIZES.length && qp == 0; i++) {
-            errno = createQueuePair(INLINE_SIZES[i]);
+            errno = createQueuePair(domain, INLINE_SIZES[i]);
         }
-        if (qp == 0) {
-            throw new NativeException("rdma_create_qp", errno);
-        }
+        return qp != 0 ? 0 : errno == 0 ? EIO : errno;
     }
 
     /** See {@link VerbsFrameQueue#greet}. */
@@ -127,7 +140,7 @@ final class QueuePairResources {
         return id.isOnIwarp() ? 1 : 0;
     }
 
-    private int createQueuePair(int wantedInlineBytes) {
+    private int createQueuePair(long domain, int wantedInlineBytes) {
         try (NativeBuffer attributes = new NativeBuffer(IbvQpInitAttr.SIZE)) {
             attributes
                     .bytes()
@@ -139,7 +152,7 @@ final class QueuePairResources {
                     .putInt(IbvQpInitAttr.CAP__MAX_RECV_SGE, 1)
                     .putInt(IbvQpInitAttr.CAP__MAX_INLINE_DATA, wantedInlineBytes)
                     .putInt(IbvQpInitAttr.QP_TYPE, IBV_QPT_RC);
-            if (verbs.cm().rdma_create_qp(id.pointer, pool.protectionDomain(), attributes.address()) != 0) {
+            if (verbs.cm().rdma_create_qp(id.pointer, domain, attributes.address()) != 0) {
                 return Errno.last();
             }
             qp = id.queuePair();
@@ -184,6 +197,9 @@ final class QueuePairResources {
         // After a device's removal the library keeps the queue, and so refuses to destroy its channel.
         if (oldChannel != 0 && verbs.ibv().ibv_destroy_comp_channel(oldChannel) != 0 && isCutOff) {
             LibC.C.close(channelFd);
+        }
+        if (threadDomain != null) {
+            threadDomain.close();
         }
         giveBackQuota();
         pool.close();

@@ -15,8 +15,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the application's direct buffers registered for one link, for local reading only. Guarded by the connection's
- * lock.
+ * Keeps the application's direct buffers registered for one link, for local reading only. Guarded by the link's
+ * monitor.
  *
  * <p>An entry belongs to a buffer object and never to an address: a registration goes on sending the old pages after
  * their addresses have been freed and used again. The cache keeps no buffer alive.
@@ -26,8 +26,10 @@ final class RegistrationCache implements ZeroCopyWriter {
 
     private static final int MAX_BUFFER_BYTES = 1 << 30;
 
-    /** Ten seconds. */
-    private static final int MAX_IDLE_REVIEWS = 40;
+    /** A minute, or ten seconds while memory is short. */
+    private static final int MAX_IDLE_REVIEWS = 240;
+
+    private static final int MAX_IDLE_REVIEWS_IF_SHORT = 40;
 
     /** This part of {@code max-pinned} is left to the links themselves. */
     private static final int RESERVED_PART = 4;
@@ -151,13 +153,14 @@ final class RegistrationCache implements ZeroCopyWriter {
     }
 
     /** Drops the buffers that were collected or have not been used lately. To be called four times a second. */
-    void review() {
+    void review(boolean isMemoryShort) {
+        int mostReviews = isMemoryShort ? MAX_IDLE_REVIEWS_IF_SHORT : MAX_IDLE_REVIEWS;
         for (int i = entries.size() - 1; i >= 0; i--) {
             Entry entry = entries.get(i);
             if (selected != null && selected.equals(entry.registered)) {
                 continue;
             }
-            if (++entry.idleReviews > MAX_IDLE_REVIEWS || entry.owner.refersTo(null)) {
+            if (++entry.idleReviews > mostReviews || entry.owner.refersTo(null)) {
                 evict(i);
             }
         }

@@ -1,6 +1,7 @@
 package io.rdmasock.core.link.verbs;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.FrameQueue;
 import io.rdmasock.core.link.LinkLayout;
@@ -13,19 +14,25 @@ final class VerbsFrameQueue implements FrameQueue {
     private static final FallbackCause OUT_OF_ORDER =
             new FallbackCause(Reason.LINK_FAILED, "the device delivered a frame twice or out of order");
 
+    private static final int REQUESTS_PER_FRAME = 2;
+
     private final FrameNumbers numbers = new FrameNumbers();
     private final QueuePairResources queues;
     private final WorkRequests requests;
     private final boolean isOnIwarp;
     private final ByteBuffer receiveSlots;
     private final ByteBuffer sendSlots;
-    private final long receiveAddress;
+
     private final long sendAddress;
 
     /** Changes only during set-up. */
     private LinkLayout layout = LinkLayout.RDMA;
 
     private boolean hasSent;
+
+    // The slots that are free, and have yet to be posted.
+    private int firstIdleSlot;
+    private int idleSlots;
 
     /**
      * Posts the receives of the smallest window. That must happen before the connect or accept, since frames can
@@ -39,10 +46,10 @@ final class VerbsFrameQueue implements FrameQueue {
         int area = slots.memory().capacity() / 2;
         receiveSlots = slots.memory().slice(0, area).order(ByteOrder.LITTLE_ENDIAN);
         sendSlots = slots.memory().slice(area, area).order(ByteOrder.LITTLE_ENDIAN);
-        receiveAddress = slots.address();
+
         sendAddress = slots.address() + area;
         if (isOnIwarp && isListener) {
-            requests.awaitGreeting(receiveAddress);
+            requests.awaitGreeting();
         }
         postReceivesFrom(0);
     }
@@ -60,8 +67,8 @@ final class VerbsFrameQueue implements FrameQueue {
     }
 
     private void postReceivesFrom(int first) {
-        for (int slot = first; slot < layout.slots(); slot++) {
-            release(slot);
+        if (first < layout.slots()) {
+            requests.postReceives(first, layout.slots() - first);
         }
     }
 
@@ -82,16 +89,43 @@ final class VerbsFrameQueue implements FrameQueue {
 
     @Override
     public boolean canSend() {
-        return requests.hasRoomForTwo();
+        return requests.hasRoomFor(2 * REQUESTS_PER_FRAME);
     }
 
     @Override
     public void send(int slot, int frameBytes, boolean isSignalled) {
+        // This frame returns credits. Receives that those do not need are posted while it is on its way.
+        if (idleSlots > layout.idleSlots()) {
+            postIdleSlots();
+        }
         sendSlots.put(layout.frameIndex(slot) + FrameLayout.PAD, numbers.nextToSend());
         // The first frame is padded, so a path that drops large packets fails before a stream is on it.
         int length = hasSent ? frameBytes : layout.maxFrameBytes();
         requests.postSend(sendAddress + layout.frameIndex(slot), length, numbers.sent(), isSignalled);
         hasSent = true;
+        if (idleSlots > layout.idleSlots() / 2) {
+            postIdleSlots();
+        }
+    }
+
+    @NotInlined
+    private void postIdleSlots() {
+        while (idleSlots > 0) {
+            int count = Math.min(idleSlots, layout.slots() - firstIdleSlot);
+            requests.postReceives(firstIdleSlot, count);
+            firstIdleSlot = (firstIdleSlot + count) % layout.slots();
+            idleSlots -= count;
+        }
+    }
+
+    @Override
+    public void fetch() {
+        requests.reap();
+    }
+
+    @Override
+    public boolean tryFetch() {
+        return requests.poller.tryPoll();
     }
 
     @Override
@@ -125,6 +159,6 @@ final class VerbsFrameQueue implements FrameQueue {
 
     @Override
     public void release(int slot) {
-        requests.postReceive(receiveAddress + layout.frameIndex(slot));
+        idleSlots++;
     }
 }

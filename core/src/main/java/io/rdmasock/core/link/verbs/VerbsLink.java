@@ -69,6 +69,7 @@ final class VerbsLink extends ClosingLinks.Entry implements QueuePair {
      */
     private void warmUp() {
         notifier.arm();
+        requests.reap();
         notifier.clear();
         id.verbs.ibv().ibv_ack_cq_events(queues.cq, 0);
     }
@@ -139,12 +140,13 @@ final class VerbsLink extends ClosingLinks.Entry implements QueuePair {
 
     @Override
     public void review() {
-        rendezvous.registrations.review();
+        rendezvous.registrations.review(rendezvous.isMemoryShort());
     }
 
     /** The queue pair lingers, but the application may change its buffers as soon as this returns. */
     @Override
     public void close() {
+        requests.stopPolling();
         if (!requests.hasAwaitedSendCompleted()) {
             queues.stop();
         }

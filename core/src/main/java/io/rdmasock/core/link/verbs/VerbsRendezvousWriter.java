@@ -62,14 +62,19 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
 
     @Override
     public boolean affordsWholeBuffer() {
-        long limit = pinned.limit();
-        long reserve = Math.max(Math.min(limit / 2, RESERVE_BYTES), limit / RESERVED_PART);
-        while (pinned.used() + frames.layout().rendezvousBytes() > limit - reserve) {
+        while (isMemoryShort()) {
             if (!closingLinks.freeOldestBuffers()) {
                 return false;
             }
         }
         return true;
+    }
+
+    @Override
+    public boolean isMemoryShort() {
+        long limit = pinned.limit();
+        long reserve = Math.max(Math.min(limit / 2, RESERVE_BYTES), limit / RESERVED_PART);
+        return pinned.used() + frames.layout().rendezvousBytes() > limit - reserve;
     }
 
     @Override

@@ -24,21 +24,18 @@ import org.jspecify.annotations.Nullable;
  * Posts work requests and reaps their completions, through structs that are built once. Guarded by the link's monitor.
  *
  * <pre>
- * | send wr | write wr | recv wr | send sge | write sge | recv sge | two words for out-parameters | completions |
+ * | send wr | write wr | send sge | write sge | two words for out-parameters | completions | recv wr and sge, by slot |
  * </pre>
  */
 final class WorkRequests {
     private static final int SEND = 0;
     private static final int WRITE = SEND + IbvSendWr.SIZE;
-    private static final int RECEIVE = WRITE + IbvSendWr.SIZE;
-    private static final int SEND_SGE = RECEIVE + IbvRecvWr.SIZE;
+    private static final int SEND_SGE = WRITE + IbvSendWr.SIZE;
     private static final int WRITE_SGE = SEND_SGE + IbvSge.SIZE;
-    private static final int RECEIVE_SGE = WRITE_SGE + IbvSge.SIZE;
-    private static final int OUT = RECEIVE_SGE + IbvSge.SIZE;
+    private static final int OUT = WRITE_SGE + IbvSge.SIZE;
     private static final int COMPLETIONS = OUT + 2 * Long.BYTES;
-
-    private static final int BATCH = 16;
-    private static final int SIGNAL_EVERY = 16;
+    private static final int RECEIVES = COMPLETIONS + CompletionPoller.BATCH * IbvWc.SIZE;
+    private static final int RECEIVE_BYTES = IbvRecvWr.SIZE + IbvSge.SIZE;
 
     /** The id of every receive. A send's id has the count of frames up to it, and below that the count of requests. */
     private static final long RECEIVE_ID = -1;
@@ -68,14 +65,17 @@ final class WorkRequests {
     /** The lengths of the receives that have completed, by slot. */
     private final int[] lengths;
 
-    private final NativeBuffer memory = new NativeBuffer(COMPLETIONS + BATCH * IbvWc.SIZE);
-    private final ByteBuffer structs = memory.bytes();
-    private final long base = memory.address();
+    private final NativeBuffer memory;
+    private final ByteBuffer structs;
+    private final long base;
+
+    /** Also used without the monitor. */
+    final CompletionPoller poller;
 
     private int received;
     private int taken;
     private long posted;
-    private long signalled;
+
     private long completed;
     private long awaited;
     private int completedFrames;
@@ -91,6 +91,10 @@ final class WorkRequests {
     WorkRequests(QueuePairResources queues) {
         this.queues = queues;
         lengths = new int[queues.window.slots()];
+        poller = new CompletionPoller(this::pollCq);
+        memory = new NativeBuffer(receiveIndex(lengths.length));
+        structs = memory.bytes();
+        base = memory.address();
         int key = queues.slots.localKey();
         structs.putLong(SEND + IbvSendWr.SG_LIST, base + SEND_SGE)
                 .putInt(SEND + IbvSendWr.NUM_SGE, 1)
@@ -100,11 +104,25 @@ final class WorkRequests {
                 .putLong(WRITE + IbvSendWr.SG_LIST, base + WRITE_SGE)
                 .putInt(WRITE + IbvSendWr.NUM_SGE, 1)
                 .putInt(WRITE + IbvSendWr.OPCODE, IBV_WR_RDMA_WRITE);
-        structs.putLong(RECEIVE + IbvRecvWr.WR_ID, RECEIVE_ID)
-                .putLong(RECEIVE + IbvRecvWr.SG_LIST, base + RECEIVE_SGE)
-                .putInt(RECEIVE + IbvRecvWr.NUM_SGE, 1)
-                .putInt(RECEIVE_SGE + IbvSge.LENGTH, LinkLayout.RDMA.maxFrameBytes())
-                .putInt(RECEIVE_SGE + IbvSge.LKEY, key);
+        for (int slot = 0; slot < lengths.length; slot++) {
+            int at = receiveIndex(slot);
+            int sge = at + IbvRecvWr.SIZE;
+            structs.putLong(at + IbvRecvWr.WR_ID, RECEIVE_ID)
+                    .putLong(at + IbvRecvWr.NEXT, base + receiveIndex(slot + 1))
+                    .putLong(at + IbvRecvWr.SG_LIST, base + sge)
+                    .putInt(at + IbvRecvWr.NUM_SGE, 1)
+                    .putLong(sge + IbvSge.ADDR, queues.slots.address() + LinkLayout.RDMA.frameIndex(slot))
+                    .putInt(sge + IbvSge.LENGTH, LinkLayout.RDMA.maxFrameBytes())
+                    .putInt(sge + IbvSge.LKEY, key);
+        }
+    }
+
+    private static int receiveIndex(int slot) {
+        return RECEIVES + slot * RECEIVE_BYTES;
+    }
+
+    private int pollCq() {
+        return queues.ops.ibv_poll_cq(queues.cq, CompletionPoller.BATCH, base + COMPLETIONS);
     }
 
     @Nullable
@@ -112,13 +130,17 @@ final class WorkRequests {
         return failure;
     }
 
-    boolean hasRoomForTwo() {
-        return posted - completed + 2 <= queues.sendDepth && !awaitsGreeting;
+    boolean hasRoomFor(int requests) {
+        return posted - completed + requests <= queues.sendDepth && !awaitsGreeting;
     }
 
-    void postReceive(long address) {
-        structs.putLong(RECEIVE_SGE + IbvSge.ADDR, address);
-        check(Operation.POST_RECEIVE, queues.ops.ibv_post_recv(queues.qp, base + RECEIVE, base + OUT));
+    /** Posts the receives of some adjacent slots in one call. */
+    void postReceives(int firstSlot, int count) {
+        int next = receiveIndex(firstSlot + count - 1) + IbvRecvWr.NEXT;
+        structs.putLong(next, 0);
+        int errno = queues.ops.ibv_post_recv(queues.qp, base + receiveIndex(firstSlot), base + OUT);
+        structs.putLong(next, base + receiveIndex(firstSlot + count));
+        check(Operation.POST_RECEIVE, errno);
     }
 
     /** The write goes out in one post with the next send. */
@@ -141,9 +163,9 @@ final class WorkRequests {
     }
 
     /** Posts a receive ahead of the slots' own, and allows no send until the peer has used it. */
-    void awaitGreeting(long address) {
+    void awaitGreeting() {
         awaitsGreeting = true;
-        postReceive(address);
+        postReceives(0, 1);
     }
 
     int completedFrames() {
@@ -154,8 +176,7 @@ final class WorkRequests {
     void postSend(long address, int length, int frames, boolean isSignalled) {
         posted += writePrepared ? 2 : 1;
         int flags = length <= queues.inlineBytes ? IBV_SEND_INLINE : 0;
-        if (isSignalled || posted - signalled >= SIGNAL_EVERY || posted == awaited) {
-            signalled = posted;
+        if (isSignalled || posted == awaited) {
             flags |= IBV_SEND_SIGNALED;
         }
         structs.putLong(SEND + IbvSendWr.WR_ID, (long) frames << Integer.SIZE | (posted & REQUEST_MASK))
@@ -173,32 +194,41 @@ final class WorkRequests {
     /** Returns the length of the oldest receive not yet taken, or {@link FrameQueue#NO_FRAME}. */
     int takeReceive() {
         if (taken == received) {
-            reap();
+            takeFound();
         }
         return taken == received ? FrameQueue.NO_FRAME : lengths[taken++ & (lengths.length - 1)];
     }
 
-    /** Completions that are in the queue already raise no notification, so they are reaped here. */
     void requestNotification() {
         check(Operation.REQUEST_NOTIFICATION, queues.ops.ibv_req_notify_cq(queues.cq, 0));
-        reap();
     }
 
     void takeNotification() {
         queues.takeNotification(base + OUT);
     }
 
-    private void reap() {
-        for (int count = BATCH; count == BATCH && !isFlushed; ) {
-            count = queues.ops.ibv_poll_cq(queues.cq, BATCH, base + COMPLETIONS);
-            if (count < 0) {
-                isFlushed = true;
-                fail(Operation.POLL, count);
-            }
-            for (int i = 0; i < count && !isFlushed; i++) {
-                complete(COMPLETIONS + i * IbvWc.SIZE);
-            }
+    /** Takes all completions that the queue holds. */
+    void reap() {
+        for (boolean hasMore = true; hasMore && !isFlushed; ) {
+            boolean hasPolled = poller.pollNow();
+            hasMore = takeFound() == CompletionPoller.BATCH || !hasPolled;
         }
+    }
+
+    /** Returns how many completions there were. */
+    private int takeFound() {
+        int count = isFlushed ? CompletionPoller.EMPTY : poller.found();
+        if (count == CompletionPoller.FAILED) {
+            isFlushed = true;
+            fail(Operation.POLL, count);
+        }
+        for (int i = 0; i < count && !isFlushed; i++) {
+            complete(COMPLETIONS + i * IbvWc.SIZE);
+        }
+        if (count > 0) {
+            poller.taken();
+        }
+        return count;
     }
 
     private void complete(int at) {
@@ -250,6 +280,12 @@ final class WorkRequests {
                             : "");
         }
         return operation.function + (operation == Operation.POLL ? " failed" : ": " + Errno.describe(Math.abs(code)));
+    }
+
+    /** Ends all polls, so that the queues can be destroyed. */
+    void stopPolling() {
+        isFlushed = true;
+        poller.close();
     }
 
     /** A second call does nothing. */

@@ -8,7 +8,10 @@ import io.rdmasock.core.link.simulation.Flow;
 import io.rdmasock.core.link.simulation.SimulatedPeers;
 import io.rdmasock.core.link.simulation.SimulatedQueuePair;
 import io.rdmasock.core.metrics.Traffic;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rendezvous buffers go to the links that use them. */
 class GrantLeaseTest {
@@ -30,9 +33,23 @@ class GrantLeaseTest {
     }
 
     @Test
-    void aRestingLinkGivesItsBufferBackAndCanHaveItAgain() {
+    void burstsSecondsApartShareOneRegistration() {
+        for (int burst = 0; burst < 5; burst++) {
+            assertThat(send(flow, 20)).isPositive();
+            peers.pass(20_000);
+        }
+        assertThat(List.of(readersEnd.registrations, peers.queuePair().registrations))
+                .containsOnly(1);
 
+        peers.pass(41_000);
+        assertThat(readersEnd.grantedBytes).as("after a minute's rest").isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRestingLinkGivesItsBufferBackSoonIfEitherEndIsShortOfMemory(boolean isTheReader) {
         assertThat(send(flow, 20)).isPositive();
+        (isTheReader ? readersEnd : peers.queuePair()).prefersSmallGrants = true;
         peers.pass(1500);
         assertThat(readersEnd.grantedBytes).isEqualTo(1 << 20);
         peers.pass(1500);

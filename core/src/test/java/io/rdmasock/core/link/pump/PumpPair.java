@@ -44,6 +44,10 @@ public final class PumpPair {
         return streams[index];
     }
 
+    public LinkStream peer(int index) {
+        return peers[index];
+    }
+
     /** The peer writes a byte to this stream. */
     public void receiveByte(int index) {
         if (!peers[index].tryWrite(BYTE, 0, 1)) {

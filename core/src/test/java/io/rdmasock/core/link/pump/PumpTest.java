@@ -88,7 +88,8 @@ class PumpTest {
         int index = random.nextInt(flows.size());
         Flow flow = random.nextBoolean() ? flows.get(index) : flows.get(index).reversed();
         int length = 1 + random.nextInt(1 << random.nextInt(11));
-        switch (random.nextInt(10)) {
+        switch (random.nextInt(11)) {
+            case 10 -> stream(world, flow, random);
             case 0 -> {
                 boolean hadRoom = flow.writer.hasRoom();
                 forbid(flow.write(length) == 0 && hadRoom, "writable, with no room");
@@ -105,6 +106,18 @@ class PumpTest {
                 }
             }
             default -> world.advance(random.nextBoolean());
+        }
+    }
+
+    /** Makes a run of writes that is most often long enough for some to be held. */
+    private static void stream(SimulatedPeers world, Flow flow, Random random) {
+        int longest = 1 << random.nextInt(8);
+        for (int writes = random.nextInt(8) == 0 ? random.nextInt(200) : 1; writes > 0; writes--) {
+            flow.writeQuickly(1 + random.nextInt(longest));
+            if (random.nextInt(4) == 0) {
+                world.quiesce();
+                flow.readAll();
+            }
         }
     }
 
@@ -281,6 +294,8 @@ class PumpTest {
         Flow flow = joinWithGrant();
         Flow other = peers.join();
         peers.pause(false, true);
+        // The second write finds the wire busy, and so goes in chunks that all ask for their completions.
+        flow.write(4096);
         flow.write(LARGE);
         long from = flow.takeBack();
         if (byErrorInAStep) {

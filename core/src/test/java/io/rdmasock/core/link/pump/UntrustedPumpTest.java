@@ -59,7 +59,7 @@ class UntrustedPumpTest {
     @ParameterizedTest
     @CsvSource({
         "no known kind or length,       00000000 0000 0000 00000000",
-        "no known kind or length,       1a000000 0000 0000 00000000",
+        "no known kind or length,       1b000000 0000 0000 00000000",
         "no known kind or length,       01000000 0000",
         "no known kind or length,       01000000 0000 0200 00000000 01",
         "a wrong length,                05000000 0000 0100 00000000 01",

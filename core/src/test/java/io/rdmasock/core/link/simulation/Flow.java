@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmasock.core.link.ByteQueue;
 import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.link.Source;
+import io.rdmasock.core.wire.ControlFrame;
 import java.nio.ByteBuffer;
 
 /** One direction of a stream with no protocol above it. It checks each byte that it reads. */
@@ -33,6 +34,12 @@ public final class Flow {
     /** Returns how many bytes were taken. */
     public long write(int length) {
         return writer.write((Source) new Cursor(next(length)));
+    }
+
+    /** Writes as a connection does: by the fast path, if that takes the write. */
+    public long writeQuickly(int length) {
+        while (writer.takeControl(new ControlFrame())) {}
+        return length <= writer.quickWriteBytes && writer.tryWrite(next(length), 0, length) ? length : write(length);
     }
 
     /** Returns how many bytes were read. */

@@ -232,7 +232,7 @@ public class SimulatedQueuePair implements QueuePair, FrameQueue, RendezvousWrit
         posted.accept(frameBytes);
         int at = layout.frameIndex(slot);
         inFlight.addLast(() -> {
-            forbid(++peer.slotsInUse > layout.slots() && !isTamperedWith, "receiver not ready");
+            forbid(++peer.slotsInUse > layout.credits() && !isTamperedWith, "receiver not ready");
             peer.receiveSlots.put(at, sendSlots, at, frameBytes);
             peer.tap.accept(peer.receiveSlots.slice(at, frameBytes).order(ByteOrder.LITTLE_ENDIAN));
             peer.arrived.addLast(frameBytes);
@@ -294,6 +294,11 @@ public class SimulatedQueuePair implements QueuePair, FrameQueue, RendezvousWrit
     @Override
     public boolean affordsWholeBuffer() {
         return !prefersSmallGrants;
+    }
+
+    @Override
+    public boolean isMemoryShort() {
+        return prefersSmallGrants;
     }
 
     @Override

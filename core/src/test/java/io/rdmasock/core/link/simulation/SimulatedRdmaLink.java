@@ -10,9 +10,12 @@ import java.util.concurrent.TimeUnit;
 public final class SimulatedRdmaLink extends SimulatedLink {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+    private static final long HOLD_NANOS = TimeUnit.MICROSECONDS.toNanos(120);
+
     public final SimulatedQueuePair queuePair;
     private final Pump pump;
     private long tickAt = Clock.NEVER;
+    private long flushAt = Clock.NEVER;
 
     SimulatedRdmaLink(SimulatedQueuePair queuePair, LinkTerms terms, SimulatedEnvironment environment) {
         super(environment);
@@ -65,7 +68,18 @@ public final class SimulatedRdmaLink extends SimulatedLink {
     }
 
     @Override
+    public boolean mayHoldWrite() {
+        flushAt = environment.now + HOLD_NANOS;
+        return true;
+    }
+
+    @Override
     boolean tick() {
+        if (environment.now >= flushAt) {
+            flushAt = Clock.NEVER;
+            pump.flush();
+            return true;
+        }
         if (environment.now >= tickAt) {
             tickAt = Clock.NEVER;
             pump.poll();

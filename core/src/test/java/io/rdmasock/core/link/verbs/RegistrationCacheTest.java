@@ -25,7 +25,7 @@ class RegistrationCacheTest extends WithTransport {
         long ofBuffer = pinned.used() - ofLink;
         cache.deselect();
         ByteBuffer busy = registerAndSelect(cache);
-        for (int i = 0; i < 50; i++) {
+        for (int i = 0; i < 250; i++) {
             link.review();
         }
         assertThat(pinned.used() - ofLink).isBetween((long) BYTES, ofBuffer * 3 / 2);

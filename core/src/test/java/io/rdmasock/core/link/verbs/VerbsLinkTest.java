@@ -40,7 +40,7 @@ class VerbsLinkTest extends WithTransport {
         VerbsLink link = (VerbsLink) dial("");
         assertThat(link.freeBuffers()).isTrue();
         assertStoppedFirstBy("ibv_modify_qp");
-        link.notifier().arm();
+        link.frames().fetch();
         assertThat(link.notifier().failure().detail()).containsIgnoringCase("flush");
     }
 

@@ -31,11 +31,11 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 
 /**
- * Measures checked requests and responses of 1 KiB, or {@code size}, on four connections. It takes epoll if that is
+ * Measures checked requests and responses of 1 KiB, or {@code size}, on four {@code connections}. It takes epoll if that is
  * available, as gRPC and Spark do, unless {@code epoll} or {@code nio} names the transport.
  */
 public final class Netty {
-    private static final int CONNECTIONS = 4;
+
     private static final SeededBytes STREAM = new SeededBytes(11);
 
     private Netty() {}
@@ -60,6 +60,10 @@ public final class Netty {
         System.exit(0);
     }
 
+    private static int connections(Options options) {
+        return options.count("connections", 4);
+    }
+
     private static int size(Options options) {
         return options.count("size", 1024);
     }
@@ -75,7 +79,7 @@ public final class Netty {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private static void serve(ServerBootstrap bootstrap, Options options) throws InterruptedException {
-        CountDownLatch open = new CountDownLatch(CONNECTIONS);
+        CountDownLatch open = new CountDownLatch(connections(options));
         bootstrap.childHandler(framed(size(options), () -> new SimpleChannelInboundHandler<ByteBuf>(false) {
             @Override
             protected void channelRead0(ChannelHandlerContext context, ByteBuf request) {
@@ -97,7 +101,7 @@ public final class Netty {
         AtomicBoolean over = new AtomicBoolean();
         bootstrap.handler(framed(size(options), () -> new Caller(size(options), responses, over)));
         List<Channel> channels = new ArrayList<>();
-        while (channels.size() < CONNECTIONS) {
+        while (channels.size() < connections(options)) {
             channels.add(bootstrap.connect(options.address()).sync().channel());
         }
         new Window(options).watch(responses);

@@ -1,0 +1,65 @@
+package io.rdmasock.core.wait;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmasock.core.loop.Reactor;
+import io.rdmasock.core.loop.Timer;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells whether a virtual thread may spin. That keeps its carrier from all other virtual threads, so it may only while
+ * another carrier has nothing to do. Safe for any thread.
+ */
+public final class Carriers {
+    private static final String CARRIER_CLASS = "jdk.internal.misc.CarrierThread";
+    private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
+
+    private final Reactor reactor;
+    private final Timer search = new Timer(this::findScheduler);
+    private volatile boolean hasSearched;
+    private volatile @Nullable ForkJoinPool scheduler;
+
+    public Carriers(Reactor reactor) {
+        this.reactor = reactor;
+    }
+
+    private static @Nullable Class<?> virtualThreadClass() {
+        try {
+            return Class.forName("java.lang.BaseVirtualThread");
+        } catch (ClassNotFoundException beforeJdk21) {
+            return null;
+        }
+    }
+
+    public static boolean isOnVirtualThread() {
+        return VIRTUAL_THREAD != null && VIRTUAL_THREAD.isInstance(Thread.currentThread());
+    }
+
+    /** For a virtual thread. Allocates nothing. */
+    boolean isAnyIdle() {
+        ForkJoinPool pool = scheduler;
+        if (!hasSearched) {
+            hasSearched = true;
+            reactor.schedule(search, 0);
+        }
+        return pool != null && pool.getActiveThreadCount() < pool.getParallelism();
+    }
+
+    /** The JDK does not name its scheduler, but each carrier does. */
+    private void findScheduler() {
+        ThreadGroup root = requireNonNull(Thread.currentThread().getThreadGroup());
+        while (root.getParent() != null) {
+            root = root.getParent();
+        }
+        @Nullable Thread[] threads = new Thread[2 * root.activeCount()];
+        root.enumerate(threads);
+        for (Thread thread : threads) {
+            if (thread instanceof ForkJoinWorkerThread worker
+                    && worker.getClass().getName().equals(CARRIER_CLASS)) {
+                scheduler = worker.getPool();
+            }
+        }
+    }
+}
