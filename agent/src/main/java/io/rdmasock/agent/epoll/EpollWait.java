@@ -180,6 +180,7 @@ public final class EpollWait {
     }
 
     private boolean spin() throws IOException {
+        set.links.beginSpin();
 
         long askAt = quietWaits < QUIET_WAITS ? 0 : KERNEL_PERIOD_WHILE_SPINNING_NANOS;
         do {

@@ -101,6 +101,14 @@ final class LinkWatches implements LinkWaits.Watcher {
         }
     }
 
+    void beginSpin() {
+        for (LinkWaits.Watch watch : all) {
+            if (watch != null) {
+                watch.link().waits.beginSpin();
+            }
+        }
+    }
+
     /** The shortest, since the set's next event may come by any link. */
     int roundTripNanos() {
         int shortest = Integer.MAX_VALUE;

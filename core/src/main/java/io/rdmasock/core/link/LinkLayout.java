@@ -58,6 +58,11 @@ public record LinkLayout(int slots, int slotBytes, int rendezvousBytes, int chun
         return rendezvousBytes / 8;
     }
 
+    /** The least of a rendezvous buffer that a sender uses before it starts over. */
+    public int hotRendezvousBytes() {
+        return 4 * chunkBytes;
+    }
+
     public int slotAreaBytes() {
         return slots * slotBytes;
     }

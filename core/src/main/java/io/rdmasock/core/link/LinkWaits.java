@@ -54,6 +54,12 @@ public interface LinkWaits {
     /** Takes what has arrived for any stream, where that is a thread's job and no other thread is at it. */
     void poll();
 
+    /** The calling thread is about to poll for a while. */
+    default void beginSpin() {}
+
+    /** The calling thread is about to park, and not in {@link #sleep} or as a {@link Watch}. */
+    default void endSpins() {}
+
     /**
      * The calling thread wants to hold a write back. Returns whether the link will be told in time to send it. Runs under
      * the link's monitor, and allocates nothing.

@@ -53,6 +53,7 @@ public final class AdaptiveSpin {
     private int waits;
     private int turns;
     private long longestNanos;
+    private long yieldAfterNanos;
     private long startedAt;
     private long elapsed;
     private long othersNanos;
@@ -80,6 +81,8 @@ public final class AdaptiveSpin {
         }
         // A yield can be slow without contention too, so now and then a wait polls briefly before its first yield.
         yieldsAtOnce = cpuContended && ++waits % WAITS_PER_TRIAL != 0;
+        // No answer comes sooner than a long wire allows, so asking whether the core is wanted costs nothing at first.
+        yieldAfterNanos = budget.freeNanos() >= GREEDY_NANOS ? 0 : GREEDY_NANOS;
         turns = 0;
         othersNanos = 0;
         startedAt = NOT_STARTED;
@@ -102,14 +105,16 @@ public final class AdaptiveSpin {
         if (elapsed - othersNanos >= allowedNanos || elapsed >= longestNanos) {
             return giveUp();
         }
-        if (!yieldsAtOnce && elapsed < (cpuContended ? TRIAL_NANOS : GREEDY_NANOS)) {
+        if (!yieldsAtOnce && elapsed < (cpuContended ? TRIAL_NANOS : yieldAfterNanos)) {
             return true;
         }
         if (YIELDS.allowsYield(now)) {
+            yieldAfterNanos = budget.freeNanos() + GREEDY_NANOS;
             return yieldCore(now) || giveUp();
         }
         cpuContended = false;
         yieldsAtOnce = false;
+        yieldAfterNanos = GREEDY_NANOS;
         return elapsed < GREEDY_NANOS || giveUp();
     }
 

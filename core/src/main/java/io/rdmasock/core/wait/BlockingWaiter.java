@@ -47,13 +47,14 @@ public final class BlockingWaiter extends Interest {
      * instead. After a spin that has used some of a time-out it should too, so that the JDK works out what is left.
      */
     public boolean spinBeforePark(long timeoutMillis, Carriers carriers) {
-        if (hasSpunInVain || !isOnLink() || !carriers.isAnyIdle()) {
-            hasSpunInVain = false;
-            return false;
-        }
-        long left = spin(timeoutMillis, carriers);
+        long left =
+                hasSpunInVain || !isOnLink() || !carriers.haveRoom() ? timeoutMillis : spin(timeoutMillis, carriers);
         hasSpunInVain = left != 0 && left != timeoutMillis;
-        return left == 0 || hasSpunInVain;
+        LinkStream link = connection.link();
+        if (left == timeoutMillis && link != null) {
+            link.link.waits.endSpins();
+        }
+        return left != timeoutMillis;
     }
 
     private long spin(long timeoutMillis, @Nullable Carriers carriers) {
@@ -64,6 +65,7 @@ public final class BlockingWaiter extends Interest {
         if (!spin.begin(timeoutMillis, sleeper.event == POLLIN ? link.link.roundTripNanos() : 0)) {
             return timeoutMillis;
         }
+        link.link.waits.beginSpin();
         do {
             link.link.waits.poll();
             if (connection.pollReady(sleeper.event) != 0 || !isOnLink()) {
@@ -74,7 +76,7 @@ public final class BlockingWaiter extends Interest {
                 spin.pollWasSlow();
             }
             Thread.onSpinWait();
-        } while ((carriers == null || carriers.isAnyIdle()) && spin.pause());
+        } while ((carriers == null || carriers.haveRoom()) && spin.pause());
         return spin.millisLeftOf(timeoutMillis);
     }
 

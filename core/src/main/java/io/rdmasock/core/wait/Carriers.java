@@ -10,11 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether a virtual thread may spin. That keeps its carrier from all other virtual threads, so it may only while
- * another carrier has nothing to do. Safe for any thread.
+ * none of them waits for a carrier. Safe for any thread.
  */
 public final class Carriers {
     private static final String CARRIER_CLASS = "jdk.internal.misc.CarrierThread";
     private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
+
+    /** Among more carriers, that all are active says enough, and looking into all their queues would take long. */
+    private static final int FEW_CARRIERS = 4;
 
     private final Reactor reactor;
     private final Timer search = new Timer(this::findScheduler);
@@ -38,13 +41,18 @@ public final class Carriers {
     }
 
     /** For a virtual thread. Allocates nothing. */
-    boolean isAnyIdle() {
+    boolean haveRoom() {
         ForkJoinPool pool = scheduler;
         if (!hasSearched) {
             hasSearched = true;
             reactor.schedule(search, 0);
         }
-        return pool != null && pool.getActiveThreadCount() < pool.getParallelism();
+        if (pool == null) {
+            return false;
+        }
+        int carriers = pool.getParallelism();
+        return pool.getActiveThreadCount() < carriers
+                || (carriers <= FEW_CARRIERS && !pool.hasQueuedSubmissions() && pool.getQueuedTaskCount() == 0);
     }
 
     /** The JDK does not name its scheduler, but each carrier does. */

@@ -23,6 +23,9 @@ final class SpinBudget {
     private static final int LIMITS_PER_LONG_TRIAL = 4;
     private static final int MAX_LIMITS_SAVED = 20;
 
+    /** A thread that sleeps measures too long a round trip, so only a much longer one shows that spins are in vain. */
+    private static final int LIMITS_OUT_OF_REACH = 4;
+
     private final long limitNanos;
     private final long sleepNanos;
     private final long maxBalanceNanos;
@@ -39,15 +42,20 @@ final class SpinBudget {
 
     /** Returns how long the next wait may spin. After 0 the thread has to sleep. */
     long allowance(long roundTripNanos) {
-        freeNanos = roundTripNanos < limitNanos ? roundTripNanos : 0;
+        freeNanos = roundTripNanos < LIMITS_OUT_OF_REACH * limitNanos ? Math.min(roundTripNanos, limitNanos) : 0;
         if (balanceNanos >= sleepNanos) {
-            return Math.min(limitNanos, balanceNanos + freeNanos);
+            return Math.min(limitNanos, balanceNanos) + freeNanos;
         }
         balanceNanos += sleepNanos / SLEEPS_PER_SHORT_TRIAL;
         if (++sleeps % SLEEPS_PER_LONG_TRIAL == 0) {
             balanceNanos += LIMITS_PER_LONG_TRIAL * limitNanos;
         }
         return 0;
+    }
+
+    /** The part of this wait that is not charged. */
+    long freeNanos() {
+        return freeNanos;
     }
 
     void succeeded(long spunNanos) {

@@ -44,7 +44,7 @@ class SpinBudgetTest {
 
     @Test
     void aPeerBeyondTheLimitCostsNoMoreThanASlowOne() {
-        roundTrip = 2 * LIMIT;
+        roundTrip = 5 * LIMIT;
         for (int i = 0; i < WAITS; i++) {
             waitFor(roundTrip);
         }

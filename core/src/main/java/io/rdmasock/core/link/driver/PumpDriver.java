@@ -24,15 +24,21 @@ import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a {@link Pump} polled. At any time, either its queue pair is armed or the reactor polls it every millisecond. It
+ * Keeps a {@link Pump} polled. At any time, either its queue pair is armed or the reactor polls it every few milliseconds. It
  * does the latter while the application's threads poll, which spares an interrupt for each frame. A thread that goes to
- * sleep arms the queue pair all the same.
+ * sleep arms the queue pair all the same, unless another covers it; see {@link LinkTimer}.
  *
  * <p>Epoll sets and one blocked thread watch the descriptor exclusively, and the reactor comes last. So the kernel wakes
  * one of them, and the reactor only if none sleeps. Whoever wakes takes the frames of all streams.
  */
 public final class PumpDriver extends LinkDriver {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    /** Each of the reactor's polls can take a core from a busy thread, so they get this rare while that thread goes on. */
+    private static final long LONGEST_POLL_NANOS = 8 * POLL_NANOS;
+
+    /** The time between those polls doubles while the application takes this many frames in it. */
+    private static final int BUSY_FRAMES = 64;
 
     /** Takes the place of {@link #watchingSleeper} for good. */
     private static final Sleeper NOBODY = new Sleeper(0);
@@ -41,7 +47,7 @@ public final class PumpDriver extends LinkDriver {
             AtomicReferenceFieldUpdater.newUpdater(PumpDriver.class, Sleeper.class, "watchingSleeper");
 
     private final Pump pump;
-    private final HoldTimer holdTimer;
+    private final LinkTimer timer;
     private final int fd;
     private final Runnable onReadable = this::onReactorWake;
     private final Timer pollTimer = new Timer(this::onPollTimer);
@@ -60,8 +66,8 @@ public final class PumpDriver extends LinkDriver {
 
     // Owned by the reactor.
     private int arrivedAtLastLook;
-    private boolean isTimerSet;
-    private boolean hasOpenedHoldTimer;
+    private long pollAt = Clock.NEVER;
+    private long pauseNanos = POLL_NANOS;
 
     private record WatchPost(Epoll epoll, EventFd signal) {}
 
@@ -70,7 +76,7 @@ public final class PumpDriver extends LinkDriver {
         fd = pair.notifier().fd();
         reactor.reserve(fd);
         pump = new Pump(pair, terms, this);
-        holdTimer = new HoldTimer(pump);
+        timer = new LinkTimer(pump);
         pair.notifier().onFailure(onReadable);
     }
 
@@ -97,18 +103,33 @@ public final class PumpDriver extends LinkDriver {
 
     @Override
     public boolean mayHoldWrite() {
-        boolean wasWanted = holdTimer.isWanted();
-        boolean mayHold = holdTimer.mayHold();
-        if (holdTimer.isWanted() && !wasWanted) {
-            needsService();
+        return timer.mayHold();
+    }
+
+    @Override
+    public void beginSpin() {
+        if (sleepers.get() > 0) {
+            timer.beginSpin();
         }
-        return mayHold;
+    }
+
+    @Override
+    public void endSpins() {
+        timer.endSpins();
+    }
+
+    /** For a thread that has counted itself among the sleepers. */
+    private void armForSleep() {
+        timer.endSpins();
+        if (!timer.isCovered()) {
+            pump.arm();
+        }
     }
 
     @Override
     protected void look() {
         pump.takeWakeUp();
-        if (sleepers.get() > 0 || !isPolledByTimer || pump.openStreams() == 0) {
+        if (((sleepers.get() > 0 || !isPolledByTimer) && !timer.isCovered()) || pump.openStreams() == 0) {
             pump.arm();
         }
     }
@@ -124,6 +145,7 @@ public final class PumpDriver extends LinkDriver {
 
     private void onReactorWake() {
         if (!isPolledByTimer && haveOthersPolled()) {
+
             setTimer();
             isPolledByTimer = true;
         }
@@ -136,14 +158,17 @@ public final class PumpDriver extends LinkDriver {
     }
 
     private void setTimer() {
-        if (!isTimerSet) {
-            reactor.schedule(pollTimer, Clock.now() + POLL_NANOS);
-            isTimerSet = true;
+        long time = Clock.now() + (pump.needsTicks() ? POLL_NANOS : pauseNanos);
+        if (time < pollAt) {
+            reactor.schedule(pollTimer, time);
+            pollAt = time;
         }
     }
 
     private void onPollTimer() {
-        isTimerSet = false;
+        pollAt = Clock.NEVER;
+        boolean isBusy = pump.arrivedFrames() - arrivedAtLastLook >= BUSY_FRAMES;
+        pauseNanos = isBusy ? Math.min(LONGEST_POLL_NANOS, 2 * pauseNanos) : POLL_NANOS;
         isPolledByTimer = isPolledByTimer && haveOthersPolled();
         if (!isPolledByTimer) {
             pump.arm();
@@ -159,10 +184,7 @@ public final class PumpDriver extends LinkDriver {
     @Override
     protected void serve() {
         FutexTable.growIfCrowded();
-        if (!hasOpenedHoldTimer && holdTimer.isWanted() && pump.failure() == null) {
-            hasOpenedHoldTimer = true;
-            holdTimer.open();
-        }
+        timer.openIfWanted();
         if (pump.needsTicks()) {
             setTimer();
         }
@@ -174,7 +196,7 @@ public final class PumpDriver extends LinkDriver {
         WatchPost post = hasTriedWatchPost ? watchPost : openWatchPost();
         sleepers.incrementAndGet();
         try {
-            pump.arm();
+            armForSleep();
             if (sleepOrPark(post, sleeper, timeoutMillis)) {
                 look();
             }
@@ -248,9 +270,9 @@ public final class PumpDriver extends LinkDriver {
         if (post != null) {
             close(post.epoll(), post.signal());
         }
+        timer.close();
         // A step that began before the failure ends under this monitor.
         synchronized (pump) {
-            holdTimer.close();
             pump.channel.close();
         }
         return true;
@@ -293,7 +315,7 @@ public final class PumpDriver extends LinkDriver {
             if (!isAsleep) {
                 isAsleep = true;
                 sleepers.incrementAndGet();
-                pump.arm();
+                armForSleep();
             }
         }
 

@@ -40,6 +40,9 @@ final class PumpReceiver {
     private int heldRendezvousBytes;
     private int unreportedRendezvousBytes;
 
+    /** So much of the rendezvous buffer is worth an ACK. */
+    private int ackBytes = Integer.MAX_VALUE;
+
     /** Set once any stream has proved the peer. Until then it gets no key. */
     boolean isPeerProven;
 
@@ -175,6 +178,10 @@ final class PumpReceiver {
         Grant grant = writer.grant(peerAffordsWhole && writer.affordsWholeBuffer());
         rendezvous = grant == null ? null : grant.memory();
         hasRecalled = false;
+        if (rendezvous != null) {
+            ackBytes =
+                    Math.min(rendezvous.capacity(), frames.layout.hotRendezvousBytes()) / FrameChannel.ACKS_PER_WINDOW;
+        }
         boolean isAnswered = grant == null
                 ? frames.sendControl(FrameType.GRANT, 0, 0, 0)
                 : frames.sendControl(
@@ -230,7 +237,7 @@ final class PumpReceiver {
             rendezvousBytes[slot] = 0;
             frames.freeOldest();
         }
-        if (rendezvous != null && unreportedRendezvousBytes >= rendezvous.capacity() / FrameChannel.ACKS_PER_WINDOW) {
+        if (unreportedRendezvousBytes >= ackBytes) {
             unreportedRendezvousBytes = 0;
             frames.requestAck();
         }
@@ -242,7 +249,7 @@ final class PumpReceiver {
 
     /** Whether the peer may soon have to wait for what is unread. */
     boolean isCrowded() {
-        return areSlotsHalfFull() || (rendezvous != null && heldRendezvousBytes >= rendezvous.capacity() / 4);
+        return areSlotsHalfFull() || heldRendezvousBytes >= ackBytes;
     }
 
     private boolean areSlotsHalfFull() {

@@ -6,6 +6,7 @@ import io.rdmasock.core.link.LinkLayout;
 final class RendezvousRing {
     private static final int CACHE_LINE = 64;
 
+    private final LinkLayout layout;
     private final int pageBytes;
     private int size;
 
@@ -17,6 +18,7 @@ final class RendezvousRing {
     private int tail;
 
     RendezvousRing(LinkLayout layout) {
+        this.layout = layout;
         pageBytes = layout.pageBytes();
     }
 
@@ -37,7 +39,12 @@ final class RendezvousRing {
     int start(long length) {
         int alignment = length >= pageBytes ? pageBytes : Math.min(CACHE_LINE, pageBytes);
         int aligned = (head + alignment - 1) & -alignment;
-        return aligned == size && !isWrapped() ? 0 : aligned;
+        return !isWrapped() && (aligned == size || mayStartOver()) ? 0 : aligned;
+    }
+
+    /** With little in flight, a stream keeps to the start of a large buffer, which then stays in the CPU's cache. */
+    private boolean mayStartOver() {
+        return tail >= Math.max(layout.hotRendezvousBytes(), 2 * (head - tail));
     }
 
     int roomAt(int start) {

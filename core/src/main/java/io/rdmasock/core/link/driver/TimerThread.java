@@ -14,31 +14,30 @@ import io.rdmasock.core.common.InternalErrors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that sends held writes whose own threads have gone on to other things. It is not the reactor, which can be
- * busy for milliseconds. It sleeps until a link's timer runs out, and a stream that goes on keeps that from happening.
+ * The thread that acts when a {@link LinkTimer} runs out. It is not the reactor, which can be busy for milliseconds.
  */
-final class Flusher implements Runnable {
-    private static final String THREAD_NAME = "rdma-sock-flush";
+final class TimerThread implements Runnable {
+    private static final String THREAD_NAME = "rdma-sock-timer";
 
     /** Owned by the reactor. */
-    private static @Nullable Flusher running;
+    private static @Nullable TimerThread running;
 
     private final FdTable<Runnable> actions = new FdTable<>();
     private final Epoll epoll = new Epoll();
 
-    private Flusher() throws NativeException {}
+    private TimerThread() throws NativeException {}
 
     /** For the reactor, so that the thread inherits nothing from the application's. */
-    static Flusher start() throws NativeException {
+    static TimerThread start() throws NativeException {
         if (running == null) {
-            Flusher flusher = new Flusher();
+            TimerThread timers = new TimerThread();
             try {
-                Thread thread = new Thread(null, flusher, THREAD_NAME, 0, false);
+                Thread thread = new Thread(null, timers, THREAD_NAME, 0, false);
                 thread.setDaemon(true);
                 thread.start();
-                running = flusher;
+                running = timers;
             } catch (Throwable error) {
-                flusher.epoll.close();
+                timers.epoll.close();
                 throw error;
             }
         }

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A real thread streams onto a queue pair with its driver, and then stops. Only the timer sees time pass. */
-class HoldTimerTest {
+class LinkTimerTest {
     private static final byte[] BYTE = {1};
 
     private final FakeQueuePair queuePair = FakeQueuePair.withDescriptor();
@@ -55,7 +55,7 @@ class HoldTimerTest {
         return writer.written() - reader.consumed();
     }
 
-    /** The caller has the link's monitor from the last write on, which keeps the flusher out. */
+    /** The caller has the link's monitor from the last write on, which keeps the timer out. */
     private void streamUntilHeld(Runnable then) throws IOException {
         Await.until("a write is held", () -> {
             synchronized (driver.link()) {
