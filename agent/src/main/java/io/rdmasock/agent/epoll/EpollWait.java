@@ -156,7 +156,8 @@ public final class EpollWait {
         boolean found = pollLinks();
         boolean spins = !found && isAnyWorthPolling() && spin.begin(timeoutMillis, set.links.roundTripNanos());
         if (found || (spins && spin())) {
-            if (foreign == 0 && !maySkipKernel()) {
+            // A spin has asked the kernel in time, and a look at the clock now would delay what it has found.
+            if (foreign == 0 && (found ? !maySkipKernel() : set.kernelHasEvents)) {
                 askKernel(0);
             }
             return true;
@@ -182,7 +183,7 @@ public final class EpollWait {
     private boolean spin() throws IOException {
         set.links.beginSpin();
 
-        long askAt = quietWaits < QUIET_WAITS ? 0 : KERNEL_PERIOD_WHILE_SPINNING_NANOS;
+        long askAt = maySkipKernel() ? KERNEL_PERIOD_WHILE_SPINNING_NANOS : 0;
         do {
             if (set.kernelHasEvents || spin.elapsedNanos() >= askAt) {
                 askAt = spin.elapsedNanos() + KERNEL_PERIOD_WHILE_SPINNING_NANOS;

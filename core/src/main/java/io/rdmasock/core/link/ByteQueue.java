@@ -5,9 +5,13 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A queue of bytes that allocates nothing on the heap, and holds no memory while it is empty. */
+/** A queue of bytes that allocates nothing on the heap, and holds no chunk of the pool's while it is empty. */
+@SuppressWarnings("ReferenceEquality")
 public final class ByteQueue implements Source, Sink {
     private final Environment environment;
+
+    /** The queue's own small chunk, with which it starts each time that it has been empty. */
+    private final @Nullable Chunk home;
 
     private @Nullable Chunk first;
     private @Nullable Chunk last;
@@ -22,6 +26,15 @@ public final class ByteQueue implements Source, Sink {
 
     public ByteQueue(Environment environment) {
         this.environment = environment;
+        home = null;
+    }
+
+    /** For a queue that often holds a few bytes. Those then need no lock of the pool's, and no work of the collector's. */
+    public ByteQueue(Environment environment, int homeBytes) {
+        this.environment = environment;
+        home = new Chunk(ByteBuffer.allocate(homeBytes), 0, homeBytes);
+        first = home;
+        last = home;
     }
 
     public boolean isEmpty() {
@@ -153,7 +166,7 @@ public final class ByteQueue implements Source, Sink {
     private void shrink(Chunk firstChunk, int length) {
         head += length;
         resize(-length);
-        if (head == firstChunk.length) {
+        if (head == firstChunk.length && size > 0) {
             release(firstChunk);
         }
         releaseIfEmpty();
@@ -165,9 +178,18 @@ public final class ByteQueue implements Source, Sink {
     }
 
     private void releaseIfEmpty() {
-        while (size == 0 && first != null) {
+        if (size > 0) {
+            return;
+        }
+        while (first != null && (first != home || last != home)) {
             release(first);
         }
+        if (first != home) {
+            first = home;
+            last = home;
+        }
+        head = 0;
+        tail = 0;
     }
 
     /** The chunk leaves the queue before it is returned, so that an error in between can't return it twice. */
@@ -177,6 +199,10 @@ public final class ByteQueue implements Source, Sink {
             last = null;
         }
         head = 0;
-        environment.returnChunk(firstChunk);
+        if (firstChunk == home) {
+            firstChunk.next = null;
+        } else {
+            environment.returnChunk(firstChunk);
+        }
     }
 }

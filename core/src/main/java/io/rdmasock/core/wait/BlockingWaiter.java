@@ -75,7 +75,10 @@ public final class BlockingWaiter extends Interest {
             if ((connection.flags() & StreamFlags.EXPECTS_TCP) != 0) {
                 spin.pollWasSlow();
             }
-            Thread.onSpinWait();
+            // A poll of a device is pause enough.
+            if (link.sharesMemory) {
+                Thread.onSpinWait();
+            }
         } while ((carriers == null || carriers.haveRoom()) && spin.pause());
         return spin.millisLeftOf(timeoutMillis);
     }

@@ -1,7 +1,6 @@
 package io.rdmasock.core.wait;
 
 import io.rdmasock.core.common.NotInlined;
-import io.rdmasock.core.common.StackRoom;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +46,6 @@ public final class HeldWrites {
 
     @NotInlined
     private static void run(Runnable flush) {
-        StackRoom.require();
         flush.run();
     }
 }

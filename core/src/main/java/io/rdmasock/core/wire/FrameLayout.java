@@ -8,6 +8,7 @@ package io.rdmasock.core.wire;
  *
  * DATA        body: length bytes of payload
  * WROTE       body: | offset u32 | bytes u32 |, where that much payload lies in the granted buffer
+ * BATCH       body: up to 16 records of | stream u16 | length u16 | consumed u32 | length bytes of payload |
  * ACK, CLOSE  no body
  * others      body: | first u64 | second u64 | third u64 |, see {@link FrameType}
  * </pre>
@@ -33,5 +34,13 @@ public final class FrameLayout {
     public static final int WROTE_BODY_BYTES = 2 * Integer.BYTES;
     public static final int CONTROL_BODY_BYTES = 3 * Long.BYTES;
 
+    public static final int RECORD_HEADER_BYTES = BODY - STREAM;
+    public static final int MAX_RECORDS = 16;
+
     private FrameLayout() {}
+
+    /** The three fields that a frame's header ends with, and a record starts with. */
+    public static long streamFields(int stream, int length, int consumed) {
+        return stream | length << Short.SIZE | (long) consumed << Integer.SIZE;
+    }
 }

@@ -52,7 +52,9 @@ public enum FrameType {
     /** The sender's last frame of a stream. */
     CLOSE(25),
     /** The sender is short of memory, and wants its rendezvous buffer back once that rests. */
-    RECALL(26);
+    RECALL(26),
+    /** The payload of several streams. */
+    BATCH(27);
 
     private static final FrameType[] IN_ORDER = values();
 

@@ -41,6 +41,9 @@ final class LinkTimer {
     private long spunAt;
     private int spins;
 
+    /** Stays set until the timer runs out, since an error can keep a thread that ends its cover from arming. */
+    private boolean hasCovered;
+
     // Null until the reactor has opened the timer.
     private @Nullable TimerThread thread;
     private @Nullable TimerFd timer;
@@ -60,8 +63,8 @@ final class LinkTimer {
     private boolean putOff(long now, long leastNanos) {
         TimerFd current = timer;
         if (current == null && !isWanted) {
-            pump.waits.needsService();
             isWanted = true;
+            pump.waits.needsService();
         } else if (current != null && runsOutAt - now < leastNanos) {
             current.start();
             runsOutAt = now + PERIOD_NANOS;
@@ -101,12 +104,14 @@ final class LinkTimer {
 
     /** The calling thread is about to spin, while others sleep. */
     void beginSpin() {
-        long now = Clock.now();
         long own = Thread.currentThread().getId();
         synchronized (pump) {
+            // With an earlier reading, a timer that has run out since would seem to be running.
+            long now = Clock.now();
             spins = now - spunAt < SPIN_GAP_NANOS ? Math.min(spins + 1, COVERING_SPINS) : 0;
             spunAt = now;
             if (spins == COVERING_SPINS && putOff(now, SPIN_GAP_NANOS) && coveringThread != own) {
+                hasCovered = true;
                 coveringThread = own;
             }
         }
@@ -121,22 +126,24 @@ final class LinkTimer {
     /** The calling thread is not going to spin for a while. */
     void endSpins() {
         if (coveringThread == Thread.currentThread().getId()) {
-            uncover();
+            synchronized (pump) {
+                coveringThread = NO_THREAD;
+                spins = 0;
+            }
+            pump.arm();
         }
-    }
-
-    private void uncover() {
-        synchronized (pump) {
-            coveringThread = NO_THREAD;
-            spins = 0;
-        }
-        pump.arm();
     }
 
     private void runOut() {
         flush();
-        if (coveringThread != NO_THREAD) {
-            uncover();
+        boolean mayOweArm;
+        synchronized (pump) {
+            mayOweArm = hasCovered;
+            hasCovered = false;
+            coveringThread = NO_THREAD;
+        }
+        if (mayOweArm) {
+            pump.arm();
         }
     }
 

@@ -96,6 +96,11 @@ final class FrameChannel {
         return frame & (slots - 1);
     }
 
+    /** Numbers the records of all slots. A frame other than a BATCH has one at most, and those lie side by side. */
+    int entryOf(int slot, int record) {
+        return record * slots + slot;
+    }
+
     /** Where the body of a frame that this end sends lies in {@link #outgoing}. */
     int bodyIndex(int frame) {
         return layout.frameIndex(slotOf(frame)) + FrameLayout.BODY;
@@ -176,7 +181,8 @@ final class FrameChannel {
             writer.post(heldOffset, bytes);
             bodyBytes = putRange(sent - 1, heldOffset, bytes);
         }
-        post(heldOffset == EAGER ? FrameType.DATA : FrameType.WROTE, heldStream, heldConsumed, bodyBytes, bytes);
+        FrameType eager = heldStream == FrameLayout.NO_STREAM ? FrameType.BATCH : FrameType.DATA;
+        post(heldOffset == EAGER ? eager : FrameType.WROTE, heldStream, heldConsumed, bodyBytes, bytes);
     }
 
     /** Puts the body of a WROTE in the frame, and returns its length. */
@@ -197,9 +203,7 @@ final class FrameChannel {
         int at = layout.frameIndex(slot);
         // Several fields at a time: type and freed, then stream, length and consumed.
         outgoing.putInt(at + FrameLayout.TYPE, type.code | freed << Short.SIZE)
-                .putLong(
-                        at + FrameLayout.STREAM,
-                        number | bodyBytes << Short.SIZE | (long) consumedOfStream << Integer.SIZE);
+                .putLong(at + FrameLayout.STREAM, FrameLayout.streamFields(number, bodyBytes, consumedOfStream));
         freedReported = freed;
         ackRequested = false;
         if (type != FrameType.ACK) {

@@ -172,7 +172,7 @@ public final class Pump extends Link {
         notifyOthers();
     }
 
-    /** For a writer that has just posted, and may not read for a long time. Called under the monitor. */
+    /** For a writer whose bytes are on their way or queued, and who may not read for a long time. Called under the monitor. */
     void pollForCredits() {
         if (frames.sent() - frames.credited() > EXCHANGE_FRAMES && frames.queue.tryFetch()) {
             transfer(false);

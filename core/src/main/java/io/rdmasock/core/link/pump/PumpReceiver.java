@@ -4,6 +4,8 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.link.Grant;
 import io.rdmasock.core.link.ProtocolViolation;
 import io.rdmasock.core.link.RendezvousWriter;
@@ -27,11 +29,16 @@ final class PumpReceiver {
     private final PumpSender sender;
     private final RendezvousWriter writer;
 
-    // By slot: its frame's stream, what is unread of its payload, where that starts, and the stream's next slot.
+    private final int slots;
+
+    // By entry: a record's stream, what is unread of its payload, where that starts, and the stream's next entry.
     private final @Nullable PumpStream[] owners;
     private final int[] lengths;
     private final int[] indexes;
-    private final int[] nextSlots;
+    private final int[] nextEntries;
+
+    /** By slot: how many of its frame's records have unread payload. */
+    private final int[] unreadRecords;
 
     /** By slot: how much of the rendezvous buffer its frame takes. */
     private final int[] rendezvousBytes;
@@ -54,17 +61,19 @@ final class PumpReceiver {
         this.frames = frames;
         this.sender = sender;
         this.writer = writer;
-        owners = new PumpStream[frames.layout.slots()];
+        slots = frames.layout.slots();
+        owners = new PumpStream[slots * FrameLayout.MAX_RECORDS];
         lengths = new int[owners.length];
         indexes = new int[owners.length];
-        nextSlots = new int[owners.length];
-        rendezvousBytes = new int[owners.length];
+        nextEntries = new int[owners.length];
+        unreadRecords = new int[slots];
+        rendezvousBytes = new int[slots];
     }
 
     /** Handles the frames that have arrived, and no more than the peer could have outstanding. Returns if any had. */
     boolean receive() throws ProtocolViolation {
         int before = frames.arrived();
-        while (frames.arrived() - before < owners.length) {
+        while (frames.arrived() - before < slots) {
             FrameType type = frames.receive();
             if (type == null) {
                 break;
@@ -84,7 +93,9 @@ final class PumpReceiver {
     }
 
     private void onLinkFrame(FrameType type) throws ProtocolViolation {
-        if (type == FrameType.ASK) {
+        if (type == FrameType.BATCH) {
+            onBatch();
+        } else if (type == FrameType.ASK) {
             onAsk(frames.control(type).first() == 0);
         } else if (type == FrameType.GRANT) {
             sender.lease.granted(frames.control(type));
@@ -104,16 +115,9 @@ final class PumpReceiver {
             pump.withdrew(frames.stream, type);
             return;
         }
-        long newlyConsumed = (frames.consumed - stream.consumedByPeer) & 0xFFFFFFFFL;
-        if (stream.isClosedByPeer || newlyConsumed > stream.sent - stream.consumedByPeer) {
-            throw new ProtocolViolation("it named a closed stream, or acknowledged what was never sent");
-        }
-        if (newlyConsumed > 0) {
-            stream.consumedByPeer += newlyConsumed;
-            pump.wake(stream, POLLOUT);
-        }
+        takeConsumed(stream, frames.consumed);
         if (type == FrameType.DATA) {
-            hold(stream, frames.body(0), frames.length, false);
+            hold(stream, 0, frames.body(0), frames.length, false);
         } else if (type == FrameType.WROTE) {
             onWrote(stream);
         } else if (type == FrameType.CLOSE) {
@@ -129,6 +133,38 @@ final class PumpReceiver {
         }
     }
 
+    private void takeConsumed(PumpStream stream, int consumed) throws ProtocolViolation {
+        long newlyConsumed = (consumed - stream.consumedByPeer) & 0xFFFFFFFFL;
+        if (stream.isClosedByPeer || newlyConsumed > stream.sent - stream.consumedByPeer) {
+            throw new ProtocolViolation("it named a closed stream, or acknowledged what was never sent");
+        }
+        if (newlyConsumed > 0) {
+            stream.consumedByPeer += newlyConsumed;
+            pump.wake(stream, POLLOUT);
+        }
+    }
+
+    @NotInlined
+    private void onBatch() throws ProtocolViolation {
+        int at = frames.body(0);
+        int end = at + frames.length;
+        for (int record = 0; at < end; record++) {
+            if (record == FrameLayout.MAX_RECORDS || end - at < FrameLayout.RECORD_HEADER_BYTES) {
+                throw new ProtocolViolation("it sent a batch with a wrong length");
+            }
+            long fields = frames.incoming.getLong(at);
+            at += FrameLayout.RECORD_HEADER_BYTES;
+            PumpStream stream = pump.streamOf((char) fields);
+            int length = (char) (fields >>> Short.SIZE);
+            if (stream == null || length > end - at) {
+                throw new ProtocolViolation("it sent a record with a wrong length, or of a stream that is not open");
+            }
+            takeConsumed(stream, (int) (fields >>> Integer.SIZE));
+            hold(stream, record, at, length, false);
+            at += length;
+        }
+    }
+
     private void onWrote(PumpStream stream) throws ProtocolViolation {
         int body = frames.body(FrameLayout.WROTE_BODY_BYTES);
         int offset = frames.incoming.getInt(body);
@@ -136,10 +172,11 @@ final class PumpReceiver {
         if (rendezvous == null || offset < 0 || length < 0 || length > rendezvous.capacity() - offset) {
             throw new ProtocolViolation("it wrote outside its grant");
         }
-        hold(stream, offset, length, true);
+        hold(stream, 0, offset, length, true);
     }
 
-    private void hold(PumpStream stream, int index, int length, boolean isRendezvous) throws ProtocolViolation {
+    private void hold(PumpStream stream, int record, int index, int length, boolean isRendezvous)
+            throws ProtocolViolation {
         if (!stream.expectsPayload) {
             throw new ProtocolViolation("it sent payload before its proof");
         }
@@ -152,18 +189,20 @@ final class PumpReceiver {
         if (stream.unread + length > Resume.MAX_REPLAY_BYTES) {
             throw new ProtocolViolation("it sent past its window");
         }
+        int entry = frames.entryOf(slot, record);
         // No call comes between these changes, so an error can't leave them half done.
-        if (owners[slot] != stream) {
-            owners[slot] = stream;
+        if (owners[entry] != stream) {
+            owners[entry] = stream;
         }
-        lengths[slot] = length;
-        indexes[slot] = index;
-        if (stream.heldSlots++ == 0) {
-            stream.firstSlot = slot;
+        lengths[entry] = length;
+        indexes[entry] = index;
+        unreadRecords[slot]++;
+        if (stream.heldRecords++ == 0) {
+            stream.firstEntry = entry;
         } else {
-            nextSlots[stream.lastSlot] = slot;
+            nextEntries[stream.lastEntry] = entry;
         }
-        stream.lastSlot = slot;
+        stream.lastEntry = entry;
         stream.unread += length;
         stream.traffic.rendezvousReceived += rendezvousBytes[slot];
         stream.traffic.eagerReceived += length - rendezvousBytes[slot];
@@ -212,25 +251,27 @@ final class PumpReceiver {
     /** Moves up to {@code limit} of the bytes that the stream has in slots. A null sink drops them. */
     long moveTo(PumpStream stream, @Nullable Sink sink, long limit) {
         long left = limit;
-        for (int step; left > 0 && stream.heldSlots > 0; left -= step) {
-            int slot = stream.firstSlot;
-            step = (int) Math.min(left, lengths[slot]);
+        for (int step; left > 0 && stream.heldRecords > 0; left -= step) {
+            int entry = stream.firstEntry;
+            int slot = frames.slotOf(entry);
+            step = (int) Math.min(left, lengths[entry]);
             if (sink != null) {
                 sink.takeFrom(
-                        rendezvousBytes[slot] > 0 ? requireNonNull(rendezvous) : frames.incoming, indexes[slot], step);
+                        rendezvousBytes[slot] > 0 ? requireNonNull(rendezvous) : frames.incoming, indexes[entry], step);
             }
-            indexes[slot] += step;
-            lengths[slot] -= step;
-            if (lengths[slot] == 0) {
-                stream.firstSlot = nextSlots[slot];
-                stream.heldSlots--;
+            indexes[entry] += step;
+            lengths[entry] -= step;
+            if (lengths[entry] == 0) {
+                stream.firstEntry = nextEntries[entry];
+                unreadRecords[slot]--;
+                stream.heldRecords--;
             }
         }
         return limit - left;
     }
 
     void freeReadSlots() {
-        while (holdsSlots() && lengths[frames.slotOf(frames.freed())] == 0) {
+        while (holdsSlots() && unreadRecords[frames.slotOf(frames.freed())] == 0) {
             int slot = frames.slotOf(frames.freed());
             heldRendezvousBytes -= rendezvousBytes[slot];
             unreportedRendezvousBytes += rendezvousBytes[slot];
@@ -253,12 +294,12 @@ final class PumpReceiver {
     }
 
     private boolean areSlotsHalfFull() {
-        return frames.arrived() - frames.freed() >= owners.length / 2;
+        return frames.arrived() - frames.freed() >= slots / 2;
     }
 
     /** A lone stream's reader frees its slots itself, unless this end's own frames wait for credits. */
     void spillIfShared() {
-        while (areSlotsHalfFull() && (oldestOwner().heldSlots < owners.length / 2 || sender.hasWaitingStreams())) {
+        while (areSlotsHalfFull() && (oldestOwner().heldRecords < slots / 2 || sender.hasWaitingStreams())) {
             spill(oldestOwner());
         }
     }
@@ -270,11 +311,16 @@ final class PumpReceiver {
     }
 
     private PumpStream oldestOwner() {
-        return requireNonNull(owners[frames.slotOf(frames.freed())]);
+        int entry = frames.slotOf(frames.freed());
+        while (lengths[entry] == 0) {
+            entry += slots;
+        }
+        return requireNonNull(owners[entry]);
     }
 
     private void spill(PumpStream stream) {
-        while (stream.heldSlots > 0) {
+        StackRoom.require();
+        while (stream.heldRecords > 0) {
             // A lack of memory then ends the link, but leaves the stream whole.
             int room = stream.spilled.makeRoom();
             stream.beginChange();

@@ -4,10 +4,12 @@ import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.NotInlined;
+import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.link.DirectSource;
 import io.rdmasock.core.link.FileSource;
 import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.Source;
+import io.rdmasock.core.wire.FrameLayout;
 import io.rdmasock.core.wire.FrameType;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -24,14 +26,11 @@ final class PumpSender {
     /** A write that takes this many frames costs more CPU than it would on TCP. */
     private static final int FRAMES_WORSE_THAN_TCP = 128;
 
-    /** The longest write that can take the fast path. Beside the copy of a longer one, the slow path costs little. */
-    static final int QUICK_BYTES = 16 << 10;
-
     /** From {@link #reserve}. */
     static final int NO_ROOM = -1;
 
     /** The wire carries about this much in the time that one more chunk costs the two ends. */
-    private static final int CHUNK_COST_BYTES = 2 << 10;
+    private static final int CHUNK_COST_BYTES = 4 << 10;
 
     final GrantLease lease;
     final WriteRun run;
@@ -43,8 +42,12 @@ final class PumpSender {
     private final FrameChannel frames;
     private final int eagerFrameBytes;
 
-    /** Whether the last {@link #reserve} found room in the held frame. */
+    // What the last reserve has found: room in the held frame, or none on the link.
     private boolean growsHeldFrame;
+    private boolean isQueued;
+
+    /** A quick write passes through here to its stream's queue. */
+    private final ByteBuffer transit;
 
     /** The streams that have control frames to send, and those that have bytes. */
     private final StreamQueue withControls;
@@ -59,6 +62,7 @@ final class PumpSender {
         this.frames = frames;
         eagerFrameBytes = frames.maxBodyBytes();
         eagerLimit = pump.terms.eagerLimitOr(eagerFrameBytes);
+        transit = ByteBuffer.allocate(eagerFrameBytes);
         run = new WriteRun(pump.terms.environment());
         lease = new GrantLease(frames, writer);
         unacknowledged = new RetransmitQueue(frames, lease);
@@ -92,7 +96,7 @@ final class PumpSender {
 
     /** The buffer that a quick write of this length is copied to. */
     ByteBuffer bufferFor(int length) {
-        return length > eagerLimit ? requireNonNull(lease.buffer()) : frames.outgoing;
+        return isQueued ? transit : length > eagerLimit ? requireNonNull(lease.buffer()) : frames.outgoing;
     }
 
     /** Returns where in that buffer a quick write is to go whole, or {@link #NO_ROOM}. Nothing changes before its commit. */
@@ -103,8 +107,11 @@ final class PumpSender {
                 && run.isStreaming(stream.number)
                 && isLarge == (frames.heldOffset != FrameChannel.EAGER)
                 && length <= mostHeldBytes(isLarge) - held;
-        if (!growsHeldFrame && !isOpenFor(stream)) {
-            return NO_ROOM;
+        isQueued = !growsHeldFrame && !isOpenFor(stream);
+        if (isQueued) {
+            boolean staysWritable =
+                    mayQueueLargeWrites(stream) && stream.pending.remaining() + length <= PENDING_BYTES / 2;
+            return !isLarge && length <= eagerFrameBytes && staysWritable ? 0 : NO_ROOM;
         }
         if (isLarge) {
             return reserveRange(growsHeldFrame ? frames.heldOffset + held : lease.ring.start(length), length);
@@ -127,8 +134,16 @@ final class PumpSender {
         return isLarge ? Math.min(FrameChannel.UNSIGNALLED_BYTES, mostChunkBytes()) : eagerFrameBytes;
     }
 
-    /** Sends the write that has been copied to its reserved place, or holds it back for more. Returns whether it sent. */
-    boolean commit(PumpStream stream, int index, int length) {
+    /** Sends the write that has been copied to its reserved place, queues it, or holds it back for more. */
+    void commit(PumpStream stream, int index, int length) {
+        if (isQueued) {
+            stream.beginChange();
+            stream.pendingEagerBytes += stream.hasLargePending() ? 0 : length;
+            stream.pending.takeFrom(transit, 0, length);
+            stream.endChange();
+            bytesAreDue(stream);
+            return;
+        }
         boolean isLarge = length > eagerLimit;
         if (growsHeldFrame) {
             if (isLarge) {
@@ -147,7 +162,6 @@ final class PumpSender {
         if (!holds) {
             frames.postHeld();
         }
-        return !holds;
     }
 
     /** Begins a frame for bytes that have been copied. */
@@ -299,6 +313,10 @@ final class PumpSender {
         sendControls();
         PumpStream served = null;
         for (int turns = withBytes.size(); turns > 0 && frames.maySendPayload(); turns--) {
+            if (turns > 1 && fitsBatch(pump.streamOf(withBytes.first()), 0)) {
+                turns -= sendBatch(turns) - 1;
+                continue;
+            }
             PumpStream stream = pump.streamOf(withBytes.removeFirst());
             if (stream != null && stream.mayWrite && !stream.pending.isEmpty()) {
                 // One that has taken the last room queues behind those that then find none.
@@ -322,8 +340,46 @@ final class PumpSender {
         frames.flush();
     }
 
+    private boolean fitsBatch(@Nullable PumpStream stream, int batchBytes) {
+        return stream != null
+                && stream.mayWrite
+                && !stream.pending.isEmpty()
+                && !stream.hasLargePending()
+                && batchBytes + FrameLayout.RECORD_HEADER_BYTES + stream.pendingEagerBytes <= eagerFrameBytes;
+    }
+
+    /** Sends all that the first few streams have in one frame, and returns how many streams those were. */
+    @NotInlined
+    private int sendBatch(int mostStreams) {
+        StackRoom.require();
+        frames.hold(FrameLayout.NO_STREAM, 0, FrameChannel.EAGER, 0);
+        int records = 0;
+        while (records < Math.min(mostStreams, FrameLayout.MAX_RECORDS)
+                && fitsBatch(pump.streamOf(withBytes.first()), frames.heldBytes)) {
+            addRecord(requireNonNull(pump.streamOf(withBytes.removeFirst())));
+            records++;
+        }
+        frames.postHeld();
+        return records;
+    }
+
+    private void addRecord(PumpStream stream) {
+        int length = (int) stream.pendingEagerBytes;
+        int at = frames.bodyIndex(frames.sent() - 1) + frames.heldBytes;
+        frames.outgoing.putLong(at, FrameLayout.streamFields(stream.number, length, stream.reportConsumed()));
+        stream.beginChange();
+        stream.pending.moveTo(frames.outgoing, at + FrameLayout.RECORD_HEADER_BYTES, length);
+        stream.pendingEagerBytes = 0;
+        unacknowledged.addRecord(stream, length);
+        stream.endChange();
+        frames.heldBytes += FrameLayout.RECORD_HEADER_BYTES + length;
+        count(stream, length, false);
+        pump.wake(stream, POLLOUT);
+    }
+
     /** Returns whether any bytes went. */
     private boolean sendPending(PumpStream stream) {
+        StackRoom.require();
         long sent = send(stream, stream.pending, stream.pendingEagerBytes, false);
         stream.pendingEagerBytes -= sent;
         if (stream.pendingEagerBytes == 0 && !stream.pending.isEmpty()) {

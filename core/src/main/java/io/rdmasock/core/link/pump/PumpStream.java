@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class PumpStream extends LinkStream {
     private static final int REPORT_BYTES = MIN_WINDOW_BYTES / 2;
 
+    /** Among more busy streams than the link has slots, nearly every message waits in a queue. */
+    private static final int HOME_BYTES = 256;
+
     /** Bulk writes have gone in frames at this many reviews in a row. The peer has had a second try at a grant. */
     private static final int REVIEWS_WITHOUT_BUFFER = 3;
 
@@ -61,9 +64,9 @@ final class PumpStream extends LinkStream {
     long copyAt = Clock.NEVER;
 
     boolean expectsPayload;
-    int heldSlots;
-    int firstSlot;
-    int lastSlot;
+    int heldRecords;
+    int firstEntry;
+    int lastEntry;
     boolean lacksQueueRoom;
 
     boolean hasSentClose;
@@ -92,17 +95,17 @@ final class PumpStream extends LinkStream {
     PumpStream(Pump pump, int number) {
         super(pump, number);
         this.pump = pump;
-        pending = new ByteQueue(pump.terms.environment());
-        spilled = new ByteQueue(pump.terms.environment());
-        quickWriteBytes = PumpSender.QUICK_BYTES;
+        pending = new ByteQueue(pump.terms.environment(), HOME_BYTES);
+        spilled = new ByteQueue(pump.terms.environment(), HOME_BYTES);
+        quickWriteBytes = pump.frames.layout.chunkBytes();
     }
 
     boolean hasLargePending() {
         return pending.remaining() > pendingEagerBytes;
     }
 
+    /** A thread that changes another's stream asks for {@link StackRoom} first. */
     void beginChange() {
-        StackRoom.require();
         isTorn = true;
     }
 
@@ -201,10 +204,10 @@ final class PumpStream extends LinkStream {
 
     private void commit(int index, int length) {
         pump.beginStep();
-        boolean hasPosted = pump.sender.commit(this, index, length);
+        pump.sender.commit(this, index, length);
         written += length;
         pump.endStep();
-        if (hasPosted) {
+        if (pump.frames.heldBytes == 0) {
             pump.pollForCredits();
         }
     }

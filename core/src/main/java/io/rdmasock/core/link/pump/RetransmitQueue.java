@@ -3,6 +3,7 @@ package io.rdmasock.core.link.pump;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.link.Sink;
+import io.rdmasock.core.wire.FrameLayout;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +20,15 @@ final class RetransmitQueue {
     private final FrameChannel frames;
     private final GrantLease lease;
 
-    // By slot: its frame's stream, the length of its payload, and the offset of that in the rendezvous buffer.
+    /** Stands for the offset of a BATCH. */
+    private static final int IN_RECORDS = -2;
+
+    // By entry: a record's stream, and the length of its payload.
     private final @Nullable PumpStream[] owners;
     private final int[] lengths;
+
+    // By slot: how many records its frame has, and the offset of their payload in the rendezvous buffer.
+    private final int[] records;
     private final int[] offsets;
 
     /** By slot: where its payload lies in the application's memory, or {@link #COPIED}. */
@@ -33,20 +40,31 @@ final class RetransmitQueue {
     RetransmitQueue(FrameChannel frames, GrantLease lease) {
         this.frames = frames;
         this.lease = lease;
-        owners = new PumpStream[frames.layout.slots()];
+        records = new int[frames.layout.slots()];
+        offsets = new int[records.length];
+        applicationIndexes = new int[records.length];
+        owners = new PumpStream[records.length * FrameLayout.MAX_RECORDS];
         lengths = new int[owners.length];
-        offsets = new int[owners.length];
-        applicationIndexes = new int[owners.length];
     }
 
     /** Records the payload of the frame that is sent next. */
     void add(PumpStream stream, int length, int offset, int applicationIndex) {
-        int slot = frames.slotOf(frames.sent());
+        put(frames.slotOf(frames.sent()), stream, length, offset, applicationIndex);
+    }
+
+    /** Records one stream's part of the held BATCH. */
+    void addRecord(PumpStream stream, int length) {
+        put(frames.slotOf(frames.sent() - 1), stream, length, IN_RECORDS, COPIED);
+    }
+
+    private void put(int slot, PumpStream stream, int length, int offset, int applicationIndex) {
+        int entry = frames.entryOf(slot, records[slot]);
         // A store of a reference costs the collector more than this test.
-        if (owners[slot] != stream) {
-            owners[slot] = stream;
+        if (owners[entry] != stream) {
+            owners[entry] = stream;
         }
-        lengths[slot] = length;
+        lengths[entry] = length;
+        records[slot]++;
         offsets[slot] = offset;
         applicationIndexes[slot] = applicationIndex;
         uncopiedFrames += applicationIndex == COPIED ? 0 : 1;
@@ -66,8 +84,8 @@ final class RetransmitQueue {
 
     /** Puts the unacknowledged bytes where they would be if they had been copied in the first place. */
     void copyFromApplication(ByteBuffer application) {
-        for (int slot = 0; slot < owners.length; slot++) {
-            if (lengths[slot] > 0 && applicationIndexes[slot] != COPIED) {
+        for (int slot = 0; slot < records.length; slot++) {
+            if (records[slot] > 0 && applicationIndexes[slot] != COPIED) {
                 requireNonNull(lease.buffer()).put(offsets[slot], application, applicationIndexes[slot], lengths[slot]);
                 applicationIndexes[slot] = COPIED;
                 uncopiedFrames--;
@@ -79,10 +97,11 @@ final class RetransmitQueue {
     void retireAcknowledged() {
         while (retiredFrames != frames.credited()) {
             int slot = frames.slotOf(retiredFrames);
-            int length = lengths[slot];
-            PumpStream stream = owners[slot];
-            if (length > 0 && stream != null) {
-                if (offsets[slot] != FrameChannel.EAGER) {
+            while (records[slot] > 0) {
+                int entry = frames.entryOf(slot, records[slot] - 1);
+                int length = lengths[entry];
+                PumpStream stream = requireNonNull(owners[entry]);
+                if (offsets[slot] >= 0) {
                     lease.ring.giveBack(offsets[slot], length);
                 }
                 if (applicationIndexes[slot] != COPIED) {
@@ -90,7 +109,7 @@ final class RetransmitQueue {
                     uncopiedFrames--;
                 }
                 stream.acknowledged += length;
-                lengths[slot] = 0;
+                records[slot]--;
             }
             retiredFrames++;
         }
@@ -100,7 +119,11 @@ final class RetransmitQueue {
     long bytesFrom(int first, PumpStream stream) {
         long bytes = 0;
         for (int frame = first; frame != frames.sent(); frame++) {
-            bytes += owners[frames.slotOf(frame)] == stream ? lengths[frames.slotOf(frame)] : 0;
+            int slot = frames.slotOf(frame);
+            for (int record = 0; record < records[slot]; record++) {
+                int entry = frames.entryOf(slot, record);
+                bytes += owners[entry] == stream ? lengths[entry] : 0;
+            }
         }
         return bytes;
     }
@@ -113,16 +136,25 @@ final class RetransmitQueue {
     void copyFrom(int first, PumpStream stream, Sink sink, @Nullable ByteBuffer application) {
         for (int frame = first; frame != frames.sent(); frame++) {
             int slot = frames.slotOf(frame);
-            if (owners[slot] != stream || lengths[slot] == 0) {
-                continue;
+            int index = frames.bodyIndex(frame);
+            for (int record = 0; record < records[slot]; record++) {
+                int entry = frames.entryOf(slot, record);
+                index += offsets[slot] == IN_RECORDS ? FrameLayout.RECORD_HEADER_BYTES : 0;
+                if (owners[entry] == stream) {
+                    copy(slot, index, lengths[entry], sink, application);
+                }
+                index += lengths[entry];
             }
-            if (offsets[slot] == FrameChannel.EAGER) {
-                sink.takeFrom(frames.outgoing, frames.bodyIndex(frame), lengths[slot]);
-            } else if (applicationIndexes[slot] != COPIED) {
-                sink.takeFrom(requireNonNull(application), applicationIndexes[slot], lengths[slot]);
-            } else {
-                sink.takeFrom(requireNonNull(lease.buffer()), offsets[slot], lengths[slot]);
-            }
+        }
+    }
+
+    private void copy(int slot, int indexInFrames, int length, Sink sink, @Nullable ByteBuffer application) {
+        if (offsets[slot] < 0) {
+            sink.takeFrom(frames.outgoing, indexInFrames, length);
+        } else if (applicationIndexes[slot] != COPIED) {
+            sink.takeFrom(requireNonNull(application), applicationIndexes[slot], length);
+        } else {
+            sink.takeFrom(requireNonNull(lease.buffer()), offsets[slot], length);
         }
     }
 }

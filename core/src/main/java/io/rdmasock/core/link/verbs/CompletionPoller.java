@@ -36,10 +36,18 @@ final class CompletionPoller {
 
     /** Returns whether this call has found something. For any thread. */
     boolean tryPoll() {
-        return state == EMPTY && !isWanted && STATE.compareAndSet(this, EMPTY, POLLING) && poll() != EMPTY;
+        if (state != EMPTY || isWanted) {
+            return false;
+        }
+        int count = pollIfEmpty();
+        return count != EMPTY && count != POLLING;
     }
 
-    private int poll() {
+    /** Returns {@link #POLLING} if it was not this thread's turn. No call comes between taking that turn and the handler. */
+    private int pollIfEmpty() {
+        if (!STATE.compareAndSet(this, EMPTY, POLLING)) {
+            return POLLING;
+        }
         int count = EMPTY;
         try {
             count = pollCq.getAsInt();
@@ -68,38 +76,38 @@ final class CompletionPoller {
 
     /** Returns true once it has polled, or false if what another thread has found must be taken first. */
     boolean pollNow() {
-        if (!replaceEmptyWith(POLLING)) {
-            return false;
-        }
-        poll();
-        return true;
-    }
-
-    /** No poll is under way or begins after this. */
-    void close() {
-        if (!replaceEmptyWith(CLOSED)) {
-            state = CLOSED;
-        }
-    }
-
-    /** Waits for a poll that is under way. That never blocks, but its thread may have lost its core. */
-    private boolean replaceEmptyWith(int next) {
-        if (STATE.compareAndSet(this, EMPTY, next)) {
+        if (pollIfEmpty() != POLLING) {
             return true;
         }
         isWanted = true;
         try {
-            for (int spins = 1, seen; (seen = state) == EMPTY || seen == POLLING; spins++) {
-                if (seen == EMPTY && STATE.compareAndSet(this, EMPTY, next)) {
+            while (awaitPoll() == EMPTY) {
+                if (pollIfEmpty() != POLLING) {
                     return true;
-                }
-                if (spins % SPINS_PER_YIELD == 0) {
-                    Pause.yieldCore();
                 }
             }
             return false;
         } finally {
             isWanted = false;
         }
+    }
+
+    /** No poll is under way or begins after this. */
+    void close() {
+        isWanted = true;
+        while (!STATE.compareAndSet(this, awaitPoll(), CLOSED)) {
+            // A thread that had not seen the wish has begun another poll.
+        }
+    }
+
+    /** Returns the state once no poll is under way. A poll never blocks, but its thread may have lost its core. */
+    private int awaitPoll() {
+        int seen = state;
+        for (int spins = 1; seen == POLLING; seen = state) {
+            if (spins++ % SPINS_PER_YIELD == 0) {
+                Pause.yieldCore();
+            }
+        }
+        return seen;
     }
 }

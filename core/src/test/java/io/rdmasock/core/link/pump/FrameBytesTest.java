@@ -97,9 +97,9 @@ class FrameBytesTest {
 
     @Test
     void typeCodes() {
-        assertThat(IntStream.rangeClosed(0, 27).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
+        assertThat(IntStream.rangeClosed(0, 28).mapToObj(code -> String.valueOf(FrameType.of((byte) code))))
                 .containsExactly(
-                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT JOIN LEFT BYE RELEASE JOINED ACK_WHEN_READ PING PONG COUNT COUNTED COMPARED CUT DIGEST CLOSE RECALL null"
+                        "null DATA WROTE ACK READY MARK ARMED DECLINE ABORT GO ASK GRANT JOIN LEFT BYE RELEASE JOINED ACK_WHEN_READ PING PONG COUNT COUNTED COMPARED CUT DIGEST CLOSE RECALL BATCH null"
                                 .split(" ", -1));
     }
 }

@@ -10,6 +10,7 @@ import io.rdmasock.core.link.simulation.SimulatedQueuePair;
 import io.rdmasock.core.wire.FrameType;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,6 +126,32 @@ class PostsTest {
         assertThat(flow.takeBack()).isLessThanOrEqualTo(flow.reader.consumed());
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void streamsThatWaitForCreditsShareFrames(boolean linkFails) {
+        List<Flow> crowd = Stream.generate(peers::join).limit(800).toList();
+        peers.pass(500);
+        peers.deliversMeanwhile = false;
+        int before = writersEnd.framesSent;
+        crowd.forEach(each -> assertThat(each.writeQuickly(64)).isEqualTo(64));
+        int singles = writersEnd.framesSent - before;
+        while (writersEnd.framesSent - before == singles) {
+            peers.advance(true);
+            peers.advance(false);
+        }
+        if (linkFails) {
+            peers.newest().breakDown(true, true);
+            peers.quiesce();
+            for (Flow each : crowd) {
+                each.readAll();
+                assertThat(each.takeBack()).isLessThanOrEqualTo(each.reader.consumed());
+            }
+        } else {
+            crowd.forEach(each -> assertThat(deliver(each)).isZero());
+            assertThat(writersEnd.framesSent - before - singles).isLessThan((crowd.size() - singles) / 12);
+        }
+    }
+
     @Test
     void aSmallWriteDoesNotWaitForTheGrantThatALaterOneNeeds() {
         Flow back = flow.reversed();
@@ -141,7 +168,7 @@ class PostsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"4096,1", "16384,4", "131072,8"})
+    @CsvSource({"4096,1", "16384,2", "131072,7"})
     void aWriteOntoAnIdleWireGoesInChunksAndTheNextWhole(int bytes, int chunks) {
         int before = writersEnd.framesSent;
         flow.writeQuickly(bytes);

@@ -59,7 +59,7 @@ class UntrustedPumpTest {
     @ParameterizedTest
     @CsvSource({
         "no known kind or length,       00000000 0000 0000 00000000",
-        "no known kind or length,       1b000000 0000 0000 00000000",
+        "no known kind or length,       1c000000 0000 0000 00000000",
         "no known kind or length,       01000000 0000",
         "no known kind or length,       01000000 0000 0200 00000000 01",
         "a wrong length,                05000000 0000 0100 00000000 01",
@@ -73,6 +73,10 @@ class UntrustedPumpTest {
         "a join that it may not,        0c000000 0000 1800 00000000 WORDS",
         "a join that it may not,        0c000000 0004 1800 00000000 WORDS",
         "a join that it may not,        0c000000 0500 1800 00000000 WORDS; 0c000000 0500 1800 00000000 WORDS",
+        "a batch with a wrong length,   1b000000 ffff 0300 00000000 000001",
+        "a record with a wrong length,  1b000000 ffff 0900 00000000 0000 0200 00000000 01",
+        "a stream that is not open,     1b000000 ffff 0900 00000000 0500 0100 00000000 01",
+        "acknowledged what was never,   1b000000 ffff 0900 00000000 0000 0100 01000000 01",
         "outside its grant,             02000000 0000 0800 00000000 00000000 01000000",
         "outside its grant,             0a000000 ffff 1800 00000000 WORDS; 02000000 0000 0800 00000000 00080000 01000000",
         "outside its grant,             0a000000 ffff 1800 00000000 WORDS; 02000000 0000 0800 00000000 ffffffff 01000000",

@@ -54,7 +54,7 @@ class CompletionPollerTest {
     void theMonitorsHolderPollsAfterAPollThatIsUnderWay() throws IOException {
         ScriptedThread<Boolean> spinner = beginPoll();
         ScriptedThread<Boolean> holder = new ScriptedThread<>(poller::pollNow);
-        Await.until("it waits", () -> holder.isIn(CompletionPoller.class, "replaceEmptyWith"));
+        Await.until("it waits", () -> holder.isIn(CompletionPoller.class, "awaitPoll"));
         mayReturn.release(2);
         assertThat(List.of(spinner.result(), holder.result())).containsExactly(false, true);
         assertThat(polls).hasValue(2);
@@ -68,7 +68,7 @@ class CompletionPollerTest {
             poller.close();
             return mayReturn.availablePermits() < 9;
         });
-        Await.until("it waits", () -> closer.isIn(CompletionPoller.class, "replaceEmptyWith"));
+        Await.until("it waits", () -> closer.isIn(CompletionPoller.class, "awaitPoll"));
         completions = result;
         mayReturn.release(9);
         assertThat(closer.result()).isTrue();
