@@ -20,7 +20,12 @@ static struct end open_end(char letter, struct options options) {
     end.cq = ibv_create_cq(end.context, options.completions ? options.completions : 2 * DEPTH, NULL, end.channel, 0);
     struct ibv_qp_init_attr init = {
             .send_cq = end.cq, .recv_cq = end.cq, .cap = {DEPTH, DEPTH, 1, 1, 0}, .qp_type = IBV_QPT_RC};
-    end.qp = ibv_create_qp(end.pd, &init);
+    struct ibv_pd *domain = end.pd;
+    if (options.in_thread_domain) {
+        struct ibv_td *td = ibv_alloc_td(end.context, &(struct ibv_td_init_attr){0});
+        domain = ibv_alloc_parent_domain(end.context, &(struct ibv_parent_domain_init_attr){.pd = end.pd, .td = td});
+    }
+    end.qp = ibv_create_qp(domain, &init);
     end.bytes = memset(aligned_alloc(4096, 4096), letter, 4096);
     end.mr = ibv_reg_mr(end.pd, end.bytes, REGION_BYTES, WRITABLE);
     return end;

@@ -31,6 +31,8 @@ struct options {
 
     /* 0 is room for all. */
     int completions;
+
+    bool in_thread_domain;
 };
 
 struct test_case {

@@ -1,6 +1,8 @@
 /* Each case makes one mistake that the device must catch, and checks that it answers as the verbs say. */
 #include "ends.h"
 
+#include <pthread.h>
+
 static void write_past_the_end(void) {
     post_receive(10);
     CHECK(write_status(100, REGION_BYTES - 99, b.mr->rkey) == IBV_WC_REM_ACCESS_ERR);
@@ -94,6 +96,20 @@ static void buffer_that_is_used_again_too_soon(void) {
     errx(1, "no DMA came late");
 }
 
+static void *post_slowly(void *) {
+    post(IBV_WR_RDMA_WRITE, 1, 0, b.mr->rkey);
+    return NULL;
+}
+
+static void two_threads_in_one_thread_domain(void) {
+    connect_ends((struct options){.in_thread_domain = true});
+    set("check=1 doorbell_ns=500000000");
+    pthread_t other;
+    CHECK(!pthread_create(&other, NULL, post_slowly, NULL));
+    post_slowly(NULL);
+    pthread_join(other, NULL);
+}
+
 const struct test_case mistakes[] = {
         CASE(write_past_the_end, access_errors),
         CASE(write_before_the_start, access_errors),
@@ -109,5 +125,6 @@ const struct test_case mistakes[] = {
         CASE(receive_queue_that_was_not_polled, queue_full),
         CASE(completion_queue_that_is_too_small, cq_overruns),
         CASE(buffer_that_is_used_again_too_soon, buffer_changed),
+        CASE(two_threads_in_one_thread_domain, shared_domains),
         {0},
 };

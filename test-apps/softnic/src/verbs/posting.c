@@ -93,11 +93,11 @@ int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **b
     }
     run_requests(qp);
     unlock(&qp->send_lock);
-    end_post(td);
     counts(qp->device)->doorbells++;
     if (doorbell_ns) {
         spin_until(posted_at + doorbell_ns);
     }
+    end_post(td);
     if (error) {
         *bad = wr;
     }

@@ -57,9 +57,27 @@ class MemoryTest {
         assertThat(mappingField("VmFlags:")).contains(" dc");
     }
 
+    @Test
+    void aLargeMappingIsAlignedForHugePagesAndNoLargerThanAsked() throws IOException {
+        ByteBuffer large = Memory.mapPages(13 << 18);
+        try {
+            assertThat(Memory.addressOf(large) % (2 << 20)).isZero();
+            assertThat(mappingField(large, "Size:")).contains(" 3328 kB");
+            assertThat(mappingField(large, "VmFlags:").contains(" hg"))
+                    .isEqualTo(Files.exists(Path.of("/sys/kernel/mm/transparent_hugepage")));
+            large.put(0, (byte) 1).put(large.capacity() - 1, (byte) 1);
+        } finally {
+            Memory.unmap(large);
+        }
+    }
+
     private String mappingField(String name) throws IOException {
+        return mappingField(pages, name);
+    }
+
+    private static String mappingField(ByteBuffer mapping, String name) throws IOException {
         List<String> lines = Files.readAllLines(Path.of("/proc/self/smaps"));
-        String start = Long.toHexString(Memory.addressOf(pages)) + "-";
+        String start = Long.toHexString(Memory.addressOf(mapping)) + "-";
         return lines.stream()
                 .dropWhile(line -> !line.startsWith(start))
                 .filter(line -> line.startsWith(name))

@@ -101,10 +101,14 @@ record Programs(
     }
 
     Candidate latency(String name, Turns.Work work) {
+        return latency(name, work, Pair::client);
+    }
+
+    Candidate latency(String name, Turns.Work work, Function<Pair, Child> timer) {
         return inTurns(
                 name,
                 work,
-                Pair::client,
+                timer,
                 turn -> new Sample(turn.medianNanos() / 1e3, turn.p99Micros(), turn.cpuMicrosEach()));
     }
 

@@ -4,10 +4,12 @@ import static io.rdmasock.testapps.bench.Contenders.OURS;
 import static io.rdmasock.testapps.bench.Contenders.TCP;
 import static io.rdmasock.testapps.bench.Rival.NO_TARGET;
 
+import io.rdmasock.testapps.apps.Bursts;
 import io.rdmasock.testapps.apps.Latency;
 import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
+import io.rdmasock.testapps.harness.Pair;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -158,6 +160,14 @@ final class VerbsComparisons {
                 Unit.GIGABYTES_A_SECOND,
                 verbs.with("size=64").bandwidth(OURS, 1e9),
                 new Rival(NativePeers.floorStream(host), 2));
+        Turns.Work bursts = new Turns.Work(Bursts.class, 64);
+        add(
+                "held",
+                "the last write of a burst, if its thread then computes",
+                WIRE,
+                Unit.ADDED_MICROSECONDS,
+                verbs.latency(OURS, bursts, Pair::server),
+                new Rival(verbs.with("reads").latency("if it reads", bursts, Pair::server), 200));
         // The target of 11.5 GB/s, as a part of the 12.3 that the modelled wire carries.
         add(
                 "bw-4096",

@@ -90,6 +90,30 @@ class PumpDriverTest {
         assertThat(readers.get(index).result()).isFalse();
     }
 
+    /** The first frame may still find the queue pair armed. The second then does not. */
+    @Test
+    void sleepersAreWokenAfterAThreadThatHasCoveredThemGoesAway() throws IOException {
+        Await.until("the link has its timer", () -> spinOften() && hasTimerThread());
+        for (int index = 0; index < 2; index++) {
+            spinOften();
+            pair.receiveByte(index);
+            spinOften();
+            assertThat(readers.get(index).result()).isTrue();
+        }
+    }
+
+    private boolean spinOften() {
+        for (int i = 0; i < 100_000; i++) {
+            driver.beginSpin();
+        }
+        return true;
+    }
+
+    private static boolean hasTimerThread() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().equals("rdma-sock-timer"));
+    }
+
     @Test
     void aFailureThatOnlyTheDescriptorShowsReachesBothOwners() throws IOException {
         pair.stream(0).onNews(sleepers.get(0)::wake);
