@@ -137,6 +137,8 @@ final class PumpSender {
     /** Sends the write that has been copied to its reserved place, queues it, or holds it back for more. */
     void commit(PumpStream stream, int index, int length) {
         if (isQueued) {
+            // A later write could otherwise be added to the held frame, and overtake this one.
+            frames.postHeld();
             stream.beginChange();
             stream.pendingEagerBytes += stream.hasLargePending() ? 0 : length;
             stream.pending.takeFrom(transit, 0, length);

@@ -117,6 +117,27 @@ class PostsTest {
         }
     }
 
+    /** In one of the two cases, a large write takes the last credit and is held. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aWriteThatJoinsAHeldFrameOvertakesNoQueuedOne(int framesBefore) {
+        peers.join();
+        holdWrite(4096);
+        peers.deliversMeanwhile = false;
+        for (int i = 0; i < framesBefore; i++) {
+            flow.writeQuickly(2000);
+        }
+        for (int i = 0; i < 30; i++) {
+            flow.writeQuickly(4096);
+            flow.writeQuickly(10);
+        }
+        for (int round = 0; round < 3; round++) {
+            peers.pass(1);
+            deliver(flow);
+        }
+        assertThat(deliver(flow)).isZero();
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {64, 4096})
     void aHeldWriteIsReplayedIfTheLinkFails(int bytes) {
