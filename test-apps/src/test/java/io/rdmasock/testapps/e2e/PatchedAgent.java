@@ -62,13 +62,13 @@ record PatchedAgent(Path jar) {
         });
     }
 
-    /** Makes the agent speak the next version of the protocol. The compiler has put the version, 2, into each use. */
+    /** Makes the agent speak the next version of the protocol. The compiler has put the version, 3, into each use. */
     PatchedAgent ofNextVersion() throws IOException {
         Patch raise = (owner, method) -> {
             boolean changed = false;
             for (AbstractInsnNode step : method.instructions.toArray()) {
-                if (step.getOpcode() == Opcodes.ICONST_2) {
-                    method.instructions.set(step, new InsnNode(Opcodes.ICONST_3));
+                if (step.getOpcode() == Opcodes.ICONST_3) {
+                    method.instructions.set(step, new InsnNode(Opcodes.ICONST_4));
                     changed = true;
                 }
             }

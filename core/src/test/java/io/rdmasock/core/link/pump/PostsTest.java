@@ -117,19 +117,19 @@ class PostsTest {
         }
     }
 
-    /** In one of the two cases, a large write takes the last credit and is held. */
+    /** In one of the two cases, a short write takes the last credit and is held, and the long one after it is queued. */
     @ParameterizedTest
     @ValueSource(ints = {1, 2})
     void aWriteThatJoinsAHeldFrameOvertakesNoQueuedOne(int framesBefore) {
         peers.join();
-        holdWrite(4096);
+        holdWrite(600);
         peers.deliversMeanwhile = false;
         for (int i = 0; i < framesBefore; i++) {
             flow.writeQuickly(2000);
         }
         for (int i = 0; i < 30; i++) {
-            flow.writeQuickly(4096);
-            flow.writeQuickly(10);
+            flow.writeQuickly(600);
+            flow.writeQuickly(2000);
         }
         for (int round = 0; round < 3; round++) {
             peers.pass(1);
