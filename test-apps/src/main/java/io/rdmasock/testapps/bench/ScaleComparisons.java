@@ -20,7 +20,8 @@ final class ScaleComparisons {
     private static final long WARM_MILLIS = 20_000;
 
     /** The heartbeats of all connections can fall into one turn, which is 2 MB for 10,000. */
-    static final Turns.Work SELECTOR_WORK = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES, 0, 0.1);
+    private static final Turns.Work SELECTOR_WORK =
+            new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES, 0, 0.1);
 
     /** Room for the descriptors of the agent and of its links. A connection should take none. */
     private static final int AGENT_DESCRIPTORS = 32;

@@ -6,6 +6,7 @@ import static io.rdmasock.testapps.bench.Rival.NO_TARGET;
 
 import io.rdmasock.testapps.apps.Bursts;
 import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.apps.SelectorPingPong;
 import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
@@ -195,6 +196,8 @@ final class VerbsComparisons {
 
     private void addCrowds() {
         Programs tcp = Programs.onTcp(host, Contenders.PLAIN, Contenders.PLAIN);
+        // In a slow turn, the heartbeats of 10,000 connections exceed a tenth of the payload.
+        Turns.Work work = new Turns.Work(SelectorPingPong.class, Programs.ROUND_TRIP_BYTES, 0, 0.25);
         for (int connections : new int[] {1000, 10_000}) {
             UnaryOperator<Programs> how = programs -> ScaleComparisons.onSelector(programs, connections);
             add(
@@ -202,8 +205,8 @@ final class VerbsComparisons {
                     ScaleComparisons.selectorWork(connections),
                     WIRE,
                     Unit.THOUSANDS_A_SECOND,
-                    how.apply(verbs).rate(OURS, ScaleComparisons.SELECTOR_WORK),
-                    new Rival(how.apply(tcp).rate(TCP, ScaleComparisons.SELECTOR_WORK), 3));
+                    how.apply(verbs).rate(OURS, work),
+                    new Rival(how.apply(tcp).rate(TCP, work), 3));
         }
     }
 
