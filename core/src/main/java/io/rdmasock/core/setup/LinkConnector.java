@@ -27,15 +27,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when the connecting end asks for a stream on a link, and does so on the reactor. It asks once the
- * connection has made some calls on TCP, or one large one, or any if its server has no link yet. An error in here never harms the stream, which just stays
- * on TCP.
+ * connection has cost as much on TCP as a join would, or at once if its server has no link yet. An error in here never
+ * harms the stream, which just stays on TCP.
  */
 public final class LinkConnector extends LinkOwner implements Join.Outcome, Runnable {
-    /** A join costs about as much as this many small reads and writes on TCP. */
-    private static final int BUSY_CALLS = 32;
-
-    /** A read or a write of this size is likely to be followed by more. */
-    private static final long BULK_BYTES = 32 << 10;
+    /** A join costs about as much as this many bytes on TCP. */
+    private static final long JOIN_WORK = 32 * LoadTrigger.CALL;
 
     /** A server that has just started may listen on TCP well before its agent has loaded. */
     private static final long STARTUP_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -62,7 +59,7 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     private volatile @Nullable Route route;
 
     // Guarded by the connection's lock.
-    private int calls;
+    private long work;
     private boolean hasMadeCall;
 
     // Guarded by this, which is taken after the connection's lock.
@@ -91,7 +88,7 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     /** A blocking call can take gigabytes before it returns and is counted. */
     @Override
     public void willSend(long bytes) {
-        if (bytes >= BULK_BYTES && links.countWork(bytes)) {
+        if (bytes >= JOIN_WORK && links.countWork(bytes)) {
             offerIfIdle();
         }
     }
@@ -101,9 +98,9 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
         // Opening a link takes longer than a burst, so the first connection to a server does that at once.
         boolean isFirst = !hasMadeCall && links.isNew(server);
         hasMadeCall = true;
-        calls = bytes >= BULK_BYTES || isFirst ? BUSY_CALLS : Math.min(calls + 1, BUSY_CALLS);
-        if (links.countWork(bytes) && calls == BUSY_CALLS) {
-            calls = 0;
+        work += isFirst ? JOIN_WORK : Math.max(LoadTrigger.CALL, bytes);
+        if (links.countWork(bytes) && work >= JOIN_WORK) {
+            work = 0;
             offerIfIdle();
         }
     }

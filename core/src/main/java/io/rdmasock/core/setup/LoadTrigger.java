@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class LoadTrigger {
     /** Work is counted in the bytes that TCP would carry in the same CPU time. This is a small read or write. */
-    private static final long CALL = 64 << 10;
+    static final long CALL = 32 << 10;
 
     /** This much work within one period keeps a quarter of a core busy. */
     private static final long BUSY_WORK = 256 * CALL;

@@ -163,14 +163,15 @@ class SetupTest {
                 return 0;
             });
             assertThat(callsUntilOffer(fixture, 64, 0)).isEqualTo(32);
-            assertThat(callsUntilOffer(fixture, 32 << 10, 0)).isEqualTo(1);
+            assertThat(callsUntilOffer(fixture, 256 << 10, 0)).isEqualTo(4);
+            assertThat(callsUntilOffer(fixture, 1 << 20, 0)).isEqualTo(1);
         }
     }
 
     @Test
     void streamsThatTheServerNeverClaimsAreOfferedLessAndLess() throws Exception {
         try (EngineFixture fixture = new EngineFixture()) {
-            assertThat(callsUntilOffer(fixture, 32 << 10, 2)).isEqualTo(MAX_CALLS);
+            assertThat(callsUntilOffer(fixture, 1 << 20, 2)).isEqualTo(MAX_CALLS);
         }
     }
 
