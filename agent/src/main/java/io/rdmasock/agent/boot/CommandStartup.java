@@ -17,7 +17,7 @@ final class CommandStartup {
             System.exit(2);
             return;
         }
-        IsolatedLoader loader = new IsolatedLoader(jar, instrumentation);
+        IsolatedLoader loader = new IsolatedLoader(jar, instrumentation, true);
         Class.forName("io.rdmasock.agent.cli.Main", true, loader)
                 .getMethod("run", String[].class, Instrumentation.class, String.class, boolean.class)
                 .invoke(null, arguments, instrumentation, loader.version(), agentRuns);

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class IsolatedLoader extends ClassLoader {
     private static final String FOLDER = "impl/";
+    private static final String COMMANDS = FOLDER + "commands.jar";
     private static final String MODULE = "io.rdmasock";
     private static final String JAR_MEMORY = "io.rdmasock.agent.startup.JarMemory";
     /**
@@ -53,11 +54,12 @@ final class IsolatedLoader extends ClassLoader {
     /** Null during the constructor, where another agent's instrumentation can make the first class ask for others. */
     private final @Nullable JarCopy jar;
 
-    /** The jar inside the jar, with the libraries that most JVMs never use. Guarded by this. */
-    private @Nullable JarCopy libraries;
+    /** Null in an application's JVM. */
+    private final @Nullable JarCopy commands;
 
     /** The file is not read again after this. */
-    IsolatedLoader(File file, Instrumentation instrumentation) throws IOException, ReflectiveOperationException {
+    IsolatedLoader(File file, Instrumentation instrumentation, boolean withCommands)
+            throws IOException, ReflectiveOperationException {
         super("rdma-sock", getPlatformClassLoader());
         Permissions all = new Permissions();
         all.add(new AllPermission());
@@ -76,7 +78,8 @@ final class IsolatedLoader extends ClassLoader {
         ByteBuffer memory = (ByteBuffer) allocator
                 .getMethod("allocate", Instrumentation.class, int.class)
                 .invoke(null, instrumentation, Math.toIntExact(file.length()));
-        jar = new JarCopy(file, memory);
+        jar = new JarCopy(file, memory, withCommands ? null : COMMANDS);
+        commands = withCommands ? jar.nested(COMMANDS) : null;
     }
 
     String version() {
@@ -112,12 +115,8 @@ final class IsolatedLoader extends ClassLoader {
 
     @Override
     protected @Nullable Class<?> findClass(@Nullable String module, String name) {
-        byte[] bytes = read(fileOf(name));
-        if (bytes == null) {
-            return null;
-        }
-
-        return defineClass(name, bytes, 0, bytes.length, domain);
+        ByteBuffer content = read(fileOf(name));
+        return content == null ? null : defineClass(name, content, domain);
     }
 
     /**
@@ -131,27 +130,23 @@ final class IsolatedLoader extends ClassLoader {
 
     @Override
     public @Nullable InputStream getResourceAsStream(String name) {
-        byte[] bytes = read(name);
-        return bytes == null ? null : new ByteArrayInputStream(bytes);
+        ByteBuffer content = read(name);
+        if (content == null) {
+            return null;
+        }
+        byte[] bytes = new byte[content.remaining()];
+        content.get(bytes);
+        return new ByteArrayInputStream(bytes);
     }
 
-    private byte @Nullable [] read(String name) {
+    private @Nullable ByteBuffer read(String name) {
         try {
-            if (jar == null) {
-                return null;
-            }
-            boolean isRarelyUsed = name.startsWith("jnr/") || name.startsWith("picocli/");
-            return (isRarelyUsed ? libraries(jar) : jar).read(FOLDER.concat(name));
+            String entry = FOLDER.concat(name);
+            ByteBuffer content = jar == null ? null : jar.read(entry);
+            return content == null && commands != null ? commands.read(entry) : content;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private synchronized JarCopy libraries(JarCopy outer) throws IOException {
-        if (libraries == null) {
-            libraries = outer.nested(FOLDER.concat("libraries.jar"));
-        }
-        return libraries;
     }
 
     private static String fileOf(String className) {

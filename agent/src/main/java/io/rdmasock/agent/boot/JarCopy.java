@@ -4,9 +4,8 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
@@ -28,6 +27,7 @@ final class JarCopy {
     private static final int END_DIRECTORY_BYTES = 12;
     private static final int END_DIRECTORY_OFFSET = 16;
     private static final int END_BYTES = 22;
+    private static final int MAX_COMMENT_BYTES = 0xffff;
 
     private static final int ENTRY_METHOD = 10;
     private static final int ENTRY_STORED_BYTES = 20;
@@ -49,23 +49,44 @@ final class JarCopy {
     /** A hash table by name, with linear probing, of the positions of directory entries. A free slot holds 0. */
     private final int[] entries;
 
-    /** Reads the file into {@code memory}, which has the file's length. */
-    JarCopy(File file, ByteBuffer memory) throws IOException {
-        this(filled(memory, file), file.toString());
+    /**
+     * Reads the file into {@code memory}, which has the file's length.
+     *
+     * @param unused an entry that will never be read. Its pages stay untouched, and so take no memory.
+     */
+    JarCopy(File file, ByteBuffer memory, @Nullable String unused) throws IOException {
+        zip = memory.order(LITTLE_ENDIAN);
+        try (RandomAccessFile in = new RandomAccessFile(file, "r")) {
+            byte[] piece = new byte[READ_BYTES];
+            fill(in, piece, Math.max(0, zip.limit() - END_BYTES - MAX_COMMENT_BYTES), zip.limit());
+            int end = findEndRecord(file.toString());
+            int directory = zip.getInt(end + END_DIRECTORY_OFFSET);
+            fill(in, piece, directory, end);
+            entries = new int[2 * zip.getChar(end + END_ENTRY_COUNT) + 1];
+            index(end);
+            int entry = unused == null ? 0 : find(unused);
+            int gap = entry == 0 ? 0 : zip.getInt(entry + ENTRY_HEADER_OFFSET);
+            fill(in, piece, 0, gap);
+            fill(in, piece, entry == 0 ? 0 : gap + zip.getInt(entry + ENTRY_STORED_BYTES), directory);
+            if (in.length() != zip.limit()) {
+                throw new IOException(file + " changed while it was read");
+            }
+        }
     }
 
     private JarCopy(ByteBuffer memory, String title) throws ZipException {
         zip = memory.order(LITTLE_ENDIAN);
-        int end = findEndRecord(memory);
-        int position = memory.getInt(end + END_DIRECTORY_OFFSET);
-        if (position + memory.getInt(end + END_DIRECTORY_BYTES) != end) {
-            throw new ZipException(title + " is not a plain zip file");
-        }
-        int count = memory.getChar(end + END_ENTRY_COUNT);
-        entries = new int[2 * count + 1];
+        int end = findEndRecord(title);
+        entries = new int[2 * zip.getChar(end + END_ENTRY_COUNT) + 1];
+        index(end);
+    }
+
+    private void index(int end) {
+        int position = zip.getInt(end + END_DIRECTORY_OFFSET);
+        int count = zip.getChar(end + END_ENTRY_COUNT);
         // The interpreter reads an array much faster than a buffer, and this loop runs before the application does.
         byte[] directory = new byte[end - position];
-        memory.get(position, directory);
+        zip.get(position, directory);
         for (int i = 0, at = 0; i < count; i++) {
             int nameBytes = unsignedShort(directory, at + ENTRY_NAME_BYTES);
             int slot = firstSlot(new String(directory, at + ENTRY_NAME, nameBytes, UTF_8));
@@ -80,28 +101,25 @@ final class JarCopy {
         }
     }
 
-    private static ByteBuffer filled(ByteBuffer memory, File file) throws IOException {
-        byte[] piece = new byte[READ_BYTES];
-        try (InputStream in = new FileInputStream(file)) {
-            int count = in.read(piece);
-            for (; count > 0 && count <= memory.remaining(); count = in.read(piece)) {
-                memory.put(piece, 0, count);
-            }
-            if (count > 0 || memory.hasRemaining()) {
-                throw new IOException(file + " changed while it was read");
-            }
+    private void fill(RandomAccessFile in, byte[] piece, int from, int to) throws IOException {
+        in.seek(from);
+        for (int at = from; at < to; at += piece.length) {
+            int count = Math.min(piece.length, to - at);
+            in.readFully(piece, 0, count);
+            zip.put(at, piece, 0, count);
         }
-        return memory;
     }
 
     /** A comment may follow the end record. */
-    private static int findEndRecord(ByteBuffer zip) throws ZipException {
-        for (int at = zip.limit() - END_BYTES; at >= 0; at--) {
-            if (zip.getInt(at) == END_SIGNATURE) {
+    private int findEndRecord(String title) throws ZipException {
+        int last = zip.limit() - END_BYTES;
+        for (int at = last; at >= Math.max(0, last - MAX_COMMENT_BYTES); at--) {
+            if (zip.getInt(at) == END_SIGNATURE
+                    && zip.getInt(at + END_DIRECTORY_OFFSET) + zip.getInt(at + END_DIRECTORY_BYTES) == at) {
                 return at;
             }
         }
-        throw new ZipException("the agent's jar has no end record");
+        throw new ZipException(title + " is not a plain zip file");
     }
 
     private static int unsignedShort(byte[] bytes, int at) {
@@ -113,7 +131,8 @@ final class JarCopy {
     }
 
     /** Returns the content of an entry, or null if the jar has none of this name. */
-    byte @Nullable [] read(String name) throws ZipException {
+    @Nullable
+    ByteBuffer read(String name) throws ZipException {
         int entry = find(name);
         return entry == 0 ? null : content(entry, name);
     }
@@ -124,7 +143,7 @@ final class JarCopy {
         if (entry == 0) {
             throw new ZipException(name + " is missing");
         }
-        return new JarCopy(zip.slice(dataOf(entry), zip.getInt(entry + ENTRY_STORED_BYTES)), name);
+        return new JarCopy(storedBytes(entry), name);
     }
 
     /** Returns the position of the directory entry, or 0. */
@@ -140,28 +159,28 @@ final class JarCopy {
         return 0;
     }
 
-    private int dataOf(int entry) {
+    private ByteBuffer storedBytes(int entry) {
         int header = zip.getInt(entry + ENTRY_HEADER_OFFSET);
-        return header
+        int data = header
                 + HEADER_NAME
                 + zip.getChar(header + HEADER_NAME_BYTES)
                 + zip.getChar(header + HEADER_EXTRA_BYTES);
+        return zip.slice(data, zip.getInt(entry + ENTRY_STORED_BYTES));
     }
 
-    private byte[] content(int entry, String name) throws ZipException {
-        int data = dataOf(entry);
-        byte[] content = new byte[zip.getInt(entry + ENTRY_CONTENT_BYTES)];
+    private ByteBuffer content(int entry, String name) throws ZipException {
+        ByteBuffer stored = storedBytes(entry);
         if (zip.getChar(entry + ENTRY_METHOD) == ZipEntry.STORED) {
-            zip.get(data, content);
-            return content;
+            return stored;
         }
+        byte[] content = new byte[zip.getInt(entry + ENTRY_CONTENT_BYTES)];
         Inflater inflater = new Inflater(true);
         try {
-            inflater.setInput(zip.slice(data, zip.getInt(entry + ENTRY_STORED_BYTES)));
+            inflater.setInput(stored);
             if (inflater.inflate(content) != content.length) {
                 throw new ZipException(name + " is incomplete");
             }
-            return content;
+            return ByteBuffer.wrap(content);
         } catch (DataFormatException e) {
             throw new ZipException(name + " is damaged: " + e.getMessage());
         } finally {

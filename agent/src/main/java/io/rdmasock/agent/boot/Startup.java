@@ -26,7 +26,7 @@ public final class Startup {
         return AccessController.doPrivileged(new PrivilegedExceptionAction<Boolean>() {
             @Override
             public Boolean run() throws IOException, ReflectiveOperationException {
-                IsolatedLoader loader = new IsolatedLoader(jar, instrumentation);
+                IsolatedLoader loader = new IsolatedLoader(jar, instrumentation, false);
                 return (Boolean) Class.forName(AGENT, true, loader)
                         .getMethod(
                                 "start", File.class, String.class, Instrumentation.class, String.class, boolean.class)

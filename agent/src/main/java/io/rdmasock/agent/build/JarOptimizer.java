@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -29,8 +30,10 @@ public final class JarOptimizer {
     private static final String FOLDER = "impl/";
     private static final String OWN = FOLDER + "io/rdmasock/";
 
-    /** Most JVMs never use these. In a jar of their own, their entries cost those JVMs nothing to index. */
-    private static final List<String> RARELY_USED = List.of(FOLDER + "jnr/", FOLDER + "picocli/");
+    /** What only the commands use goes into a jar of its own, which the agent neither indexes nor keeps in memory. */
+    private static final Pattern FOR_COMMANDS = Pattern.compile(FOLDER
+            + "(io/rdmasock/agent/cli/|picocli/|com/kenai/jnr/|org/objectweb/asm/\\w+/"
+            + "|jnr/(?!constants/Constant\\.|constants/platform/linux/Errno[.$])).*");
 
     // Both have the same length, so that one can replace the other in a class file.
     private static final String LOGGING = "java/util/logging/";
@@ -57,10 +60,10 @@ public final class JarOptimizer {
         PreloadLists.of(own).forEach((name, content) -> entries.put(FOLDER + name, content));
         entries.put(FOLDER + "packages", packages(entries.keySet()));
 
-        Map<String, byte[]> rarelyUsed = new LinkedHashMap<>(entries);
-        rarelyUsed.keySet().removeIf(name -> RARELY_USED.stream().noneMatch(name::startsWith));
-        entries.keySet().removeAll(rarelyUsed.keySet());
-        entries.put(FOLDER + "libraries.jar", zip(rarelyUsed, name -> false));
+        Map<String, byte[]> commands = new LinkedHashMap<>(entries);
+        commands.keySet().removeIf(FOR_COMMANDS.asMatchPredicate().negate());
+        entries.keySet().removeAll(commands.keySet());
+        entries.put(FOLDER + "commands.jar", zip(commands, name -> false));
         Files.write(Path.of(arguments[1]), zip(entries, JarOptimizer::isStored));
     }
 
@@ -99,9 +102,7 @@ public final class JarOptimizer {
 
     /** What nearly every JVM loads is not compressed. */
     private static boolean isStored(String name) {
-        return !name.startsWith(OWN + "agent/cli/")
-                && !name.startsWith(FOLDER + "jni/")
-                && !name.startsWith("META-INF/");
+        return !name.startsWith(FOLDER + "jni/") && !name.startsWith("META-INF/");
     }
 
     private static byte[] zip(Map<String, byte[]> entries, Predicate<String> isStored) throws IOException {

@@ -13,8 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rewrites the JDK's socket classes. It stays installed, since the JVM asks again when JFR or another agent does. Safe
- * for any thread.
+ * Rewrites the JDK's socket classes. Safe for any thread.
  *
  * <p>On a JDK that the agent was tested with, most classes are rewritten only when they are loaded, which most programs
  * never do for most of them. No link is made before {@link #rewriteAll} has succeeded,
@@ -45,6 +44,8 @@ public final class JdkRewriter implements ClassFileTransformer {
 
     private final Set<String> supertypesSeenLoading = ConcurrentHashMap.newKeySet();
 
+    private final Set<Class<?>> retransformed = ConcurrentHashMap.newKeySet();
+
     private JdkRewriter(
             Instrumentation instrumentation, Map<String, List<HookPoint>> hookPoints, Set<String> bridgeMethods) {
         this.instrumentation = instrumentation;
@@ -58,7 +59,7 @@ public final class JdkRewriter implements ClassFileTransformer {
         Set<String> bridgeMethods = Bridge.define(instrumentation);
         int feature = Runtime.version().feature();
         JdkRewriter rewriter = new JdkRewriter(instrumentation, HookPoints.forJdk(feature), bridgeMethods);
-        instrumentation.addTransformer(rewriter, true);
+        instrumentation.addTransformer(rewriter);
         try {
             if (TESTED_JDKS.contains(feature) && rewriter.noneIsLoadedYet()) {
                 rewriter.rewrite(rewriter.hookPoints.containsKey(POLLER) ? Set.of(SOCKET, POLLER) : Set.of(SOCKET));
@@ -67,6 +68,7 @@ public final class JdkRewriter implements ClassFileTransformer {
             }
         } catch (UnknownJdk e) {
             instrumentation.removeTransformer(rewriter);
+            rewriter.retransformed.clear();
             throw e;
         }
         return rewriter;
@@ -99,16 +101,47 @@ public final class JdkRewriter implements ClassFileTransformer {
                 loadedBefore.add(loaded);
             }
         }
-        try {
-            instrumentation.retransformClasses(loadedBefore.toArray(new Class<?>[0]));
-        } catch (UnmodifiableClassException e) {
-            throw new UnknownJdk(e.toString());
+        if (!loadedBefore.isEmpty()) {
+            retransform(loadedBefore);
         }
         for (String name : names) {
             String fault = outcomes.getOrDefault(name, "the JVM did not offer it for rewriting");
             if (!fault.isEmpty()) {
                 throw new UnknownJdk(name + ": " + fault);
             }
+        }
+    }
+
+    /** Only a JVM that needs it gets a second transformer, for which it copies each class of the application again. */
+    private void retransform(List<Class<?>> classes) throws UnknownJdk {
+        if (retransformed.isEmpty()) {
+            instrumentation.addTransformer(new Retransformer(), true);
+        }
+        retransformed.addAll(classes);
+        try {
+            instrumentation.retransformClasses(classes.toArray(new Class<?>[0]));
+        } catch (UnmodifiableClassException e) {
+            throw new UnknownJdk(e.toString());
+        }
+    }
+
+    private boolean isRetransformed(@Nullable Class<?> redefined) {
+        return redefined != null && retransformed.contains(redefined);
+    }
+
+    /**
+     * Rewrites classes that were loaded before the agent. It stays installed, since the JVM asks it again when JFR or
+     * another agent retransforms them. The other classes keep what was done to them as they loaded.
+     */
+    private final class Retransformer implements ClassFileTransformer {
+        @Override
+        public byte @Nullable [] transform(
+                @Nullable ClassLoader loader,
+                @Nullable String className,
+                @Nullable Class<?> redefined,
+                @Nullable ProtectionDomain domain,
+                byte[] classFile) {
+            return className != null && isRetransformed(redefined) ? rewrite(className, classFile) : null;
         }
     }
 
@@ -136,6 +169,10 @@ public final class JdkRewriter implements ClassFileTransformer {
             }
             return null;
         }
+        return isRetransformed(redefined) ? null : rewrite(className, classFile);
+    }
+
+    private byte @Nullable [] rewrite(String className, byte[] classFile) {
         String name = className.substring(HookPoints.PACKAGE.length());
         List<HookPoint> inClass = hookPoints.get(name);
         if (inClass == null) {

@@ -67,7 +67,7 @@ class StartupIT extends OnHost {
                     "impl/(?:org/objectweb/|com/kenai/|(?!io/rdmasock|bridge))(jnr/\\w+|\\w+)/.*\\.class");
             List<String> names =
                     new ArrayList<>(jar.stream().map(ZipEntry::getName).toList());
-            try (ZipInputStream nested = new ZipInputStream(jar.getInputStream(jar.getEntry("impl/libraries.jar")))) {
+            try (ZipInputStream nested = new ZipInputStream(jar.getInputStream(jar.getEntry("impl/commands.jar")))) {
                 for (ZipEntry entry = nested.getNextEntry(); entry != null; entry = nested.getNextEntry()) {
                     names.add(entry.getName());
                 }
