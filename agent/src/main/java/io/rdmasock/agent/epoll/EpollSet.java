@@ -11,6 +11,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.EPOLL_CTL_MOD;
 import io.rdmasock.agent.socket.DivertedSocket;
 import io.rdmasock.core.common.FdTable;
 import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.link.LinkWaits;
@@ -61,6 +62,7 @@ public final class EpollSet extends RdmaSockEpollSet {
     }
 
     /** Returns 0 or an errno. */
+    @NotInlined
     public int control(int operation, int fd, int events) {
         int wanted = operation == EPOLL_CTL_DEL ? 0 : events & ~EPOLLONESHOT;
         if ((events & EPOLLONESHOT) != 0) {

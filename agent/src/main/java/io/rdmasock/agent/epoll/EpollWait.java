@@ -57,6 +57,7 @@ public final class EpollWait {
      */
     private @Nullable Registration inTransit;
 
+    private int turn;
     private int quietWaits;
     private long kernelAskedAt;
     private long reviewedAt;
@@ -99,6 +100,7 @@ public final class EpollWait {
         }
     }
 
+    @NotInlined
     public int await(long eventArray, int eventCapacity, int timeoutMillis) throws IOException {
         begin(eventArray, eventCapacity);
         if (timeoutMillis != 0) {
@@ -140,6 +142,7 @@ public final class EpollWait {
         return Pause.isOnVirtualThread();
     }
 
+    @NotInlined
     private void pollOnce() throws IOException {
 
         for (int round = 1; !pollLinks() || !maySkipKernel(); round++) {
@@ -153,6 +156,9 @@ public final class EpollWait {
 
     /** Returns false if a signal interrupted the wait. */
     private boolean block(int timeoutMillis) throws IOException {
+        if (set.memberCount() > 0) {
+            turn = spin.room.warmUp.beforeWait(turn);
+        }
         boolean found = pollLinks();
         boolean spins = !found && isAnyWorthPolling() && spin.begin(timeoutMillis, set.links.roundTripNanos());
         if (found || (spins && spin())) {
@@ -165,6 +171,7 @@ public final class EpollWait {
         return sleep(spins ? (int) spin.millisLeftOf(timeoutMillis) : timeoutMillis);
     }
 
+    @NotInlined
     private boolean sleep(int timeoutMillis) throws IOException {
         long deadline = Clock.now() + TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
         for (int left = timeoutMillis; left != 0 && !hasPendingEvents(); ) {
@@ -218,6 +225,7 @@ public final class EpollWait {
     }
 
     /** Returns whether any registration is ready. */
+    @NotInlined
     private boolean pollLinks() {
         set.links.poll();
         for (int i = 0; i < awake.size(); i++) {
@@ -279,6 +287,7 @@ public final class EpollWait {
     }
 
     /** Returns false if a signal interrupted the call. Not for a wait that has foreign entries already. */
+    @NotInlined
     private boolean askKernel(int timeoutMillis) throws IOException {
         if (set.kernelHasEvents) {
             set.kernelHasEvents = false;
@@ -331,6 +340,7 @@ public final class EpollWait {
     }
 
     /** Returns whether the thread may sleep in the kernel. */
+    @NotInlined
     private boolean prepareToSleep() {
         putToSleep(true);
         wasCrowded = false;
@@ -340,6 +350,7 @@ public final class EpollWait {
         return awake.isEmpty() && inTransit == null && set.woken.prepareToSleep();
     }
 
+    @NotInlined
     private void putToSleep(boolean all) {
         int kept = 0;
         for (int i = 0; i < awake.size(); i++) {

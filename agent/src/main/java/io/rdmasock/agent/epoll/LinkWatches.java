@@ -117,7 +117,7 @@ final class LinkWatches implements LinkWaits.Watcher {
                 shortest = Math.min(shortest, watch.link().roundTripNanos());
             }
         }
-        return shortest;
+        return shortest == Integer.MAX_VALUE ? 0 : shortest;
     }
 
     /** Returns whether the descriptor is that of a link. */

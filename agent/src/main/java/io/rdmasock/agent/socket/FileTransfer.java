@@ -3,6 +3,7 @@ package io.rdmasock.agent.socket;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 import static java.util.Objects.requireNonNull;
 
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.connection.CachedFile;
 import io.rdmasock.core.connection.PlainSocket;
 import io.rdmasock.core.connection.SocketOperations;
@@ -143,6 +144,7 @@ final class FileTransfer implements SocketOperations.KernelCall {
         }
     }
 
+    @NotInlined
     private long send(FileChannel file, SocketChannel to, int alignment) throws IOException {
         long result = operations.sendFile(count, this);
         if (result != SocketOperations.NOT_PLAIN) {

@@ -228,6 +228,7 @@ public final class Connection extends SpinParkLock implements Waitable {
     }
 
     /** Not one Object and a cast: casts of one class to several interfaces fight over a word that all cores share. */
+    @NotInlined
     private long readFast(@Nullable ReadTarget target, @Nullable ByteBuffer buffer) {
         HELD_WRITES.flush();
         coalescer.beforeRead();
@@ -374,6 +375,7 @@ public final class Connection extends SpinParkLock implements Waitable {
         }
     }
 
+    @NotInlined
     private void publishState() {
         publishFlags();
         if (hasStream()) {
@@ -566,6 +568,7 @@ public final class Connection extends SpinParkLock implements Waitable {
         }
     }
 
+    @NotInlined
     private void watchTcp() {
         int events = StreamFlags.neededEvents(streamFlags) | (afterTcpConnect == null ? 0 : POLLOUT);
         if (unwatchedUntil != 0 && (events & POLLOUT) == 0 && Clock.now() < unwatchedUntil) {

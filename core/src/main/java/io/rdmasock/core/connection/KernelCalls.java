@@ -1,5 +1,6 @@
 package io.rdmasock.core.connection;
 
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.protocol.StreamFlags;
@@ -73,6 +74,7 @@ final class KernelCalls {
 
     /** @param number the bytes to send, or the time-out of a poll */
     @SuppressWarnings("Finally")
+    @NotInlined
     private long make(SocketTakeover.Call call, Object subject, long number) throws IOException {
         if (connection.run(BEGIN, this, call, number) == 0) {
             return NOT_MADE;
@@ -106,6 +108,7 @@ final class KernelCalls {
         return 0;
     }
 
+    @NotInlined
     private boolean begin(SocketTakeover.Call call, long bytesToSend) {
         if (!connection.isOpen() || !connection.gate.isOpen()) {
             return false;
@@ -125,6 +128,7 @@ final class KernelCalls {
         return true;
     }
 
+    @NotInlined
     private long end(SocketTakeover.Call call, long result) throws IOException {
         connection.takeover.end(call);
         // A reset wakes a blocked read with what may look like the end of the stream.

@@ -3,6 +3,7 @@ package io.rdmasock.core.connection;
 import io.rdmasock.bindings.libc.Pause;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.common.Step;
@@ -10,8 +11,7 @@ import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
 import io.rdmasock.core.wait.AdaptiveSpin;
 import io.rdmasock.core.wait.BlockingWaiter;
-import io.rdmasock.core.wait.Carriers;
-import io.rdmasock.core.wait.WarmUpYield;
+import io.rdmasock.core.wait.SpinRoom;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.util.concurrent.TimeUnit;
@@ -56,15 +56,17 @@ public final class SocketOperations {
     private final PlainSocket socket;
     private final ConnectionListener listener;
     private final KernelCalls kernelCalls;
-    private final long spinNanos;
+    private final SpinRoom spins;
     private final long zeroCopyBytes;
-    private final WarmUpYield warmUp;
-    private final Carriers carriers;
 
     // Guarded by the connection's lock.
 
     private final StreamProtocol stream;
     private boolean inputShut;
+
+    // Owned by the thread that reads, and by the one that writes.
+    private int readersTurn;
+    private int writersTurn;
 
     // Set under the lock before the first link.
     private volatile @Nullable BlockingWaiter reader;
@@ -80,11 +82,8 @@ public final class SocketOperations {
         this.connection = connection;
         this.socket = socket;
         this.listener = listener;
-        spinNanos = context.spinNanos();
+        spins = context.spins();
         zeroCopyBytes = context.config().zeroCopyBytes();
-        warmUp = context.warmUp();
-        carriers = context.carriers();
-
         stream = connection.stream;
         kernelCalls = new KernelCalls(connection, socket, listener);
     }
@@ -95,6 +94,7 @@ public final class SocketOperations {
         return result == KernelCalls.NOT_MADE ? connection.run(READ, this, into, 0) : result;
     }
 
+    @NotInlined
     private long readStream(ReadTarget into) throws IOException {
         if (!beginStreamCall()) {
             return StreamProtocol.WOULD_BLOCK;
@@ -113,7 +113,7 @@ public final class SocketOperations {
 
     public long write(WriteSource from) throws IOException {
         if (from.mayWait()) {
-            warmUp.beforeBlockingCall();
+            writersTurn = spins.warmUp.beforeWait(writersTurn);
         }
         long result = kernelCalls.write(from);
         if (result == KernelCalls.NOT_MADE) {
@@ -126,6 +126,7 @@ public final class SocketOperations {
         return result;
     }
 
+    @NotInlined
     private long writeStream(WriteSource from) throws IOException {
         if (!beginStreamCall()) {
             return StreamProtocol.WOULD_BLOCK;
@@ -173,6 +174,7 @@ public final class SocketOperations {
         return connection.run(WRITE_FILE, this, file, 0);
     }
 
+    @NotInlined
     private long writeFile(CachedFile file) throws IOException {
         connection.coalescer.wrote();
         return beginStreamCall() ? stream.write(file) : 0;
@@ -256,8 +258,8 @@ public final class SocketOperations {
 
     void prepareWaiters() {
         if (writer == null) {
-            reader = new BlockingWaiter(connection, StreamFlags.READABLE, new AdaptiveSpin(spinNanos));
-            writer = new BlockingWaiter(connection, StreamFlags.WRITABLE, new AdaptiveSpin(spinNanos));
+            reader = new BlockingWaiter(connection, StreamFlags.READABLE, new AdaptiveSpin(spins));
+            writer = new BlockingWaiter(connection, StreamFlags.WRITABLE, new AdaptiveSpin(spins));
         }
     }
 
@@ -267,7 +269,9 @@ public final class SocketOperations {
         if (flags == Connection.CONNECT_PENDING) {
             sleepWhileConnectIsPending(timeoutMillis);
         } else if ((flags & pollEvent) == 0) {
-            warmUp.beforeBlockingCall();
+            if (pollEvent == StreamFlags.READABLE) {
+                readersTurn = spins.warmUp.beforeWait(readersTurn);
+            }
             BlockingWaiter waiter = pollEvent == StreamFlags.READABLE ? reader : writer;
             long leftMillis = waiter == null ? timeoutMillis : waiter.spin(timeoutMillis);
             if (leftMillis != 0 && !kernelCalls.poll(pollEvent, leftMillis) && waiter != null) {
@@ -279,7 +283,7 @@ public final class SocketOperations {
     /** For any thread that the JDK is about to park. Returns whether it should try its read or write again instead. */
     public boolean spinBeforePark(int pollEvent, long timeoutMillis) {
         BlockingWaiter waiter = pollEvent == StreamFlags.READABLE ? reader : writer;
-        return waiter != null && Pause.isOnVirtualThread() && waiter.spinBeforePark(timeoutMillis, carriers);
+        return waiter != null && Pause.isOnVirtualThread() && waiter.spinBeforePark(timeoutMillis);
     }
 
     /** Parks, which needs no native code: the connect may be waiting to learn whether there is any. */

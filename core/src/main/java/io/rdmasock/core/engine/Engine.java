@@ -29,8 +29,7 @@ import io.rdmasock.core.setup.LinkConnector;
 import io.rdmasock.core.setup.LinkListener;
 import io.rdmasock.core.setup.LinkManager;
 import io.rdmasock.core.wait.AdaptiveSpin;
-import io.rdmasock.core.wait.Carriers;
-import io.rdmasock.core.wait.WarmUpYield;
+import io.rdmasock.core.wait.SpinRoom;
 import io.rdmasock.core.wire.AddressPair;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -50,7 +49,6 @@ public final class Engine {
     private final Reactor reactor = new Reactor();
     private final Totals totals = new Totals();
     private final Set<Connection> live = ConcurrentHashMap.newKeySet();
-    private final WarmUpYield warmUp = new WarmUpYield(live);
     private final QueueBudget queued;
     private final ConnectionContext context;
     private final LinkManager links;
@@ -72,13 +70,12 @@ public final class Engine {
         context = new ConnectionContext(
                 new SystemEnvironment(queued),
                 config,
-                settings.number(Setting.SPIN),
+                new SpinRoom(settings.number(Setting.SPIN), reactor),
                 reactor,
                 totals,
-                live,
-                warmUp,
-                new Carriers(reactor));
-        links = new LinkManager(reactor, settings, context.environment(), config, queued, warmUp, firstLinkCheck);
+                live);
+        links = new LinkManager(
+                reactor, settings, context.environment(), config, queued, context.spins().warmUp, firstLinkCheck);
         acceptor = new LinkAcceptor(links, rules);
 
         GiveUp.onGivingUp(() -> reactor.execute(acceptor::reopenListeners));
@@ -86,7 +83,7 @@ public final class Engine {
     }
 
     public AdaptiveSpin newSpin() {
-        return new AdaptiveSpin(context.spinNanos());
+        return new AdaptiveSpin(context.spins());
     }
 
     public Rules rules() {
@@ -113,7 +110,7 @@ public final class Engine {
     }
 
     public long spinNanos() {
-        return AdaptiveSpin.totalNanos();
+        return context.spins().spunNanos();
     }
 
     /** Times a round trip on each link, and waits a little for the answers. Not for the reactor. */

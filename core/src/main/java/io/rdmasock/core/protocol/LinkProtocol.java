@@ -3,6 +3,7 @@ package io.rdmasock.core.protocol;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.link.Environment;
 import io.rdmasock.core.link.LinkStream;
@@ -158,6 +159,7 @@ public final class LinkProtocol {
     }
 
     /** Handles the control frames that have arrived, and no more than the peer could have outstanding. */
+    @NotInlined
     void poll() {
         link.poll();
         try {

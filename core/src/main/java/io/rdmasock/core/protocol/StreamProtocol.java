@@ -80,6 +80,7 @@ public final class StreamProtocol {
     }
 
     /** Returns a count of bytes, {@link #WOULD_BLOCK}, {@link #PLAIN}, {@link #FAILED}, or {@link #HELD} if it may wait. */
+    @NotInlined
     public long write(Source source, boolean mayWait) {
         if (exited) {
             return mayWait ? HELD : WOULD_BLOCK;
@@ -126,6 +127,7 @@ public final class StreamProtocol {
     }
 
     /** Returns a count of bytes, {@link #WOULD_BLOCK}, or 0 if the next bytes have to go through the other write. */
+    @NotInlined
     public long write(FileSource file) {
         progress(true);
         if (exited || tcp.hasError() || outbound.route() != Outbound.Route.LINK) {
@@ -169,6 +171,7 @@ public final class StreamProtocol {
     }
 
     /** Returns a count of bytes, -1 for the end, {@link #WOULD_BLOCK}, {@link #PLAIN} or {@link #FAILED}. */
+    @NotInlined
     public long read(Sink sink) {
         // With enough at hand, a look at the link would only pull away the cache line that the peer is writing.
         if (inbound.unreadBytes() < sink.remaining()) {
@@ -314,6 +317,7 @@ public final class StreamProtocol {
         }
     }
 
+    @NotInlined
     private void advance(LinkProtocol current) {
         current.advanceCheck();
         FallbackCause end = current.end();
@@ -600,6 +604,7 @@ public final class StreamProtocol {
     }
 
     /** See {@link StreamFlags}. */
+    @NotInlined
     public int flags() {
         int flags = 0;
         if (inbound.isPlain()) {

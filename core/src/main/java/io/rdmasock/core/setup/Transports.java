@@ -78,7 +78,6 @@ final class Transports implements Runnable {
     /** For any thread. Allocates nothing. */
     void prepareSoon() {
         if (!isPreparing) {
-            warmUp.begin();
             reactor.schedule(prepareTimer, 0);
             isPreparing = true;
         }
@@ -94,6 +93,9 @@ final class Transports implements Runnable {
     public void run() {
         isPreparing = true;
         if (firstLinkCheck != null && failedCheck == null && GiveUp.cause() == null) {
+            if (checkNanos == 0 && reactor.hasNatives()) {
+                warmUp.begin();
+            }
             long start = Clock.now();
             failedCheck = firstLinkCheck.get();
             checkNanos = Math.max(checkNanos, Clock.now() - start);

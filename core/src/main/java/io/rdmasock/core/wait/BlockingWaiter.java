@@ -46,7 +46,8 @@ public final class BlockingWaiter extends Interest {
      * Spins for a virtual thread that the JDK is about to park. Returns whether it should try its read or write again
      * instead. After a spin that has used some of a time-out it should too, so that the JDK works out what is left.
      */
-    public boolean spinBeforePark(long timeoutMillis, Carriers carriers) {
+    public boolean spinBeforePark(long timeoutMillis) {
+        Carriers carriers = spin.room.carriers;
         long left =
                 hasSpunInVain || !isOnLink() || !carriers.haveRoom() ? timeoutMillis : spin(timeoutMillis, carriers);
         hasSpunInVain = left != 0 && left != timeoutMillis;
@@ -57,6 +58,7 @@ public final class BlockingWaiter extends Interest {
         return left != timeoutMillis;
     }
 
+    @NotInlined
     private long spin(long timeoutMillis, @Nullable Carriers carriers) {
         LinkStream link = connection.link();
         if (timeoutMillis == 0 || link == null || !isOnLink()) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Tells whether a virtual thread may spin. That keeps its carrier from all other virtual threads, so it may only while
  * none of them waits for a carrier. Safe for any thread.
  */
-public final class Carriers {
+final class Carriers {
     private static final String CARRIER_CLASS = "jdk.internal.misc.CarrierThread";
 
     /** Among more carriers, that all are active says enough, and looking into all their queues would take long. */
@@ -23,7 +23,7 @@ public final class Carriers {
     private volatile boolean hasSearched;
     private volatile @Nullable ForkJoinPool scheduler;
 
-    public Carriers(Reactor reactor) {
+    Carriers(Reactor reactor) {
         this.reactor = reactor;
     }
 

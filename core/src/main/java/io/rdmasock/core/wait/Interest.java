@@ -3,6 +3,7 @@ package io.rdmasock.core.wait;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLERR;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLHUP;
 
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Step;
 import io.rdmasock.core.link.Link;
 import io.rdmasock.core.link.LinkStream;
@@ -86,6 +87,7 @@ public abstract class Interest implements Runnable {
         connection.update(awake ? SET_EVENTS_AND_WAKE : SET_EVENTS, this, pollEvents);
     }
 
+    @NotInlined
     final long applyEvents(Waitable.State state, int pollEvents, boolean awake) {
         if (!joined && !state.add(this)) {
             closed();
@@ -130,6 +132,7 @@ public abstract class Interest implements Runnable {
         return connection.update(SLEEP, this, 0) != 0;
     }
 
+    @NotInlined
     private long applySleep(Waitable.State state) {
         if ((state.flags() & events) != 0) {
             return 0;
@@ -165,6 +168,7 @@ public abstract class Interest implements Runnable {
         connection.update(LEAVE, this, 0);
     }
 
+    @NotInlined
     final long applyLeave(Waitable.State state) {
         end();
         state.remove(this);

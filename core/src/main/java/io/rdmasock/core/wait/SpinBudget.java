@@ -3,53 +3,45 @@ package io.rdmasock.core.wait;
 /**
  * Keeps one thread's spinning from costing more CPU than the sleeps that it avoids. A spin that finds data earns what a
  * sleep and its wake-up cost, and every spin pays for its time. So a thread whose waits are short always spins, and
- * one whose waits are longer than a sleep is worth does not, whatever share of a core its container has. The wire's own
- * round trip is not charged: a distant peer that answers at once is as well worth a spin as a near one. Owned by the waiting
- * thread.
+ * one whose waits are longer than a sleep is worth does not, whatever share of a core its container has. Owned by the
+ * waiting thread.
  */
 final class SpinBudget {
-    /** The longest spin is worth this many sleeps. By default, a sleep is thus taken to cost 10 us. */
-    private static final int SLEEPS_PER_LIMIT = 10;
-
-    /** A thread that has nothing left tries a short spin after this many sleeps. */
-    private static final int SLEEPS_PER_SHORT_TRIAL = 10;
+    /** The longest spin is worth this many sleeps, which makes one 10 us by default. As many sleeps earn a short trial. */
+    static final int SLEEPS_PER_LIMIT = 10;
 
     /**
-     * A peer that sleeps answers late, so two ends could keep each other asleep for good. After this many sleeps a
-     * thread spins long enough, and often enough, for the peer's next short trial to succeed.
+     * A peer that sleeps answers late, so two ends could keep each other asleep for good. After this many sleeps the
+     * account is filled, which lasts until the peer's next short trial.
      */
-    private static final int SLEEPS_PER_LONG_TRIAL = 512;
+    private static final int SLEEPS_PER_REFILL = 512;
 
-    private static final int LIMITS_PER_LONG_TRIAL = 4;
-    private static final int MAX_LIMITS_SAVED = 20;
+    private static final int LIMITS_SAVED = 4;
 
-    /** A thread that sleeps measures too long a round trip, so only a much longer one shows that spins are in vain. */
-    private static final int LIMITS_OUT_OF_REACH = 4;
-
-    private final long limitNanos;
     private final long sleepNanos;
-    private final long maxBalanceNanos;
+    private final long limitNanos;
     private long balanceNanos;
     private long freeNanos;
     private int sleeps;
 
     SpinBudget(long limitNanos) {
-        this.limitNanos = Math.min(limitNanos, Long.MAX_VALUE / (2 * MAX_LIMITS_SAVED));
+        this.limitNanos = Math.min(limitNanos, Long.MAX_VALUE / (2 * LIMITS_SAVED));
         sleepNanos = this.limitNanos / SLEEPS_PER_LIMIT;
-        maxBalanceNanos = MAX_LIMITS_SAVED * this.limitNanos;
-        balanceNanos = LIMITS_PER_LONG_TRIAL * this.limitNanos;
+        balanceNanos = LIMITS_SAVED * this.limitNanos;
     }
 
-    /** Returns how long the next wait may spin. After 0 the thread has to sleep. */
-    long allowance(long roundTripNanos) {
-        freeNanos = roundTripNanos < LIMITS_OUT_OF_REACH * limitNanos ? Math.min(roundTripNanos, limitNanos) : 0;
+    /**
+     * Returns how long the next wait may spin. After 0 the thread has to sleep.
+     *
+     * @param wireNanos the part of the wait that is not charged if it finds data. A distant peer that answers at once is
+     *     as well worth a spin as a near one.
+     */
+    long allowance(long wireNanos) {
+        freeNanos = Math.min(wireNanos, limitNanos);
         if (balanceNanos >= sleepNanos) {
             return Math.min(limitNanos, balanceNanos) + freeNanos;
         }
-        balanceNanos += sleepNanos / SLEEPS_PER_SHORT_TRIAL;
-        if (++sleeps % SLEEPS_PER_LONG_TRIAL == 0) {
-            balanceNanos += LIMITS_PER_LONG_TRIAL * limitNanos;
-        }
+        balanceNanos += ++sleeps % SLEEPS_PER_REFILL == 0 ? LIMITS_SAVED * limitNanos : sleepNanos / SLEEPS_PER_LIMIT;
         return 0;
     }
 
@@ -59,10 +51,11 @@ final class SpinBudget {
     }
 
     void succeeded(long spunNanos) {
-        balanceNanos = Math.min(maxBalanceNanos, balanceNanos + sleepNanos - Math.max(0, spunNanos - freeNanos));
+        balanceNanos =
+                Math.min(LIMITS_SAVED * limitNanos, balanceNanos + sleepNanos - Math.max(0, spunNanos - freeNanos));
     }
 
     void failed(long spunNanos) {
-        balanceNanos = Math.max(0, balanceNanos - spunNanos);
+        balanceNanos -= spunNanos;
     }
 }

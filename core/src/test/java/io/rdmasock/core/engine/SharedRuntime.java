@@ -7,9 +7,7 @@ import io.rdmasock.core.link.LinkTerms;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.metrics.Totals;
 import io.rdmasock.core.protocol.StreamConfig;
-import io.rdmasock.core.wait.Carriers;
-import io.rdmasock.core.wait.WarmUpYield;
-import java.util.Set;
+import io.rdmasock.core.wait.SpinRoom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -44,11 +42,9 @@ public final class SharedRuntime {
         return new ConnectionContext(
                 ENVIRONMENT,
                 new StreamConfig(LinkTerms.OWN_EAGER_LIMIT, HOUR_NANOS, HOUR_NANOS),
-                spinNanos,
+                new SpinRoom(spinNanos, REACTOR),
                 REACTOR,
                 new Totals(),
-                ConcurrentHashMap.newKeySet(),
-                new WarmUpYield(Set.of()),
-                new Carriers(REACTOR));
+                ConcurrentHashMap.newKeySet());
     }
 }

@@ -21,7 +21,6 @@ import io.rdmasock.core.wire.FrameType;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.lang.reflect.Field;
-import java.util.Set;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -56,7 +55,7 @@ public class LinkAcceptorStress {
                 new StressEnvironment(),
                 new StreamConfig(LinkTerms.OWN_EAGER_LIMIT, 1, 1),
                 new QueueBudget(0),
-                new WarmUpYield(Set.of()),
+                new WarmUpYield(),
                 null);
         // Finding the process's own limits reads files.
         StressFields.set(LIMITS, links.transports, LinkLimits.of(CONFIG.settings(), 1024, 0));

@@ -62,7 +62,7 @@ class RouteTest implements Transport, Join.Outcome {
                 context.environment(),
                 context.config(),
                 new QueueBudget(1),
-                context.warmUp(),
+                context.spins().warmUp,
                 null);
         ((Map<LinkKind, Transport>) StressFields.get(StressFields.of(Transports.class, "byKind"), links.transports))
                 .put(LinkKind.RDMA, this);

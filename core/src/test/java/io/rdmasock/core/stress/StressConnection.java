@@ -18,15 +18,13 @@ import io.rdmasock.core.protocol.LinkParameters;
 import io.rdmasock.core.protocol.StreamConfig;
 import io.rdmasock.core.protocol.StreamFlags;
 import io.rdmasock.core.protocol.StreamProtocol;
-import io.rdmasock.core.wait.Carriers;
+import io.rdmasock.core.wait.SpinRoom;
 import io.rdmasock.core.wait.Waitable;
-import io.rdmasock.core.wait.WarmUpYield;
 import io.rdmasock.core.wire.AddressPair;
 import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashSet;
-import java.util.Set;
 
 /** A real {@link Connection} whose TCP socket and link are fakes, so that each sample can have its own. */
 public final class StressConnection {
@@ -35,6 +33,8 @@ public final class StressConnection {
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 1));
 
     private static final StreamConfig CONFIG = new StreamConfig(LinkTerms.OWN_EAGER_LIMIT, Clock.NEVER, Clock.NEVER);
+    public static final SpinRoom SPINS = new SpinRoom(0, StressReactors.newIdleReactor());
+
     private static final Totals TOTALS = new Totals();
     private static final int MAX_HANDSHAKE_ROUNDS = 10;
     private static final byte[] PAYLOAD = {42};
@@ -62,15 +62,8 @@ public final class StressConnection {
 
     /** The connection is on TCP, and has not started. */
     public StressConnection(Reactor reactor, ConnectionListener listener) {
-        ConnectionContext context = new ConnectionContext(
-                new StressEnvironment(),
-                CONFIG,
-                0,
-                reactor,
-                TOTALS,
-                new HashSet<>(),
-                new WarmUpYield(Set.of()),
-                new Carriers(reactor));
+        ConnectionContext context =
+                new ConnectionContext(new StressEnvironment(), CONFIG, SPINS, reactor, TOTALS, new HashSet<>());
         connection = new Connection(context, socket, ConnectionAddresses.accepted(socket, ADDRESSES), false, listener);
         StressFields.set(TCP, StressFields.get(COUNTING_TCP, StressFields.get(STREAM, connection)), tcp);
     }

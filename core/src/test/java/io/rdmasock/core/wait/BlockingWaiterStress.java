@@ -25,7 +25,8 @@ public final class BlockingWaiterStress {
     public static class SleepAgainstWrite {
         private final StressBarrier barrier = new StressBarrier();
         private final StressConnection end = StressConnection.onLink();
-        private final BlockingWaiter waiter = new BlockingWaiter(end.connection, READABLE, new AdaptiveSpin(0));
+        private final BlockingWaiter waiter =
+                new BlockingWaiter(end.connection, READABLE, new AdaptiveSpin(StressConnection.SPINS));
 
         @Actor
         public void reader(Z_Result result) {
@@ -53,7 +54,8 @@ public final class BlockingWaiterStress {
     public static class SleepAgainstOtherPoller {
         private final StressBarrier barrier = new StressBarrier();
         private final StressConnection end = StressConnection.onLink();
-        private final BlockingWaiter waiter = new BlockingWaiter(end.connection, READABLE, new AdaptiveSpin(0));
+        private final BlockingWaiter waiter =
+                new BlockingWaiter(end.connection, READABLE, new AdaptiveSpin(StressConnection.SPINS));
 
         @Actor
         public void reader(Z_Result result) {

@@ -62,6 +62,7 @@ final class JffiLibC implements LibC {
     private static final long PRCTL = find("prctl");
     private static final long SYSCALL = find("syscall");
     private static final long SCHED_YIELD = find("sched_yield");
+    private static final long SCHED_GETCPU = find("sched_getcpu");
     private static final long USLEEP = find("usleep");
     private static final long READLINK = find("readlink");
     private static final long GETPID = find("getpid");
@@ -311,6 +312,11 @@ final class JffiLibC implements LibC {
     @Override
     public int sched_yield() {
         return (int) call(SCHED_YIELD, 0, 0, 0, 0, 0, 0);
+    }
+
+    @Override
+    public int sched_getcpu() {
+        return (int) call(SCHED_GETCPU, 0, 0, 0, 0, 0, 0);
     }
 
     @Override

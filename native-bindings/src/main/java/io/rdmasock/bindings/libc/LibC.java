@@ -96,6 +96,8 @@ public interface LibC {
 
     int sched_yield();
 
+    int sched_getcpu();
+
     int usleep(int micros);
 
     long readlink(long path, long target, long size);

@@ -2,6 +2,7 @@ package io.rdmasock.core.link.pipe;
 
 import io.rdmasock.bindings.libc.NonTemporalCopy;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.Link;
@@ -96,6 +97,7 @@ public final class PipeLink extends Link {
         }
     }
 
+    @NotInlined
     void ring(int bell, int stream, boolean isUrgent) {
         int token = ReadyMap.mark(memory, layout.readyMap(!terms.isConnector(), bell), stream, isUrgent);
         if (token != 0) {

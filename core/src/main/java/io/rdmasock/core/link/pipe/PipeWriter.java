@@ -2,6 +2,7 @@ package io.rdmasock.core.link.pipe;
 
 import static io.rdmasock.core.link.pipe.PipeLayout.HOME;
 
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.link.Sink;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -144,6 +145,7 @@ final class PipeWriter {
         }
     }
 
+    @NotInlined
     private void addBlock() {
         catchUpWithReader();
         BlockPool pool = link.pool;

@@ -1,5 +1,6 @@
 package io.rdmasock.core.link.pipe;
 
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.link.LinkStream;
 import java.nio.ByteBuffer;
 
@@ -67,6 +68,7 @@ public final class ReadyMap {
     }
 
     /** Clears the marks, and wakes their streams. */
+    @NotInlined
     public void poll() {
         words |= SharedWords.take(memory, start + SUMMARY);
         while (streams != 0 || words != 0) {
