@@ -149,6 +149,11 @@
           <artifactId>aeron-all</artifactId>
           <version>1.47.4</version>
         </dependency>
+        <dependency>
+          <groupId>com.h2database</groupId>
+          <artifactId>h2</artifactId>
+          <version>2.5.252</version>
+        </dependency>
         <!-- Only to compile HdfsJob. It runs with the class path of hdfs/pom.xml, which would clash with Kafka's. -->
         <dependency>
           <groupId>org.apache.hadoop</groupId>

@@ -42,9 +42,11 @@ public final class ConcurrentPingPong {
         }
         // With all threads busy, the JIT compiler and the agent get a hundredth of the CPU, so one thread warms up
         // first.
-        Window.repeat(
-                () -> callInTurn(callers),
-                System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("soloMillis", 0)));
+        if (options.has("soloMillis")) {
+            Window.repeat(
+                    () -> callInTurn(callers),
+                    System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(options.number("soloMillis", 0)));
+        }
         LongAdder trips = new LongAdder();
         AtomicBoolean over = new AtomicBoolean();
         // Thousands of busy threads would leave no CPU for starting the rest.

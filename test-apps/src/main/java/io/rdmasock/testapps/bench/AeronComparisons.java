@@ -21,22 +21,22 @@ final class AeronComparisons {
         // Aeron is faster without bounds checks, and the peer should be at its best.
         Jvm jvm = Contenders.PLAIN.flags(
                 "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "-Dagrona.disable.bounds.checks=true");
-        Programs shm = contenders.shm.with(SIZE);
+        Programs linked = contenders.linked.with(SIZE);
         Programs aeron = Programs.onTcp(contenders.host, jvm, jvm)
                 .with(SIZE)
-                .paced(shm.pace().warmMillis(), shm.pace().windowMillis());
+                .paced(linked.pace().warmMillis(), linked.pace().windowMillis());
         return List.of(
                 new Comparison(
                         "aeron-lat",
                         "64 B round trip, Socket",
                         Unit.MICROSECONDS,
-                        shm.latency(OURS),
+                        linked.latency(OURS),
                         new Rival(aeron.latency(AERON, main), 1.3)),
                 new Comparison(
                         "aeron-bw",
                         "64 B writes, byte[]",
                         Unit.GIGABYTES_A_SECOND,
-                        shm.bandwidth(OURS, 1e9),
+                        linked.bandwidth(OURS, 1e9),
                         new Rival(aeron.with("stream").bandwidth(AERON, 1e9, main, Pair::server), 0.75)));
     }
 }

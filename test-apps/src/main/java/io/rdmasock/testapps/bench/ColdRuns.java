@@ -30,13 +30,26 @@ final class ColdRuns {
     }
 
     /** Measures seconds from the client's first connect to its last reply. The CPU time includes the JVMs' starts. */
-    static Candidate job(String name, Programs programs) {
+    static Candidate job(String name, Programs programs, Class<?> main) {
         return Candidate.perSample(name, () -> {
-            Pair pair = programs.finish(programs.start(Job.class));
-            return Sample.withCpu(
-                    pair.client().number("nanos") / 1e9,
-                    (pair.client().number("cpuNanos") + pair.server().number("cpuNanos")) / 1e9);
+            Pair pair = programs.finish(programs.start(main));
+            return Sample.withCpu(pair.client().number("nanos") / 1e9, cpuSeconds(pair));
         });
+    }
+
+    /** As {@link #job}, with the starts of both JVMs in the time too. */
+    static Candidate jobWithStarts(String name, Programs programs) {
+        return Candidate.perSample(name, () -> {
+            long start = System.nanoTime();
+            Pair pair = programs.start(Job.class);
+            pair.client().value("nanos");
+            double seconds = (System.nanoTime() - start) / 1e9;
+            return Sample.withCpu(seconds, cpuSeconds(programs.finish(pair)));
+        });
+    }
+
+    private static double cpuSeconds(Pair pair) throws IOException {
+        return (pair.client().number("cpuNanos") + pair.server().number("cpuNanos")) / 1e9;
     }
 
     /** Measures milliseconds from the client's connect until it has made round trips in the way that the programs name. */

@@ -1,28 +1,34 @@
 package io.rdmasock.testapps.bench;
 
 import io.rdmasock.testapps.apps.Latency;
+import io.rdmasock.testapps.harness.DeviceHost;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
-import io.rdmasock.testapps.harness.LocalHost;
 import io.rdmasock.testapps.harness.Project;
+import io.rdmasock.testapps.harness.TestHost;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** The ways in which the benchmark runs a program on one host. */
+/** The ways in which the benchmark runs a program on one host, with links by shared memory or on the software device. */
 final class Contenders {
     static final String OURS = "rdma-sock";
     static final String TCP = "JDK TCP";
     static final String VIRTUAL = "-Dvirtual=true";
+    static final String BY_RDMA = "connect * * via=rdma\nbind * * via=rdma\n";
     static final Jvm PLAIN = Jvm.plain(Jdk.CURRENT);
 
-    final LocalHost host;
+    final TestHost host;
+
+    /** The kind of link, as the agent's report names it. */
+    final String link;
+
     final Jvm agent;
 
-    /** With the agent. A run fails unless shared memory carried its bytes. */
-    final Programs shm;
+    /** With the agent. A run fails unless a link carried its bytes. */
+    final Programs linked;
 
-    /** As {@link #shm}, for work that earlier releases leave on TCP. Another build's run is valid without a link. */
-    final Programs shmInThisBuild;
+    /** As {@link #linked}, for work that earlier releases leave on TCP. Another build's run is valid without a link. */
+    final Programs linkedInThisBuild;
 
     /** With the agent, for work that may rightly stay on TCP. */
     final Programs selected;
@@ -32,20 +38,22 @@ final class Contenders {
 
     final Programs tcp;
 
-    Contenders(LocalHost host, Path agentJar) {
+    Contenders(TestHost host, Path agentJar) {
         this.host = host;
-        agent = Jvm.withAgent(Jdk.CURRENT, Jvm.EVERYTHING).usingAgentJar(agentJar);
-        shm = onShm(agent).paced(5000, 100);
+        link = host instanceof DeviceHost ? "rdma" : "shm";
+        agent = Jvm.withAgent(Jdk.CURRENT, host instanceof DeviceHost ? BY_RDMA : Jvm.EVERYTHING)
+                .usingAgentJar(agentJar);
+        linked = onLink(agent).paced(5000, 100);
         selected = Programs.onTcp(host, agent, agent);
-        shmInThisBuild = agentJar.equals(Project.AGENT) ? shm : selected;
+        linkedInThisBuild = agentJar.equals(Project.AGENT) ? linked : selected;
         Jvm noRuleMatches = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1").usingAgentJar(agentJar);
         unselected = Programs.onTcp(host, noRuleMatches, noRuleMatches);
         tcp = Programs.onTcp(host, PLAIN, PLAIN);
     }
 
-    /** A run fails unless shared memory carried its bytes. */
-    Programs onShm(Jvm jvm) {
-        return Programs.linked(host, host, jvm, "shm");
+    /** A run fails unless a link carried its bytes. */
+    Programs onLink(Jvm jvm) {
+        return Programs.linked(host, host, jvm, link);
     }
 
     static Optional<Jdk> withVirtualThreads() {
@@ -55,7 +63,7 @@ final class Contenders {
         return Optional.of(Jdk.newest()).filter(Jdk::hasVirtualThreads);
     }
 
-    /** The programs for Netty, Kafka, HDFS and Aeron are built only with the "products" profile. */
+    /** The programs for Netty, Kafka, HDFS, H2 and Aeron are built only with the "products" profile. */
     static Optional<Class<?>> product(String name) {
         try {
             return Optional.of(Class.forName(

@@ -24,14 +24,14 @@ final class Hdfs {
     private Hdfs() {}
 
     /** Compares the last of so many jobs with the same on TCP. Empty if the build left the job's program out. */
-    static Optional<Comparison> comparison(String id, String work, int jobs, Contenders contenders) {
+    static Optional<Comparison> comparison(String id, String work, int jobs, double target, Contenders contenders) {
         return Contenders.product("HdfsJob")
                 .map(main -> new Comparison(
                                 id,
                                 work + ": write, read, small files",
                                 Unit.SECONDS,
-                                lastJob(Contenders.OURS, jobs, contenders.agent.agentJar()),
-                                new Rival(lastJob(Contenders.TCP, jobs, null), 1.05))
+                                lastJob(Contenders.OURS, jobs, contenders.link, contenders.agent.agentJar()),
+                                new Rival(lastJob(Contenders.TCP, jobs, contenders.link, null), target))
                         .inAtMost(MAX_TURNS));
     }
 
@@ -39,12 +39,12 @@ final class Hdfs {
      * Each sample starts a cluster, runs the job on it so many times, and measures the last. The script has to fetch
      * Hadoop from outside the host's network namespace.
      */
-    private static Candidate lastJob(String name, int jobs, @Nullable Path agentJar) {
+    private static Candidate lastJob(String name, int jobs, String link, @Nullable Path agentJar) {
         return Candidate.perSample(name, () -> {
             List<String> command =
-                    new ArrayList<>(List.of(Project.ROOT + "/test-apps/hdfs/run", Integer.toString(jobs)));
+                    new ArrayList<>(List.of(Project.ROOT + "/test-apps/hdfs/run", link, Integer.toString(jobs)));
             if (agentJar != null) {
-                command.add("-javaagent:" + agentJar);
+                command.add("-javaagent:" + agentJar + "=rules.conf");
             }
             Process script =
                     new ProcessBuilder(command).redirectErrorStream(true).start();

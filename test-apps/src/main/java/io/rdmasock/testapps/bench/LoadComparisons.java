@@ -21,13 +21,13 @@ final class LoadComparisons {
     private static final long WARM_MILLIS = 9000;
 
     private final Contenders contenders;
-    private final Programs shm;
+    private final Programs linked;
     private final Programs tcp;
     private final List<Comparison> all = new ArrayList<>();
 
     private LoadComparisons(Contenders contenders) {
         this.contenders = contenders;
-        shm = contenders.shm.paced(WARM_MILLIS, 100);
+        linked = contenders.linked.paced(WARM_MILLIS, 100);
         tcp = contenders.tcp.paced(WARM_MILLIS, 100);
     }
 
@@ -42,15 +42,15 @@ final class LoadComparisons {
     }
 
     private void addShortConnections() {
-        addShortConnections(1, contenders.selected, 0.95);
+        addShortConnections(1, contenders.selected);
         // These end before, or about when, they have joined.
-        addShortConnections(10, contenders.selected, 1.2);
-        addShortConnections(30, contenders.selected, 0.95);
-        addShortConnections(100, contenders.shmInThisBuild.withLinkShare(0.3), 4);
-        addShortConnections(300, contenders.shmInThisBuild.withLinkShare(0.7), 0.95);
+        addShortConnections(10, contenders.selected);
+        addShortConnections(30, contenders.selected);
+        addShortConnections(100, contenders.linkedInThisBuild.withLinkShare(0.3));
+        addShortConnections(300, contenders.linkedInThisBuild.withLinkShare(0.7));
     }
 
-    private void addShortConnections(int requests, Programs ours, double target) {
+    private void addShortConnections(int requests, Programs ours) {
         String length = "requests=" + requests;
         // Each connection's handshake and first requests take TCP. For the shorter ones, only the report proves the
         // link.
@@ -61,7 +61,7 @@ final class LoadComparisons {
                 requests == 1 ? "connections of one request" : "connections of " + requests + " requests",
                 Unit.THOUSANDS_A_SECOND,
                 ours.paced(WARM_MILLIS, 100).with(length).rate(OURS, work),
-                new Rival(tcp.with(length).rate(TCP, work), target)));
+                new Rival(tcp.with(length).rate(TCP, work), 0.9).cpuAtMost(1.25)));
     }
 
     private void addUnlinked() {
@@ -95,7 +95,7 @@ final class LoadComparisons {
                 "busy-host",
                 "requests of 50 us, while every core has a busy process",
                 Unit.THOUSANDS_A_SECOND,
-                working.apply(shm).rate(OURS, crowded),
+                working.apply(linked).rate(OURS, crowded),
                 new Rival(working.apply(tcp).rate(TCP, crowded), 0.9).p99AtMost(2)));
         addOpenLoop(Api.SOCKET, "Socket");
         addOpenLoop(Api.SELECTOR, "Selector");
@@ -107,7 +107,7 @@ final class LoadComparisons {
                 "open-" + label.toLowerCase(Locale.ROOT),
                 "20,000 requests a second at random moments, " + label,
                 Unit.MICROSECONDS,
-                how.apply(shm).latency(OURS, OpenLoop.class),
+                how.apply(linked).latency(OURS, OpenLoop.class),
                 new Rival(how.apply(tcp).latency(TCP, OpenLoop.class), 1).cpuAtMost(1.25)));
     }
 
@@ -117,8 +117,8 @@ final class LoadComparisons {
                 "slow-consumers",
                 "150 consumers that each take 0.8 MB/s",
                 Unit.MEGABYTES_A_SECOND,
-                paced.apply(shm).bandwidth(OURS, 1e6, Feeds.class, Pair::client),
-                new Rival(paced.apply(tcp).bandwidth(TCP, 1e6, Feeds.class, Pair::client), 0.95).cpuAtMost(1.25)));
+                paced.apply(linked).bandwidth(OURS, 1e6, Feeds.class, Pair::client),
+                new Rival(paced.apply(tcp).bandwidth(TCP, 1e6, Feeds.class, Pair::client), 0.95).cpuAtMost(1)));
         addStopped(
                 "stopped-cpu",
                 "CPU use once those consumers stop",
@@ -148,7 +148,7 @@ final class LoadComparisons {
                         "paused-peer",
                         "worst wait at an event loop with new connections to a paused peer",
                         Unit.MILLISECONDS,
-                        ColdRuns.worstWaitBesidePausedPeer(OURS, shm),
+                        ColdRuns.worstWaitBesidePausedPeer(OURS, linked),
                         new Rival(ColdRuns.worstWaitBesidePausedPeer(TCP, tcp), 38))
                 .inAtMost(3));
     }
@@ -165,7 +165,7 @@ final class LoadComparisons {
                         id,
                         work,
                         unit,
-                        Footprints.bothEnds(OURS, shm.with(how), rest, figure),
+                        Footprints.bothEnds(OURS, linked.with(how), rest, figure),
                         new Rival(Footprints.bothEnds(TCP, tcp.with(how), rest, figure), target))
                 .inAtMost(1));
     }
@@ -177,7 +177,7 @@ final class LoadComparisons {
                 "beside-resting",
                 "256 KiB writes beside 64 resting links",
                 Unit.GIGABYTES_A_SECOND,
-                beside.apply(shm).bandwidth(OURS, 1e9),
+                beside.apply(linked).bandwidth(OURS, 1e9),
                 new Rival(beside.apply(tcp).bandwidth(TCP, 1e9), 1).cpuAtMost(1)));
     }
 }

@@ -58,6 +58,11 @@ record Programs(
         return new Programs(serverHost, clientHost, server, client, link, minLinkShare, pace, all);
     }
 
+    Programs flags(String... more) {
+        return new Programs(
+                serverHost, clientHost, server.flags(more), client.flags(more), link, minLinkShare, pace, arguments);
+    }
+
     Programs paced(long warmMillis, long windowMillis) {
         return new Programs(
                 serverHost,

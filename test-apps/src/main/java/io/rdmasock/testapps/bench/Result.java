@@ -89,6 +89,14 @@ record Result(
     /** One bound, and whether this result keeps it. */
     record Target(String text, boolean isMet) {}
 
+    private Target atMost(String text, double measured, double bound, double peersFigure) {
+        return rival.allowance() == 0
+                ? new Target(text, measured <= bound)
+                : new Target(
+                        text + " and " + Tables.number(rival.allowance()) + " s",
+                        measured <= bound + rival.allowance() / peersFigure);
+    }
+
     List<Target> targets() {
         List<Target> all = new ArrayList<>();
         Unit unit = comparison.unit();
@@ -97,10 +105,11 @@ record Result(
             all.add(
                     unit.moreIsBetter
                             ? new Target("at least " + bound, ratio >= rival.target())
-                            : new Target("at most " + bound, ratio <= rival.target()));
+                            : atMost("at most " + bound, ratio, rival.target(), theirs.value()));
         }
         if (!Double.isNaN(rival.cpuTarget())) {
-            all.add(new Target("CPU at most " + Tables.number(rival.cpuTarget()), cpuRatio <= rival.cpuTarget()));
+            all.add(atMost(
+                    "CPU at most " + Tables.number(rival.cpuTarget()), cpuRatio, rival.cpuTarget(), theirs.cpu()));
         }
         if (!Double.isNaN(rival.p99Target())) {
             all.add(new Target("p99 at most " + Tables.number(rival.p99Target()), p99Ratio <= rival.p99Target()));

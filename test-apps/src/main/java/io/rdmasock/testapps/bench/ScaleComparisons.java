@@ -38,8 +38,8 @@ final class ScaleComparisons {
         comparisons.addSelector(5000, 3);
         comparisons.addSelector(10_000, 3.5);
         comparisons.addThreads();
-        comparisons.addPaced(Api.SOCKET, "a thread each", contenders.shmInThisBuild);
-        comparisons.addPaced(Api.SELECTOR, "on a Selector", contenders.shm);
+        comparisons.addPaced(Api.SOCKET, "a thread each", contenders.linkedInThisBuild);
+        comparisons.addPaced(Api.SELECTOR, "on a Selector", contenders.linked);
         comparisons.addResting(
                 "memory", "memory", 10_000, Unit.MEBIBYTES, Footprints.Use::mebibytes, 10_000 * 6 / 1024.0);
         comparisons.addResting("idle", "idle CPU use", 5000, Unit.PERCENT, Footprints.Use::idlePercent, 1);
@@ -63,7 +63,7 @@ final class ScaleComparisons {
                 "scale-selector-" + connections,
                 selectorWork(connections),
                 Unit.THOUSANDS_A_SECOND,
-                onSelector(contenders.shm, connections).rate(OURS, SELECTOR_WORK),
+                onSelector(contenders.linked, connections).rate(OURS, SELECTOR_WORK),
                 new Rival(onSelector(contenders.tcp, connections).rate(TCP, SELECTOR_WORK), target).p99AtMost(1)));
     }
 
@@ -73,7 +73,7 @@ final class ScaleComparisons {
                 "5,000 blocking connections, a thread each",
                 5000,
                 1.5,
-                contenders.shmInThisBuild,
+                contenders.linkedInThisBuild,
                 Contenders.PLAIN);
         Contenders.withVirtualThreads().ifPresent(jdk -> {
             Jvm agent = Jvm.withAgent(jdk, Jvm.EVERYTHING).usingAgentJar(contenders.agent.agentJar());
@@ -82,7 +82,7 @@ final class ScaleComparisons {
                     "2,000 busy virtual threads",
                     2000,
                     2,
-                    contenders.onShm(agent.flags(Contenders.VIRTUAL)),
+                    contenders.onLink(agent.flags(Contenders.VIRTUAL)),
                     Jvm.plain(jdk).flags(Contenders.VIRTUAL));
         });
     }
@@ -123,7 +123,7 @@ final class ScaleComparisons {
             double target) {
         String work = String.format(Locale.ROOT, "%s of a process with %,d used connections", what, connections);
         addFootprint(
-                "scale-rest-" + id, work, unit, contenders.shm, figure, target, "open=" + connections, "rounds=40");
+                "scale-rest-" + id, work, unit, contenders.linked, figure, target, "open=" + connections, "rounds=40");
     }
 
     /** Each port is a route of its own, so this shows what links cost, and not what their streams do. */
@@ -132,7 +132,7 @@ final class ScaleComparisons {
                 "scale-ports",
                 "peak memory of a process with 3,000 connections over 300 ports",
                 Unit.MEBIBYTES,
-                contenders.shmInThisBuild,
+                contenders.linkedInThisBuild,
                 Footprints.Use::peakMebibytes,
                 128,
                 "open=3000",

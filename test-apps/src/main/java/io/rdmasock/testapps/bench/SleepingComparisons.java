@@ -44,7 +44,7 @@ final class SleepingComparisons {
                 "spin0-" + label.toLowerCase(Locale.ROOT),
                 "256 B round trip on one core with spin=0, " + label,
                 Unit.MICROSECONDS,
-                how.apply(contenders.onShm(agent.under(ON_ONE_CORE))).latency(OURS),
+                how.apply(contenders.onLink(agent.under(ON_ONE_CORE))).latency(OURS),
                 new Rival(
                         how.apply(Programs.onTcp(contenders.host, plain, plain)).latency(TCP), target));
     }
@@ -57,7 +57,7 @@ final class SleepingComparisons {
                 "spin0-crowd",
                 "round trips with spin=0, 64 connections with a Selector and a thread each",
                 Unit.THOUSANDS_A_SECOND,
-                how.apply(contenders.onShm(agent)).rate(OURS, work),
+                how.apply(contenders.onLink(agent)).rate(OURS, work),
                 new Rival(how.apply(contenders.tcp).rate(TCP, work), 1.5));
     }
 }

@@ -75,6 +75,7 @@ final class Tables {
             addIfKnown(row, "target", result.rival().target());
             addIfKnown(row, "cpuTarget", result.rival().cpuTarget());
             addIfKnown(row, "p99Target", result.rival().p99Target());
+            row.addProperty("allowance", result.rival().allowance());
             if (!result.targets().isEmpty()) {
                 row.addProperty("met", result.targets().stream().allMatch(Result.Target::isMet));
             }

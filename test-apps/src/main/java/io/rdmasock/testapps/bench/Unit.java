@@ -9,6 +9,9 @@ enum Unit {
     SECONDS("s", false, Cpu.SECONDS),
     MILLISECONDS("ms", false, Cpu.SECONDS),
     MEBIBYTES("MiB", false, Cpu.SECONDS),
+    KIBIBYTES("KiB", false, Cpu.SECONDS),
+    METHODS("methods", false, Cpu.SECONDS),
+    CLASSES("classes", false, Cpu.SECONDS),
     DESCRIPTORS("descriptors", false, Cpu.SECONDS),
     PERCENT("% of a core", false, Cpu.SECONDS),
     PERCENT_BY_SEND("% by SEND", true, Cpu.SECONDS),
@@ -46,6 +49,9 @@ enum Unit {
         return this == ADDED_MICROSECONDS
                 || this == MILLISECONDS
                 || this == MEBIBYTES
+                || this == KIBIBYTES
+                || this == METHODS
+                || this == CLASSES
                 || this == DESCRIPTORS
                 || this == PERCENT;
     }

@@ -16,11 +16,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Verbs on the software device, beside plain C, perftest and rsockets on the same device. The wire is modelled. */
 final class VerbsComparisons {
-    private static final String RULES = "connect * * via=rdma\nbind * * via=rdma\n";
+    private static final String RULES = Contenders.BY_RDMA;
     private static final String WIRE = "latency_ns=1000";
+    private static final String SHARED_ROWS =
+            "cold-(?!link|unselected).*|jit-.*|one-request|short-.*|slow-consumers|kafka|hdfs";
     private static final String PERFTEST = " -d soft0 --use_old_post_send";
     private static final String[] CHANNEL = {"api=CHANNEL", "direct"};
     private static final String[] SELECTOR = {"api=SELECTOR", "direct"};
@@ -45,6 +48,7 @@ final class VerbsComparisons {
         comparisons.addLargeWrites();
         comparisons.addCrowds();
         comparisons.addFirstLink();
+        comparisons.addRowsOfOneHost();
         return comparisons.all;
     }
 
@@ -53,13 +57,23 @@ final class VerbsComparisons {
         return Programs.linked(host, host, jvm, "rdma").paced(5000, 100);
     }
 
-    /** The agent's programs start first in each round, and so set the device up for their rivals too. */
     private void add(String id, String work, String model, Unit unit, Candidate ours, Rival... rivals) {
-        Candidate onModel = new Candidate(ours.name(), () -> {
+        add(new Comparison(id, work, unit, ours, rivals), model);
+    }
+
+    /** The agent's programs start first in each round, and so set the device up for their rivals too. */
+    private void add(Comparison row, String model) {
+        Candidate onModel = new Candidate(row.ours().name(), () -> {
             host.set("defaults", model);
-            return ours.starter().start();
+            return row.ours().starter().start();
         });
-        all.add(new Comparison("verbs-" + id, work + " (software device)", unit, onModel, rivals));
+        all.add(new Comparison(
+                "verbs-" + row.id(),
+                row.work() + " (software device)",
+                row.unit(),
+                onModel,
+                row.rivals(),
+                row.maxTurns()));
     }
 
     private void addRoundTrips() {
@@ -208,6 +222,15 @@ final class VerbsComparisons {
                     how.apply(verbs).rate(OURS, work),
                     new Rival(how.apply(tcp).rate(TCP, work), 3));
         }
+    }
+
+    /** The work in which a link has least to gain, as it runs on shared memory. */
+    private void addRowsOfOneHost() {
+        Contenders contenders = new Contenders(host, agentJar);
+        Stream.of(ColdComparisons.of(contenders), LoadComparisons.of(contenders), WarmComparisons.of(contenders))
+                .flatMap(List::stream)
+                .filter(row -> row.id().matches(SHARED_ROWS))
+                .forEach(row -> add(row, WIRE));
     }
 
     private void addFirstLink() {

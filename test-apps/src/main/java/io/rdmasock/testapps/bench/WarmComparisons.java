@@ -4,7 +4,7 @@ import static io.rdmasock.testapps.bench.Contenders.OURS;
 import static io.rdmasock.testapps.bench.Contenders.TCP;
 
 import io.rdmasock.testapps.apps.ConcurrentPingPong;
-import io.rdmasock.testapps.harness.LocalHost;
+import io.rdmasock.testapps.harness.TestHost;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -13,14 +13,14 @@ import java.util.function.UnaryOperator;
 final class WarmComparisons {
     private static final String UNIX = "JDK Unix-domain";
 
-    private final LocalHost host;
-    private final Programs shm;
+    private final TestHost host;
+    private final Programs linked;
     private final Programs tcp;
     private final List<Comparison> all = new ArrayList<>();
 
     private WarmComparisons(Contenders contenders) {
         host = contenders.host;
-        shm = contenders.shm;
+        linked = contenders.linked;
         tcp = contenders.tcp;
     }
 
@@ -33,7 +33,7 @@ final class WarmComparisons {
         comparisons.addProduct("netty-epoll", "Netty", "Netty requests on epoll, 4 connections", 10_000, 4, "epoll");
         // On two cores, compiling Kafka's hot code takes well over a minute.
         comparisons.addProduct("kafka", "Kafka", "Kafka records of 1 KiB, in and out", 100_000, 1);
-        Hdfs.comparison("hdfs", "the fifth job on one HDFS", 5, contenders).ifPresent(comparisons.all::add);
+        Hdfs.comparison("hdfs", "the fifth job on one HDFS", 5, 1, contenders).ifPresent(comparisons.all::add);
         return comparisons.all;
     }
 
@@ -43,7 +43,7 @@ final class WarmComparisons {
                 "lat-socket",
                 "64 B round trip, Socket",
                 Unit.MICROSECONDS,
-                shm.latency(OURS),
+                linked.latency(OURS),
                 new Rival(ucx, 1.25),
                 new Rival(tcp.latency(TCP), 0.1),
                 new Rival(tcp.with("unix", "api=CHANNEL").latency(UNIX), Rival.NO_TARGET)));
@@ -51,16 +51,16 @@ final class WarmComparisons {
                 "lat-channel",
                 "64 B round trip, blocking channel",
                 Unit.MICROSECONDS,
-                shm.with("api=CHANNEL", "direct").latency(OURS),
+                linked.with("api=CHANNEL", "direct").latency(OURS),
                 new Rival(ucx, 1.25)));
         // 1 KiB goes by rendezvous, so a cost which only rendezvous writes pay shows here.
         all.add(new Comparison(
                 "lat-1024",
                 "1 KiB round trip, Socket",
                 Unit.MICROSECONDS,
-                shm.with("size=1024").latency(OURS),
+                linked.with("size=1024").latency(OURS),
                 new Rival(NativePeers.ucxLatency(host, 1024), 2)));
-        Programs selector = shm.with("api=SELECTOR", "direct");
+        Programs selector = linked.with("api=SELECTOR", "direct");
         all.add(new Comparison(
                 "lat-selector",
                 "64 B round trip, Selector",
@@ -91,7 +91,7 @@ final class WarmComparisons {
                         "bw-" + size + "-" + how[1],
                         label + " writes, " + (direct ? "direct buffer" : "byte[]"),
                         Unit.GIGABYTES_A_SECOND,
-                        shm.with(how).bandwidth(OURS, 1e9),
+                        linked.with(how).bandwidth(OURS, 1e9),
                         rivals.toArray(Rival[]::new)));
             }
         }
@@ -121,7 +121,7 @@ final class WarmComparisons {
                 id,
                 work,
                 Unit.THOUSANDS_A_SECOND,
-                how.apply(shm).rate(OURS, program),
+                how.apply(linked).rate(OURS, program),
                 new Rival(how.apply(tcp).rate(TCP, program), target)));
     }
 }
