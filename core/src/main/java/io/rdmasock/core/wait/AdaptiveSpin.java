@@ -20,17 +20,18 @@ public final class AdaptiveSpin {
     /** About what a sleep costs. A spin this short takes nothing from other threads, so it need not ask for the core. */
     private static final long GREEDY_NANOS = 10_000;
 
+    private static final long COUNT_STEP_NANOS = 100_000;
     private static final long NOT_STARTED = -1;
 
     public final SpinRoom room;
     private final SpinBudget budget;
 
     // What earlier waits have found.
-    private int core;
     private boolean isCoreWanted;
     private boolean sharesCore;
     private boolean isQuotaFull;
     private int sharedWaits;
+    private long uncountedNanos;
 
     // The wait that is under way.
     private long allowedNanos;
@@ -68,7 +69,7 @@ public final class AdaptiveSpin {
     @NotInlined
     private boolean beginWithCare(long roundTripNanos) {
         long now = Clock.now();
-        core = Cores.current();
+        int core = Cores.current();
         isCoreWanted = !room.cores.isSpare(core, now);
         boolean isLongWire = roundTripNanos >= GREEDY_NANOS;
         isQuotaFull = isLongWire && room.limitNanos > 0 && !room.quota.hasRoom(now);
@@ -112,9 +113,9 @@ public final class AdaptiveSpin {
                 && (elapsed < yieldAfterNanos || offerCore(now))) {
             return true;
         }
-        room.cores.leave(core, now);
-        room.cores.spun(core, elapsed - othersNanos);
+        room.cores.leave(Cores.current(), now);
         budget.failed(elapsed - othersNanos);
+        count();
         return false;
     }
 
@@ -126,7 +127,7 @@ public final class AdaptiveSpin {
 
     /** Lets other threads run, or returns false if a busy one would keep the core. A thread that sleeps gets it back sooner. */
     private boolean offerCore(long now) {
-        core = Cores.current();
+        int core = Cores.current();
         isCoreWanted = !room.cores.isSpare(core, now);
         if (isCoreWanted) {
             return false;
@@ -158,8 +159,15 @@ public final class AdaptiveSpin {
 
     public void succeeded() {
         budget.succeeded(elapsed - othersNanos);
-        if (elapsed > 0) {
-            room.cores.spun(core, elapsed - othersNanos);
+        count();
+    }
+
+    /** Adds to the process's total only in steps, so that threads do not fight over it. */
+    private void count() {
+        uncountedNanos += elapsed - othersNanos;
+        if (uncountedNanos >= COUNT_STEP_NANOS) {
+            room.spun.addAndGet(uncountedNanos);
+            uncountedNanos = 0;
         }
     }
 }

@@ -2,7 +2,6 @@ package io.rdmasock.core.wait;
 
 import io.rdmasock.bindings.libc.LibC;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
  * What a process's waiting threads have learnt of each core. A yield is the only way to ask whether another thread wants
@@ -28,9 +27,8 @@ final class Cores {
     private static final int WORDS = 16;
     private static final int PAID_OFF_AT = 0;
     private static final int LAST_WAIT_AT = 1;
-    private static final int SPUN_NANOS = 2;
 
-    private final AtomicLongArray words = new AtomicLongArray(COUNT * WORDS);
+    private final long[] words = new long[COUNT * WORDS];
 
     /** The calling thread's core. */
     static int current() {
@@ -39,34 +37,22 @@ final class Cores {
 
     /** One lost slice may be a chance, so it takes a second to say no. */
     boolean isSpare(int core, long now) {
-        return words.get(core * WORDS + PAID_OFF_AT) - now <= PAUSE_PER_LOSS * SLICE_NANOS;
+        return words[core * WORDS + PAID_OFF_AT] - now <= PAUSE_PER_LOSS * SLICE_NANOS;
     }
 
     /** A waiting thread is about to give the core up, by a yield or a sleep. */
     void leave(int core, long now) {
-        words.lazySet(core * WORDS + LAST_WAIT_AT, now);
+        words[core * WORDS + LAST_WAIT_AT] = now;
     }
 
     /** A thread is back from a yield. However long that took, the core was lost only while nobody who waits had it. */
     void comeBack(int core, long now) {
         int at = core * WORDS;
-        long lost = now - words.get(at + LAST_WAIT_AT);
+        long lost = now - words[at + LAST_WAIT_AT];
         leave(core, now);
         if (lost >= BUSY_NANOS) {
             long pause = PAUSE_PER_LOSS * Math.min(SLICE_NANOS, lost);
-            words.set(at + PAID_OFF_AT, Math.max(now, words.get(at + PAID_OFF_AT)) + pause);
+            words[at + PAID_OFF_AT] = Math.max(now, words[at + PAID_OFF_AT]) + pause;
         }
-    }
-
-    void spun(int core, long nanos) {
-        words.addAndGet(core * WORDS + SPUN_NANOS, nanos);
-    }
-
-    long spunNanos() {
-        long sum = 0;
-        for (int core = 0; core < COUNT; core++) {
-            sum += words.get(core * WORDS + SPUN_NANOS);
-        }
-        return sum;
     }
 }

@@ -2,6 +2,7 @@ package io.rdmasock.core.wait;
 
 import io.rdmasock.core.loop.Reactor;
 import java.io.File;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** What the spinning threads of a process share. Safe for any thread. */
 public final class SpinRoom {
@@ -9,6 +10,7 @@ public final class SpinRoom {
 
     final long limitNanos;
     final Cores cores = new Cores();
+    final AtomicLong spun = new AtomicLong();
     final CpuQuota quota;
     final Carriers carriers;
 
@@ -21,6 +23,6 @@ public final class SpinRoom {
 
     /** The CPU time that the process's threads have spun. A spin's first few polls are not timed. */
     public long spunNanos() {
-        return cores.spunNanos();
+        return spun.get();
     }
 }

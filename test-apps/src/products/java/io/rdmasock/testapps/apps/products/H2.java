@@ -33,7 +33,7 @@ public final class H2 {
             call("jdbc:h2:tcp://" + host + ":" + options.count("port", 0) + "/mem:job");
         } else {
             System.setProperty("h2.bindAddress", host);
-            Server server = Server.createTcpServer("-tcpPort", "0", "-ifNotExists", "-tcpDaemon");
+            Server server = Server.createTcpServer("-tcpPort", "0", "-ifNotExists", "-tcpDaemon", "-tcpAllowOthers");
             System.out.println("port " + server.start().getPort());
             DONE.await();
         }
