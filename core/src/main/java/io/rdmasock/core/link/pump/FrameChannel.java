@@ -263,6 +263,7 @@ final class FrameChannel {
     }
 
     /** Sends what is due and can be sent. */
+    @NotInlined
     void flush() {
         while (!waiting.isEmpty() && maySendControl()) {
             sendOldest(waiting, FrameLayout.NO_STREAM, 0);

@@ -150,6 +150,7 @@ public final class Pump extends Link {
     }
 
     /** Takes all that has arrived. */
+    @NotInlined
     public void poll() {
         synchronized (this) {
             transfer();
@@ -331,6 +332,7 @@ public final class Pump extends Link {
     }
 
     /** Takes the queue pair's wake-up, and the frames that caused it. Arming it again in this step saves a poll. */
+    @NotInlined
     public void takeWakeUp(boolean armsAgain) {
         synchronized (this) {
             if (failure() == null) {

@@ -71,6 +71,7 @@ final class PumpReceiver {
     }
 
     /** Handles the frames that have arrived, and no more than the peer could have outstanding. Returns if any had. */
+    @NotInlined
     boolean receive() throws ProtocolViolation {
         int before = frames.arrived();
         while (frames.arrived() - before < slots) {
@@ -249,6 +250,7 @@ final class PumpReceiver {
     }
 
     /** Moves up to {@code limit} of the bytes that the stream has in slots. A null sink drops them. */
+    @NotInlined
     long moveTo(PumpStream stream, @Nullable Sink sink, long limit) {
         long left = limit;
         for (int step; left > 0 && stream.heldRecords > 0; left -= step) {
@@ -318,6 +320,7 @@ final class PumpReceiver {
         return requireNonNull(owners[entry]);
     }
 
+    @NotInlined
     private void spill(PumpStream stream) {
         StackRoom.require();
         while (stream.heldRecords > 0) {

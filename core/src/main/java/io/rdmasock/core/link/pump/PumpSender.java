@@ -248,6 +248,7 @@ final class PumpSender {
     }
 
     /** An error in the post ends the link, but leaves the stream whole. */
+    @NotInlined
     private void copyAndSend(PumpStream stream, Source source, int offset, int length) {
         stream.beginChange();
         if (offset == FrameChannel.EAGER) {
@@ -311,6 +312,7 @@ final class PumpSender {
     }
 
     /** Uses the room that the peer's frames have made. */
+    @NotInlined
     void flush() {
         sendControls();
         PumpStream served = null;

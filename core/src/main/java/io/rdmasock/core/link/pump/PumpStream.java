@@ -3,6 +3,7 @@ package io.rdmasock.core.link.pump;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.CheckedCopy;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
@@ -129,6 +130,7 @@ final class PumpStream extends LinkStream {
     }
 
     @Override
+    @NotInlined
     public long write(Source source) {
         long taken;
         synchronized (pump) {
@@ -143,6 +145,7 @@ final class PumpStream extends LinkStream {
     }
 
     @Override
+    @NotInlined
     public int write(FileSource file) {
         int taken;
         synchronized (pump) {
@@ -218,6 +221,7 @@ final class PumpStream extends LinkStream {
     }
 
     @Override
+    @NotInlined
     public boolean hasRoom() {
         synchronized (pump) {
             hasRoomNews = false;
@@ -399,6 +403,7 @@ final class PumpStream extends LinkStream {
         return (int) total;
     }
 
+    @NotInlined
     private long move(Sink sink, long limit) {
         requireWhole();
         long total = spilled.isEmpty() ? 0 : spilled.drainTo(sink, limit);
