@@ -70,18 +70,17 @@ public final class AdaptiveSpin {
     private boolean beginWithCare(long roundTripNanos) {
         long now = Clock.now();
         int core = Cores.current();
-        isCoreWanted = !room.cores.isSpare(core, now);
-        boolean isLongWire = roundTripNanos >= GREEDY_NANOS;
-        isQuotaFull = isLongWire && room.limitNanos > 0 && !room.quota.hasRoom(now);
         if (allowedNanos == 0) {
             room.cores.leave(core, now);
             return false;
         }
+        isCoreWanted = !room.cores.isSpare(core, now);
+        boolean isLongWire = roundTripNanos >= GREEDY_NANOS;
+        isQuotaFull = isLongWire && !room.quota.hasRoom(now);
         if (isCoreWanted) {
             sharesCore = false;
         } else if (sharesCore && ++sharedWaits % SpinBudget.SLEEPS_PER_LIMIT == 0) {
-            // A yield can be slow on a core that nobody shares, so now and then the peer gets time to answer without
-            // one.
+            // A yield can be slow on a core that nobody shares, so now and then a wait tries without one.
             sharesCore = false;
             yieldAfterNanos = SWITCH_NANOS;
         } else if (sharesCore || isLongWire) {

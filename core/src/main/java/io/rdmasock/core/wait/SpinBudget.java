@@ -55,7 +55,8 @@ final class SpinBudget {
                 Math.min(LIMITS_SAVED * limitNanos, balanceNanos + sleepNanos - Math.max(0, spunNanos - freeNanos));
     }
 
+    /** Time beyond the allowance was a pause of the thread, and cost no CPU. */
     void failed(long spunNanos) {
-        balanceNanos -= spunNanos;
+        balanceNanos -= Math.min(spunNanos, Math.min(limitNanos, balanceNanos) + freeNanos);
     }
 }

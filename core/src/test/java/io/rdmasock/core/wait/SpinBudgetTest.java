@@ -52,6 +52,13 @@ class SpinBudgetTest {
     }
 
     @Test
+    void aPauseOfTheThreadCostsOneSpin() {
+        budget.allowance(0);
+        budget.failed(100_000 * LIMIT);
+        assertThat(budget.allowance(0)).isEqualTo(LIMIT);
+    }
+
+    @Test
     void pacedWaitsCostLittleMoreThanSleeping() {
         Random random = new Random(1);
         for (int i = 0; i < WAITS; i++) {

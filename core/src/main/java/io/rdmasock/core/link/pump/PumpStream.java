@@ -3,10 +3,10 @@ package io.rdmasock.core.link.pump;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLIN;
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 
-import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.CheckedCopy;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.NotInlined;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
 import io.rdmasock.core.link.ByteQueue;
