@@ -30,7 +30,6 @@ final class RdmaSockBridge {
     private RdmaSockBridge() {}
 
     /** A small write that can't block needs none of the JDK's preparations for being woken by a close. */
-    @DontInline
     static long writeAtOnce(
             FileDescriptor fd, ReentrantLock writeLock, int state, byte[] bytes, int offset, int length) {
         RdmaSockSocket socket = state == CONNECTED ? RdmaSockSocket.of(fd) : null;
@@ -38,7 +37,6 @@ final class RdmaSockBridge {
         return socket != null && valid && socket.writeAtOnce(writeLock, bytes, offset, length) ? length : PROCEED;
     }
 
-    @DontInline
     static long writeAtOnce(SocketChannelImpl channel, ReentrantLock writeLock, @Nullable ByteBuffer buffer) {
         RdmaSockSocket socket = RdmaSockSocket.of(channel.getFD());
         if (socket == null

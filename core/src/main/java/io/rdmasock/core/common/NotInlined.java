@@ -7,7 +7,7 @@ import java.lang.annotation.Target;
 
 /**
  * Has the JIT compiler compile a method once, and not again inside each of its callers. That saves a new JVM much CPU
- * time. It is not for the fast path, where the calls would make a round trip about a tenth slower.
+ * time. The fast path has it only at its entries, since a call at each step would make a round trip a tenth slower.
  * The build carries it out (see {@code InliningBarriers}).
  */
 @Retention(RetentionPolicy.CLASS)

@@ -262,10 +262,12 @@ public final class Connection extends SpinParkLock implements Waitable {
      * is enough that nobody holds that lock: whoever takes it from now on needs the connection's lock too before
      * writing.
      */
+    @NotInlined
     public boolean writeAtOnce(ReentrantLock writeLock, byte[] bytes, int offset, int length) {
         return writeFast(writeLock, null, bytes, null, offset, length);
     }
 
+    @NotInlined
     public boolean writeAtOnce(ReentrantLock writeLock, ByteBuffer buffer) {
         int position = buffer.position();
         return writeFast(writeLock, null, null, buffer, position, buffer.limit() - position);

@@ -17,7 +17,7 @@ public final class AdaptiveSpin {
     /** About what it costs to let another thread run. A yield that took this long has done so. */
     private static final long SWITCH_NANOS = 2_000;
 
-    /** About what a sleep costs. A spin this short takes nothing from other threads, so it need not ask for the core. */
+    /** About what a sleep costs on a core that would go idle. A spin this short need not ask who wants the core. */
     private static final long GREEDY_NANOS = 10_000;
 
     private static final long COUNT_STEP_NANOS = 100_000;
@@ -78,7 +78,9 @@ public final class AdaptiveSpin {
         boolean isLongWire = roundTripNanos >= GREEDY_NANOS;
         isQuotaFull = isLongWire && !room.quota.hasRoom(now);
         if (isCoreWanted) {
+            // The core would not go idle, so a sleep costs no more than the switch.
             sharesCore = false;
+            yieldAfterNanos = SWITCH_NANOS + (isLongWire ? 0 : roundTripNanos);
         } else if (sharesCore && ++sharedWaits % SpinBudget.SLEEPS_PER_LIMIT == 0) {
             // A yield can be slow on a core that nobody shares, so now and then a wait tries without one.
             sharesCore = false;
