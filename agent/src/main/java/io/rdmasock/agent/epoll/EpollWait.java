@@ -57,7 +57,6 @@ public final class EpollWait {
      */
     private @Nullable Registration inTransit;
 
-    private int turn;
     private int quietWaits;
     private long kernelAskedAt;
     private long reviewedAt;
@@ -157,7 +156,7 @@ public final class EpollWait {
     /** Returns false if a signal interrupted the wait. */
     private boolean block(int timeoutMillis) throws IOException {
         if (set.memberCount() > 0) {
-            turn = spin.room.warmUp.beforeWait(turn);
+            spin.room.warmUp.beforeWait();
         }
         boolean found = pollLinks();
         boolean spins = !found && isAnyWorthPolling() && spin.begin(timeoutMillis, set.links.roundTripNanos());

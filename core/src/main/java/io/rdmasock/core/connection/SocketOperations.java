@@ -64,10 +64,6 @@ public final class SocketOperations {
     private final StreamProtocol stream;
     private boolean inputShut;
 
-    // Owned by the thread that reads, and by the one that writes.
-    private int readersTurn;
-    private int writersTurn;
-
     // Set under the lock before the first link.
     private volatile @Nullable BlockingWaiter reader;
     private volatile @Nullable BlockingWaiter writer;
@@ -113,7 +109,7 @@ public final class SocketOperations {
 
     public long write(WriteSource from) throws IOException {
         if (from.mayWait()) {
-            writersTurn = spins.warmUp.beforeWait(writersTurn);
+            spins.warmUp.beforeWait();
         }
         long result = kernelCalls.write(from);
         if (result == KernelCalls.NOT_MADE) {
@@ -269,9 +265,7 @@ public final class SocketOperations {
         if (flags == Connection.CONNECT_PENDING) {
             sleepWhileConnectIsPending(timeoutMillis);
         } else if ((flags & pollEvent) == 0) {
-            if (pollEvent == StreamFlags.READABLE) {
-                readersTurn = spins.warmUp.beforeWait(readersTurn);
-            }
+            spins.warmUp.beforeWait();
             BlockingWaiter waiter = pollEvent == StreamFlags.READABLE ? reader : writer;
             long leftMillis = waiter == null ? timeoutMillis : waiter.spin(timeoutMillis);
             if (leftMillis != 0 && !kernelCalls.poll(pollEvent, leftMillis) && waiter != null) {

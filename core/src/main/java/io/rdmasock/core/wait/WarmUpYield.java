@@ -4,7 +4,6 @@ import io.rdmasock.bindings.libc.Pause;
 import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.NotInlined;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Lets the agent's code be loaded and compiled in a JVM whose cores are crowded with threads that read and write. The
@@ -14,10 +13,16 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class WarmUpYield {
     private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    /** A thread is in a crowd if this many others have had a turn since its own. */
-    private static final int CROWD = 4 * Runtime.getRuntime().availableProcessors();
+    /** The cores are crowded if more threads than this wait in one census. */
+    static final int CROWD = 4 * Runtime.getRuntime().availableProcessors();
 
-    private final AtomicInteger turns = new AtomicInteger();
+    private static final long CENSUS_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    // A race among these only miscounts a thread.
+    private final long[] censusOfThread = new long[4 * CROWD];
+    private long census;
+    private int threads;
+    private long crowdedUntil;
 
     /** Zero outside the period. */
     private volatile long until;
@@ -27,19 +32,35 @@ public final class WarmUpYield {
         until = Clock.now() + PERIOD_NANOS;
     }
 
-    /** Takes what it last returned to this waiter. */
-    public int beforeWait(int lastTurn) {
-        return until == 0 ? lastTurn : takeTurn(lastTurn);
+    public void beforeWait() {
+        if (until != 0) {
+            takeTurn();
+        }
     }
 
     @NotInlined
-    private int takeTurn(int lastTurn) {
-        int turn = turns.incrementAndGet();
-        if (Clock.now() >= until) {
+    private void takeTurn() {
+        long now = Clock.now();
+        if (now >= until) {
             until = 0;
-        } else if (turn - lastTurn > CROWD && lastTurn != 0 && !Pause.isOnVirtualThread()) {
+        } else if (!Pause.isOnVirtualThread()
+                && isCrowded(Thread.currentThread().getId(), now)) {
             Pause.yieldCore();
         }
-        return turn;
+    }
+
+    /** Counts a thread that is about to wait. */
+    boolean isCrowded(long thread, long now) {
+        long current = 1 + now / CENSUS_NANOS;
+        if (current > census) {
+            census = current;
+            threads = 0;
+        }
+        int slot = (int) (thread % censusOfThread.length);
+        if (censusOfThread[slot] < current) {
+            censusOfThread[slot] = current;
+            crowdedUntil = ++threads > CROWD ? now + 2 * CENSUS_NANOS : crowdedUntil;
+        }
+        return now < crowdedUntil;
     }
 }
