@@ -113,11 +113,13 @@ final class LoadComparisons {
 
     private void addSlowPeers() {
         UnaryOperator<Programs> paced = programs -> programs.with("readers=150").paced(WARM_MILLIS, 500);
+        // On RDMA, so many readers that stay behind exceed max-queued, and their streams go back to TCP.
+        Programs ours = contenders.link.equals("rdma") ? contenders.selected : linked;
         all.add(new Comparison(
                 "slow-consumers",
                 "150 consumers that each take 0.8 MB/s",
                 Unit.MEGABYTES_A_SECOND,
-                paced.apply(linked).bandwidth(OURS, 1e6, Feeds.class, Pair::client),
+                paced.apply(ours).bandwidth(OURS, 1e6, Feeds.class, Pair::client),
                 new Rival(paced.apply(tcp).bandwidth(TCP, 1e6, Feeds.class, Pair::client), 0.95).cpuAtMost(1)));
         addStopped(
                 "stopped-cpu",
