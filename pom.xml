@@ -22,7 +22,7 @@
     <!-- Not "release": the agent compiles against packages that java.base keeps to itself. -->
     <maven.compiler.source>17</maven.compiler.source>
     <maven.compiler.target>17</maven.compiler.target>
-    <!-- The names of local variables would be a fifth of the classes that each JVM keeps in memory. -->
+    <!-- Each JVM keeps the classes in memory, so they go without the names of local variables. -->
     <maven.compiler.debuglevel>source,lines</maven.compiler.debuglevel>
     <asm.version>9.11.1</asm.version>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.rdmasock,sun.nio.ch</nullaway>

@@ -97,8 +97,13 @@ public final class OwnProcess {
     }
 
     static String[] strings(String file) throws IOException {
+        return textOf(new File(file)).split("\0", -1);
+    }
+
+    /** Reads one of the kernel's files without starting {@code java.nio.file}. */
+    public static String textOf(File file) throws IOException {
         try (InputStream in = new FileInputStream(file)) {
-            return new String(in.readAllBytes(), System.getProperty("sun.jnu.encoding", "UTF-8")).split("\0", -1);
+            return new String(in.readAllBytes(), System.getProperty("sun.jnu.encoding", "UTF-8"));
         }
     }
 }

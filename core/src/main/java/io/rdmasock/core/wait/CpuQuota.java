@@ -1,14 +1,11 @@
 package io.rdmasock.core.wait;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -18,7 +15,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class CpuQuota {
     /** The kernel's default period. Each reading that shows a throttle may stand for that much lost time. */
-    static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private static final String THROTTLED = "nr_throttled ";
 
@@ -74,8 +71,8 @@ final class CpuQuota {
     }
 
     private static List<String> linesOf(File file) {
-        try (InputStream in = new FileInputStream(file)) {
-            return List.of(new String(in.readAllBytes(), UTF_8).split("\n", -1));
+        try {
+            return List.of(OwnProcess.textOf(file).split("\n", -1));
         } catch (IOException noSuchGroup) {
             return List.of();
         }

@@ -2,7 +2,6 @@ package io.rdmasock.testapps.bench;
 
 import static io.rdmasock.testapps.bench.Contenders.OURS;
 import static io.rdmasock.testapps.bench.Contenders.TCP;
-import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.testapps.apps.Api;
 import io.rdmasock.testapps.apps.ConcurrentPingPong;
@@ -106,9 +105,7 @@ final class ColdComparisons {
         }
         Contenders.withVirtualThreads().ifPresent(jdk -> {
             Jvm plain = Jvm.plain(jdk).flags(Contenders.VIRTUAL);
-            Jvm agent = Jvm.withAgent(jdk, requireNonNull(contenders.agent.rules()))
-                    .usingAgentJar(contenders.agent.agentJar())
-                    .flags(Contenders.VIRTUAL);
+            Jvm agent = contenders.agentOn(jdk).flags(Contenders.VIRTUAL);
             addCrowd("virtual", contenders.onLink(agent), Programs.onTcp(contenders.host, plain, plain));
         });
         addStream("cold-bw-64", "64 B writes", 64, 1, "api=SOCKET");

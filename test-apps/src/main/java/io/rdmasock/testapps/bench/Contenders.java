@@ -38,17 +38,24 @@ final class Contenders {
 
     final Programs tcp;
 
+    private final Path agentJar;
+
     Contenders(TestHost host, Path agentJar) {
         this.host = host;
         link = host instanceof DeviceHost ? "rdma" : "shm";
-        agent = Jvm.withAgent(Jdk.CURRENT, host instanceof DeviceHost ? BY_RDMA : Jvm.EVERYTHING)
-                .usingAgentJar(agentJar);
+        this.agentJar = agentJar;
+        agent = agentOn(Jdk.CURRENT);
         linked = onLink(agent).paced(5000, 100);
         selected = Programs.onTcp(host, agent, agent);
         linkedInThisBuild = agentJar.equals(Project.AGENT) ? linked : selected;
         Jvm noRuleMatches = Jvm.withAgent(Jdk.CURRENT, "connect * 1\nbind * 1").usingAgentJar(agentJar);
         unselected = Programs.onTcp(host, noRuleMatches, noRuleMatches);
         tcp = Programs.onTcp(host, PLAIN, PLAIN);
+    }
+
+    Jvm agentOn(Jdk jdk) {
+        return Jvm.withAgent(jdk, host instanceof DeviceHost ? BY_RDMA : Jvm.EVERYTHING)
+                .usingAgentJar(agentJar);
     }
 
     /** A run fails unless a link carried its bytes. */

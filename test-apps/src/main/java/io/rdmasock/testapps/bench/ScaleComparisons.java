@@ -76,7 +76,7 @@ final class ScaleComparisons {
                 contenders.linkedInThisBuild,
                 Contenders.PLAIN);
         Contenders.withVirtualThreads().ifPresent(jdk -> {
-            Jvm agent = Jvm.withAgent(jdk, Jvm.EVERYTHING).usingAgentJar(contenders.agent.agentJar());
+            Jvm agent = contenders.agentOn(jdk);
             addThreads(
                     "scale-virtual",
                     "2,000 busy virtual threads",
