@@ -28,15 +28,21 @@ class NettySuiteIT extends OnHost {
     private static final List<String> SELECTION = List.of(
             "SocketEchoTest#testSimpleEcho",
             "SocketEchoTest#testSimpleEchoNotAutoRead",
+            "SocketConnectionAttemptTest",
+            "SocketFileRegionTest#testFileRegion",
+            "SocketGatheringWriteTest#testGatheringWrite",
+            "SocketGatheringWriteTest#testGatheringWriteWithCompositeNotAutoRead",
+            "SocketHalfClosedTest#testAllDataReadAfterHalfClosure");
+
+    /**
+     * These are selected too. They close their connections so soon that the scheduler decides whether those move. So
+     * they run twice: once on connections that have waited for their link, and once racing its set-up.
+     */
+    private static final List<String> BRIEF = List.of(
             "CompositeBufferGatheringWriteTest",
             "SocketAutoReadTest",
             "SocketConnectTest#testLocalAddressAfterConnect",
-            "SocketConnectionAttemptTest",
-            "SocketFileRegionTest#testFileRegion",
             "SocketFileRegionTest#testFileRegionCountLargerThenFile",
-            "SocketGatheringWriteTest#testGatheringWrite",
-            "SocketGatheringWriteTest#testGatheringWriteWithCompositeNotAutoRead",
-            "SocketHalfClosedTest#testAllDataReadAfterHalfClosure",
             "SocketHalfClosedTest#testAllDataReadClosure",
             "SocketHalfClosedTest#testHalfClosureOnlyOneEventWhenAutoRead",
             "SocketRstTest",
@@ -121,11 +127,13 @@ class NettySuiteIT extends OnHost {
                 .start(
                         host,
                         Libraries.program("NettySuite"),
+                        "linked=" + String.join(",", BRIEF),
                         "tests=" + String.join(",", tests(suite, server.equals(client))),
                         "without=" + String.join(",", NEVER))
                 .succeed();
         assertThat(run.value("server")).isEqualTo(server);
         assertThat(run.value("client")).isEqualTo(client);
+        assertThat(run.value("all-linked")).isEqualTo("true");
         AgentReport report = run.report();
         // The report counts both ends of a connection. Some tests close theirs before it can move.
         long ends = 2 * run.number("connections");
@@ -140,6 +148,9 @@ class NettySuiteIT extends OnHost {
         List<String> tests = new ArrayList<>(whole ? WHOLE : SELECTION);
         if (whole && suite == NETTY_SUITE_4_2) {
             tests.addAll(ONLY_IN_4_2);
+        }
+        if (!whole) {
+            tests.addAll(BRIEF);
         }
         if (!whole && epollAtBothEnds) {
             tests.addAll(SLOW);

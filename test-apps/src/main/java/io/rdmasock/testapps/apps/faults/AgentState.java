@@ -10,9 +10,9 @@ import javax.management.JMException;
 import javax.management.ObjectName;
 
 /** What an operator can see of the agent in this JVM. Without the agent, all its counts are zero. */
-final class AgentState {
+public final class AgentState {
     /** Longer than the agent's set-up time-out of 15 s, and than any stall of a loaded machine. */
-    static final Duration HANG = Duration.ofSeconds(Long.getLong("hangSeconds", 30));
+    public static final Duration HANG = Duration.ofSeconds(Long.getLong("hangSeconds", 30));
 
     private static final boolean PRESENT = System.getProperty("rdmasock.report") != null;
 
@@ -36,7 +36,7 @@ final class AgentState {
     }
 
     /** An attribute of the agent's bean, which appears shortly after the bean server is first used. */
-    static long count(String attribute) throws InterruptedException {
+    public static long count(String attribute) throws InterruptedException {
         if (!PRESENT) {
             return 0;
         }

@@ -25,24 +25,35 @@ import org.junit.platform.launcher.listeners.TestExecutionSummary;
 /**
  * Runs socket tests of Netty's own suite between the two {@link SuiteEnd}s. {@code tests} lists them as {@code CLASS}
  * or {@code CLASS#METHOD}, and {@code without} lists methods to leave out. It fails unless every one runs and passes.
+ * The tests in {@code linked} run first, and get each connection only once it is on a link.
  */
 public final class NettySuite {
     private static final String PACKAGE = "io.netty.testsuite.transport.socket.";
 
     private NettySuite() {}
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, InterruptedException {
         Options options = new Options(arguments);
         Set<String> without = Set.of(options.text("without", "").split(",", -1));
         Launcher launcher = LauncherFactory.create();
-        boolean allPassed = true;
-        for (String test : options.text("tests", "").split(",", -1)) {
-            allPassed &= passes(launcher, test, without);
-        }
+        LinkWait wait = new LinkWait();
+        SuiteEnd.linkWait = wait;
+        boolean allPassed = allPass(launcher, options.text("linked", ""), without);
+        System.out.println("all-linked " + wait.allAreLinked());
+        SuiteEnd.linkWait = null;
+        allPassed &= allPass(launcher, options.text("tests", ""), without);
         System.out.println("server " + SuiteEnd.SERVER.transportsSeen());
         System.out.println("client " + SuiteEnd.CLIENT.transportsSeen());
         System.out.println("connections " + connectionsThatTheKernelMade());
         System.exit(allPassed ? 0 : 1);
+    }
+
+    private static boolean allPass(Launcher launcher, String tests, Set<String> without) {
+        boolean allPassed = true;
+        for (String test : tests.split(",", -1)) {
+            allPassed &= passes(launcher, test, without);
+        }
+        return allPassed;
     }
 
     private static boolean passes(Launcher launcher, String test, Set<String> without) {

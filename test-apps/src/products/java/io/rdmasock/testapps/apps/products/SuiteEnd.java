@@ -18,6 +18,7 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The server or the client of the tests that {@link NettySuite} runs. The system properties {@code suite.server} and
@@ -27,6 +28,9 @@ import java.util.concurrent.ConcurrentSkipListSet;
 public final class SuiteEnd {
     public static final SuiteEnd SERVER = new SuiteEnd("suite.server");
     public static final SuiteEnd CLIENT = new SuiteEnd("suite.client");
+
+    /** If set, each new connection waits for its link. Written between tests. */
+    static volatile @Nullable LinkWait linkWait;
 
     private static final String NIO = "NIO";
     private static final int THREADS = 2;
@@ -45,9 +49,21 @@ public final class SuiteEnd {
     }
 
     public Bootstrap newBootstrap() {
-        ChannelFactory<Channel> factory = () -> observed(isEpoll() ? new EpollSocketChannel() : new NioSocketChannel());
+        ChannelFactory<Channel> factory = this::newClient;
         Bootstrap bootstrap = new Bootstrap().group(loops).channelFactory(factory);
         return isEpoll() ? bootstrap.option(EpollChannelOption.EPOLL_MODE, EpollMode.valueOf(transport)) : bootstrap;
+    }
+
+    private Channel newClient() {
+        Channel client = isEpoll() ? new EpollSocketChannel() : new NioSocketChannel();
+        client.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelActive(ChannelHandlerContext context) throws InterruptedException {
+                awaitLink(client);
+                context.fireChannelActive();
+            }
+        });
+        return observed(client);
     }
 
     public ServerBootstrap newServerBootstrap() {
@@ -64,11 +80,19 @@ public final class SuiteEnd {
         ServerChannel listener = isEpoll() ? new EpollServerSocketChannel() : new NioServerSocketChannel();
         listener.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
             @Override
-            public void channelRead(ChannelHandlerContext context, Object accepted) {
+            public void channelRead(ChannelHandlerContext context, Object accepted) throws InterruptedException {
+                awaitLink((Channel) accepted);
                 context.fireChannelRead(observed((Channel) accepted));
             }
         });
         return listener;
+    }
+
+    private static void awaitLink(Channel channel) throws InterruptedException {
+        LinkWait wait = linkWait;
+        if (wait != null) {
+            wait.await(channel);
+        }
     }
 
     /** Looks at the channel when it closes, because Netty only warns of an option that it could not set. */
