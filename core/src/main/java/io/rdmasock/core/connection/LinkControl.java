@@ -2,6 +2,7 @@ package io.rdmasock.core.connection;
 
 import static io.rdmasock.bindings.libc.LibcConstants.POLLOUT;
 
+import io.rdmasock.core.common.Clock;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.common.StackRoom;
@@ -136,6 +137,15 @@ public final class LinkControl {
     /** Needs the agent's native code. */
     public TcpPath tcpPath() {
         return Objects.requireNonNullElse(inspect(() -> TcpPaths.of(connection.tcp.fd())), TcpPath.UNKNOWN);
+    }
+
+    /** Needs the agent's native code. */
+    public TcpProgress tcpProgress() {
+        TcpProgress progress = inspect(() -> new TcpProgress(
+                Clock.now(),
+                connection.stream.tcpBytesRead() + connection.stream.tcpBytesWritten(),
+                (long) connection.tcp.unreadBytes() + connection.tcp.unsentBytes()));
+        return Objects.requireNonNullElse(progress, TcpProgress.NONE);
     }
 
     public boolean isConnectPending() {

@@ -16,6 +16,7 @@ import io.rdmasock.core.config.Policy;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.connection.Connection;
 import io.rdmasock.core.connection.LinkControl;
+import io.rdmasock.core.connection.TcpProgress;
 import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkStream;
 import io.rdmasock.core.loop.Timer;
@@ -52,8 +53,12 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
     /** Replaced when the rules are reloaded. */
     private volatile Policy policy;
 
-    /** Owned by the reactor. */
+    // Owned by the reactor.
     private Policy offeredUnder = Policy.PLAIN_TCP;
+    private TcpProgress lastProgress = TcpProgress.NONE;
+
+    /** Null unless the last offer or stream has ended for {@code max-queued}. */
+    private volatile @Nullable FallbackCause fullQueues;
 
     /** That of the last offer. */
     private volatile @Nullable Route route;
@@ -151,17 +156,27 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
             links.willAsk(server);
             AddressPair addresses = control.addresses();
             FallbackCause gaveUp = GiveUp.cause();
+            FallbackCause wereFull = fullQueues;
             offeredUnder = policy;
             if (addresses == null || control.whyNoLink() != null) {
                 stopOffering();
             } else if (gaveUp != null) {
                 failed(gaveUp);
+            } else if (wereFull != null && isReaderBehind(control)) {
+                // The move would have to read past that backlog, only for the stream to fill the queues again.
+                failed(wereFull);
             } else if (!links.reactor.hasNatives() || !control.deferWhileTcpConnects(offerTimer)) {
                 route = links.join(control, addresses, policy, this);
             }
         } catch (Throwable error) {
             failed(links.errors.refusalFor(error).why());
         }
+    }
+
+    private boolean isReaderBehind(LinkControl control) {
+        TcpProgress earlier = lastProgress;
+        lastProgress = control.tcpProgress();
+        return lastProgress.isReaderBehind(earlier);
     }
 
     private synchronized void stopOffering() {
@@ -192,7 +207,6 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
         LinkControl control = connection().linkControl;
         boolean isRepeated = false;
         try {
-
             isRepeated = backOff(reason);
             warningIfAbandoned = null;
             FallbackCause cause = why;
@@ -224,7 +238,7 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
             // Only a later attempt can tell a pending connect how it ended.
             isRepeated |= control.isConnectPending();
         }
-        endOffer(reason, isRepeated);
+        endOffer(why, isRepeated);
     }
 
     /** Returns whether the offer is to be repeated without waiting for more traffic. */
@@ -239,7 +253,9 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
         return backoff.failingForNanos(Clock.now()) >= BRIEF_NANOS;
     }
 
-    private synchronized void endOffer(Reason reason, boolean isRepeated) {
+    private synchronized void endOffer(FallbackCause why, boolean isRepeated) {
+        Reason reason = why.reason();
+        fullQueues = reason == Reason.MAX_QUEUED ? why : null;
         if (isRepeated) {
             offerAt(backoff.until());
         } else {
@@ -285,7 +301,7 @@ public final class LinkConnector extends LinkOwner implements Join.Outcome, Runn
             if (why.reason() != Reason.IDLE) {
                 backoff.failed(Clock.now());
             }
-            endOffer(why.reason(), changesRail);
+            endOffer(why, changesRail);
         }
     }
 }

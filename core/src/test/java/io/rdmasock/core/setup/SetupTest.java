@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmasock.core.common.FallbackCause;
+import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Rules;
 import io.rdmasock.core.connection.Connection;
+import io.rdmasock.core.connection.LinkControl;
 import io.rdmasock.core.connection.PlainSocket;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.Engine;
@@ -32,6 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Offers that meet a full limit, another connection's refusal, or new rules. */
 class SetupTest {
     private static final int MAX_CALLS = 100;
+    private static final int BACKLOG_BYTES = 32 << 10;
     private static final String SHARING = "set shared-links true\nconnect * * mode=require\nbind * *";
 
     private final Rules noLinks = Config.of("bind * *").rules();
@@ -172,6 +175,33 @@ class SetupTest {
     void streamsThatTheServerNeverClaimsAreOfferedLessAndLess() throws Exception {
         try (EngineFixture fixture = new EngineFixture()) {
             assertThat(callsUntilOffer(fixture, 1 << 20, 2)).isEqualTo(MAX_CALLS);
+        }
+    }
+
+    @Test
+    void aStreamThatLeftForFullQueuesReturnsOnlyOnceItsReaderKeepsUp() throws Exception {
+        try (EngineFixture fixture = new EngineFixture("connect * * mode=require\nbind * *")) {
+            EngineFixture.Pair pair = fixture.connect();
+            assertGetsLink(pair);
+            Quota streams = limitsOf(fixture.engine).streams();
+            LinkControl control = pair.client().connection.linkControl;
+            control.leaveLink(FallbackCause.of(Reason.MAX_QUEUED));
+            Await.until("both ends have left", () -> streams.used() == 0);
+            pair.server().writeFully(pair.server().buffer(BACKLOG_BYTES));
+
+            // Enough calls for three offers, at a pace that would take minutes for the backlog.
+            for (int i = 0; i < MAX_CALLS; i++) {
+                Thread.sleep(5);
+                pair.client().receive(1);
+                assertThat(streams.used()).isZero();
+            }
+            assertThat(control.snapshot().whyOnTcp().reason()).isEqualTo(Reason.MAX_QUEUED);
+
+            pair.client().receive(BACKLOG_BYTES - MAX_CALLS);
+            Await.until("the stream has moved again", () -> {
+                pair.exchange();
+                return control.snapshot().moves() == 2;
+            });
         }
     }
 
