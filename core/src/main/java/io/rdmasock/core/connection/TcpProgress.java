@@ -12,8 +12,8 @@ public record TcpProgress(long time, long carried, long waiting) {
     public static final TcpProgress NONE = new TcpProgress(0, 0, 0);
 
     /**
-     * A fast stream fills TCP's buffers too, but gets through them sooner. It can't be much more, since a slow reader's
-     * kernel may hold only a few reads, and the writer's the rest.
+     * A fast stream fills TCP's buffers too, but gets through them in this time. A longer one would miss slow readers,
+     * whose own kernel may hold only a few reads while the writer's holds the rest.
      */
     private static final long KEEPING_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 

@@ -189,7 +189,7 @@ class SetupTest {
             Await.until("both ends have left", () -> streams.used() == 0);
             pair.server().writeFully(pair.server().buffer(BACKLOG_BYTES));
 
-            // Enough calls for three offers, at a pace that would take minutes for the backlog.
+            // Enough calls for several offers, at a pace that would take minutes for the backlog.
             for (int i = 0; i < MAX_CALLS; i++) {
                 Thread.sleep(5);
                 pair.client().receive(1);

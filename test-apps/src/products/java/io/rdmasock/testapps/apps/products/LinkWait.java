@@ -23,6 +23,6 @@ final class LinkWait {
     }
 
     boolean allAreLinked() throws InterruptedException {
-        return AgentState.count("ShmConnections") == 2L * connections.size();
+        return AgentState.count("ShmConnections") >= 2L * connections.size();
     }
 }
