@@ -68,6 +68,8 @@ public final class LibcConstants {
     public static final int NETLINK_SOCK_DIAG = 4;
     public static final int SOCK_DIAG_BY_FAMILY = 20;
     public static final int NLM_F_REQUEST = 1;
+    public static final int NLM_F_DUMP = 0x300;
+    public static final int NLMSG_DONE = 3;
 
     public static final int F_SETFD = 2;
     public static final int F_GETFL = 3;

@@ -6,6 +6,8 @@ import static io.rdmasock.bindings.libc.LibcConstants.AF_NETLINK;
 import static io.rdmasock.bindings.libc.LibcConstants.IPPROTO_TCP;
 import static io.rdmasock.bindings.libc.LibcConstants.MSG_DONTWAIT;
 import static io.rdmasock.bindings.libc.LibcConstants.NETLINK_SOCK_DIAG;
+import static io.rdmasock.bindings.libc.LibcConstants.NLMSG_DONE;
+import static io.rdmasock.bindings.libc.LibcConstants.NLM_F_DUMP;
 import static io.rdmasock.bindings.libc.LibcConstants.NLM_F_REQUEST;
 import static io.rdmasock.bindings.libc.LibcConstants.SOCK_CLOEXEC;
 import static io.rdmasock.bindings.libc.LibcConstants.SOCK_DGRAM;
@@ -17,6 +19,7 @@ import io.rdmasock.bindings.libc.LibcStructs.InetDiagReq;
 import io.rdmasock.bindings.libc.LibcStructs.NlMsgHdr;
 import java.io.IOException;
 import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 
@@ -32,7 +35,7 @@ public final class TcpOwners {
     private static final int REQUEST_BYTES = NlMsgHdr.SIZE + InetDiagReq.SIZE;
     private static final int REPLY_BYTES = 4096;
 
-    /** Set by the first socket that sock_diag finds. */
+    /** Set once sock_diag has shown that it knows TCP. */
     private static volatile boolean sockDiagWorks;
 
     private TcpOwners() {}
@@ -60,7 +63,6 @@ public final class TcpOwners {
 
     private static int find(InetSocketAddress local, InetSocketAddress remote, boolean listener) throws IOException {
         long owner = fromSockDiag(local, remote, listener, InetDiagMsg.IDIAG_UID);
-        // A kernel without sock_diag answers as it does for a missing socket; /proc/net/tcp tells them apart.
         return owner != NO_ANSWER ? (int) owner : ProcNetTcp.owner(local, remote, listener);
     }
 
@@ -73,14 +75,13 @@ public final class TcpOwners {
         try (NativeBuffer request = request(local, remote);
                 NativeBuffer reply = new NativeBuffer(REPLY_BYTES)) {
             ByteBuffer found = reply.bytes();
-            if (LibC.C.send(fd, request.address(), REQUEST_BYTES, 0) < 0
-                    || LibC.C.recv(fd, reply.address(), REPLY_BYTES, MSG_DONTWAIT) < NlMsgHdr.SIZE) {
+            if (!ask(fd, request, reply)) {
                 return NO_ANSWER;
             }
             if (found.getShort(NlMsgHdr.NLMSG_TYPE) != SOCK_DIAG_BY_FAMILY) {
+                sockDiagWorks = sockDiagWorks || knowsProtocol(fd, IPPROTO_TCP);
                 return sockDiagWorks ? NOBODY : NO_ANSWER;
             }
-            sockDiagWorks = true;
             boolean listens = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE) == TCP_LISTEN;
             if (field == ANY_STATE) {
                 return listens ? NOBODY : 0;
@@ -90,6 +91,29 @@ public final class TcpOwners {
         } finally {
             LibC.C.close(fd);
         }
+    }
+
+    /**
+     * A kernel without sock_diag answers as it does for a missing socket. A dump of the sockets in no state tells them
+     * apart at once, whereas a search of /proc/net/tcp can take tens of milliseconds.
+     */
+    static boolean knowsProtocol(int netlink, int protocol) {
+        InetSocketAddress any = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+        try (NativeBuffer request = request(any, any);
+                NativeBuffer reply = new NativeBuffer(REPLY_BYTES)) {
+            request.bytes()
+                    .putShort(NlMsgHdr.NLMSG_FLAGS, (short) (NLM_F_REQUEST | NLM_F_DUMP))
+                    .put(NlMsgHdr.SIZE + InetDiagReq.SDIAG_PROTOCOL, (byte) protocol)
+                    .putInt(NlMsgHdr.SIZE + InetDiagReq.IDIAG_STATES, 0);
+            return ask(netlink, request, reply)
+                    && reply.bytes().getShort(NlMsgHdr.NLMSG_TYPE) == NLMSG_DONE
+                    && reply.bytes().getInt(NlMsgHdr.SIZE) == 0;
+        }
+    }
+
+    private static boolean ask(int netlink, NativeBuffer request, NativeBuffer reply) {
+        return LibC.C.send(netlink, request.address(), REQUEST_BYTES, 0) >= 0
+                && LibC.C.recv(netlink, reply.address(), REPLY_BYTES, MSG_DONTWAIT) >= NlMsgHdr.SIZE;
     }
 
     private static NativeBuffer request(InetSocketAddress local, InetSocketAddress remote) {

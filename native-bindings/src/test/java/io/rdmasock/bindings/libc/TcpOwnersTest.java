@@ -1,5 +1,9 @@
 package io.rdmasock.bindings.libc;
 
+import static io.rdmasock.bindings.libc.LibcConstants.AF_NETLINK;
+import static io.rdmasock.bindings.libc.LibcConstants.IPPROTO_TCP;
+import static io.rdmasock.bindings.libc.LibcConstants.NETLINK_SOCK_DIAG;
+import static io.rdmasock.bindings.libc.LibcConstants.SOCK_DGRAM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -9,6 +13,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -29,6 +34,19 @@ class TcpOwnersTest {
             assertOwner(far, near, me);
             accepted.close();
             assertOwner(far, near, TcpOwners.NOBODY);
+        }
+    }
+
+    /** Otherwise each missing socket costs a search of /proc/net/tcp, on the reactor. */
+    @Test
+    void sockDiagSaysWhetherItKnowsAProtocolWithoutFindingASocket() {
+        int reservedForExperiments = 253;
+        int netlink = LibC.C.socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
+        try {
+            assertThat(TcpOwners.knowsProtocol(netlink, IPPROTO_TCP)).isTrue();
+            assertThat(TcpOwners.knowsProtocol(netlink, reservedForExperiments)).isFalse();
+        } finally {
+            LibC.C.close(netlink);
         }
     }
 

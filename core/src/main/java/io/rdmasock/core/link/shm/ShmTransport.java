@@ -1,7 +1,6 @@
 package io.rdmasock.core.link.shm;
 
 import io.rdmasock.bindings.libc.NativeException;
-import io.rdmasock.bindings.libc.TcpOwners;
 import io.rdmasock.bindings.libc.UnixConnection;
 import io.rdmasock.bindings.libc.UnixListener;
 import io.rdmasock.core.common.FallbackCause;
@@ -66,9 +65,6 @@ public final class ShmTransport implements Transport {
         UnixListener socket = null;
         try {
             warmUpOnce();
-            // Finds out now that sock_diag works. Until that is known, an offer for a socket that does not exist costs
-            // a slow search of /proc/net/tcp.
-            TcpOwners.ofListener(listener);
             socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
             Runnable closer = UnixAcceptor.open(reactor, socket, handlers(PeerCheck.CLIENTS_OWNER, requests));
             if (folder == null) {
