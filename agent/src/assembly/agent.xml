@@ -29,6 +29,9 @@
     <fileSet>
       <directory>${bridge.classes}/sun/nio/ch</directory>
       <outputDirectory>impl/bridge</outputDirectory>
+      <excludes>
+        <exclude>NativeThread.class</exclude>
+      </excludes>
     </fileSet>
     <fileSet>
       <directory>src/licenses</directory>

@@ -21,21 +21,16 @@ public final class RdmaSockJdk {
 
     private static final long NO_POSITION = -1;
 
+    private static final long VIRTUAL = -1;
+
+    /** Null on a JDK that signals a native handle, and not a {@link Thread}. */
+    private static final @Nullable Class<?> VIRTUAL_THREAD = virtualThreadClass();
+
     /**
      * A class of its own, so that the JDK's network code is not started before the application has set its properties.
      */
     private static final class Sockets {
         static final NativeDispatcher DISPATCHER = new SocketDispatcher();
-        static final boolean CAN_SIGNAL = canSignal();
-
-        private static boolean canSignal() {
-            try {
-                NativeThread.class.getMethod("signal", long.class);
-                return NativeThread.class.getMethod("current").getReturnType() == long.class;
-            } catch (NoSuchMethodException onALaterJdk) {
-                return false;
-            }
-        }
     }
 
     /** Set before any socket is diverted. */
@@ -93,19 +88,43 @@ public final class RdmaSockJdk {
         IOUtil.configureBlocking(fd, blocking);
     }
 
-    /** Whether {@link #currentThread} and {@link #signal} may be called. */
-    public static boolean canSignalThreads() {
-        return Sockets.CAN_SIGNAL;
+    private static @Nullable Class<?> virtualThreadClass() {
+        try {
+            return hasSignalling("threadToSignal", Thread.class) ? Class.forName("java.lang.BaseVirtualThread") : null;
+        } catch (ClassNotFoundException onAnUnknownJdk) {
+            return null;
+        }
     }
 
-    /** Returns the thread's native handle, or -1 for a virtual thread. */
+    private static boolean hasSignalling(String getter, Class<?> target) {
+        try {
+            NativeThread.class.getMethod("signal", target);
+            return NativeThread.class.getMethod(getter).getReturnType() == target;
+        } catch (NoSuchMethodException onAnotherJdk) {
+            return false;
+        }
+    }
+
+    /** Whether {@link #currentThread} and {@link #signal} may be called. */
+    public static boolean canSignalThreads() {
+        return VIRTUAL_THREAD != null || hasSignalling("current", long.class);
+    }
+
+    /** Makes the calling thread ready for {@link #signal}, and returns its handle, or -1 for a virtual thread. */
     public static long currentThread() {
-        return NativeThread.current();
+        if (VIRTUAL_THREAD == null) {
+            return NativeThread.current();
+        }
+        return VIRTUAL_THREAD.isInstance(NativeThread.threadToSignal()) ? VIRTUAL : 0;
     }
 
     /** Ends the thread's blocking system call, as the JDK does on a close. */
-    public static void signal(long thread) {
-        NativeThread.signal(thread);
+    public static void signal(Thread thread, long handle) {
+        if (VIRTUAL_THREAD == null) {
+            NativeThread.signal(handle);
+        } else {
+            NativeThread.signal(thread);
+        }
     }
 
     /** A direct buffer from the thread's own cache. */

@@ -17,8 +17,8 @@ import java.util.List;
 record AttachTarget(long pid) {
     private static final int SIGQUIT = 3;
 
-    /** HotSpot's thread that acts on the signal, as the kernel shortens its name. */
-    private static final String DISPATCHER = "Signal Dispatch";
+    /** HotSpot's thread that acts on the signal, as its name is shortened up to JDK 25, and from 26 on. */
+    private static final String[] DISPATCHER = {"Signal Dispatch", "Signal ..atcher"};
 
     private static final String ATTACH_OFF = "-XX:+DisableAttachMechanism";
     private static final String ATTACH_ON = "-XX:-DisableAttachMechanism";

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param anchors the names, in different JDKs, of the call ({@code Owner.method}) or the method to look for
  * @param bridgeMethod null if it has the name of the call
  * @param context what is passed besides the arguments: fields of the class, {@link #THIS} or {@link #ORIGINAL}
- * @param isOptional a JDK may lack it, since it only improves a message or saves time
+ * @param isOptional a JDK may lack it, since it only improves a message, saves time, or hooks what some JDKs never do
  */
 record HookPoint(
         Kind kind, List<String> anchors, @Nullable String bridgeMethod, List<Context> context, boolean isOptional) {

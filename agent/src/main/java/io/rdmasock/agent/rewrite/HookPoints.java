@@ -70,7 +70,8 @@ final class HookPoints {
         hookPoints.put("EPollPort", List.of(EPOLL_CREATE, EPOLL_CTL, EPOLL_CLOSE));
         hookPoints.put("EPollPort$EventHandlerTask", List.of(EPOLL_WAIT));
         if (feature >= FIRST_JDK_WITH_VIRTUAL_THREADS) {
-            hookPoints.put("EPollPoller", List.of(EPOLL_CREATE, EPOLL_CTL, EPOLL_WAIT));
+            // Only later JDKs ever close a poller.
+            hookPoints.put("EPollPoller", List.of(EPOLL_CREATE, EPOLL_CTL, EPOLL_WAIT, EPOLL_CLOSE.optional()));
         }
         hookPoints.put("PollSelectorProvider", List.of(HookPoint.of(AT_RETURN, "pollSelectorInUse", null, "<init>")));
         hookPoints.put(

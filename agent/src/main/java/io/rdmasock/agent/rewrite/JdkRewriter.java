@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import sun.nio.ch.RdmaSockJdk;
 
 /**
  * Rewrites the JDK's socket classes. Safe for any thread.
@@ -63,8 +64,10 @@ public final class JdkRewriter implements ClassFileTransformer {
         try {
             if (TESTED_JDKS.contains(feature) && rewriter.noneIsLoadedYet()) {
                 rewriter.rewrite(rewriter.hookPoints.containsKey(POLLER) ? Set.of(SOCKET, POLLER) : Set.of(SOCKET));
-            } else {
+            } else if (RdmaSockJdk.canSignalThreads()) {
                 rewriter.rewriteAll();
+            } else {
+                throw new UnknownJdk("NativeThread: it has no known way to signal a thread");
             }
         } catch (UnknownJdk e) {
             instrumentation.removeTransformer(rewriter);

@@ -49,18 +49,13 @@ public final class JdkSocket implements PlainSocket {
     }
 
     @Override
-    public boolean canInterrupt() {
-        return RdmaSockJdk.canSignalThreads();
-    }
-
-    @Override
     public long currentThread() {
         return RdmaSockJdk.currentThread();
     }
 
     @Override
-    public void interrupt(long thread) {
-        RdmaSockJdk.signal(thread);
+    public void interrupt(Thread thread, long handle) {
+        RdmaSockJdk.signal(thread, handle);
     }
 
     @Override

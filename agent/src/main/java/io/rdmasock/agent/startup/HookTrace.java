@@ -62,18 +62,13 @@ final class HookTrace {
         }
 
         @Override
-        public boolean canInterrupt() {
-            return socket.canInterrupt();
-        }
-
-        @Override
         public long currentThread() {
             return socket.currentThread();
         }
 
         @Override
-        public void interrupt(long thread) {
-            socket.interrupt(thread);
+        public void interrupt(Thread thread, long handle) {
+            socket.interrupt(thread, handle);
         }
 
         @Override

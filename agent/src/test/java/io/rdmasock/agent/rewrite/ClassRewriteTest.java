@@ -8,10 +8,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
 
 class ClassRewriteTest {
     private static final Map<String, List<HookPoint>> SITES =
@@ -45,6 +50,32 @@ class ClassRewriteTest {
 
         assertThat(ClassRewrite.apply(original, SITES.get("NioSocketImpl"), bridge()))
                 .isEqualTo(expected);
+    }
+
+    /** JDK 27's poller makes the same calls as this JDK's selector. */
+    @Test
+    void aPollerThatClosesItsEpollSetTellsTheAgent() throws IOException {
+        byte[] rewritten = ClassRewrite.apply(
+                jdkClass("EPollSelectorImpl"), HookPoints.forJdk(27).get("EPollPoller"), bridge());
+
+        List<String> owners = new ArrayList<>();
+        MethodVisitor calls = new MethodVisitor(Opcodes.ASM9) {
+            @Override
+            public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
+                if (name.equals("closeIntFD")) {
+                    owners.add(owner);
+                }
+            }
+        };
+        ClassVisitor methods = new ClassVisitor(Opcodes.ASM9) {
+            @Override
+            public MethodVisitor visitMethod(
+                    int access, String name, String descriptor, String signature, String[] thrown) {
+                return calls;
+            }
+        };
+        new ClassReader(rewritten).accept(methods, 0);
+        assertThat(owners).containsOnly("sun/nio/ch/RdmaSockBridge");
     }
 
     @Test

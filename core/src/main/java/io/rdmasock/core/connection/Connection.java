@@ -158,7 +158,7 @@ public final class Connection extends SpinParkLock implements Waitable {
 
     /** To be called once the socket's calls come here. */
     public void start() {
-        if (isRequired || !socket.canInterrupt()) {
+        if (isRequired) {
             linkControl.takeOverSocket();
         }
         listener.started(this);

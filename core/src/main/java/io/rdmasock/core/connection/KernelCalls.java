@@ -18,9 +18,6 @@ final class KernelCalls {
     /** Stands for the result of a call that threw. */
     private static final long UNKNOWN = Long.MIN_VALUE + 1;
 
-    /** How long a poll may last on a JDK whose threads the agent can't interrupt. */
-    private static final long UNINTERRUPTIBLE_POLL_MILLIS = 100;
-
     private static final Step<KernelCalls, SocketTakeover.Call> BEGIN =
             (self, call, bytesToSend) -> self.begin(call, bytesToSend) ? 1 : 0;
     private static final Step<KernelCalls, SocketTakeover.Call> END = (self, call, result) -> self.end(call, result);
@@ -61,11 +58,9 @@ final class KernelCalls {
         if (!isKernels(event)) {
             return false;
         }
-        boolean isTooLong =
-                !socket.canInterrupt() && (timeoutMillis < 0 || timeoutMillis > UNINTERRUPTIBLE_POLL_MILLIS);
         SocketTakeover.Call call =
                 event == StreamFlags.READABLE ? SocketTakeover.Call.POLL_READ : SocketTakeover.Call.POLL_WRITE;
-        return make(call, socket, isTooLong ? UNINTERRUPTIBLE_POLL_MILLIS : timeoutMillis) != NOT_MADE;
+        return make(call, socket, timeoutMillis) != NOT_MADE;
     }
 
     private boolean isKernels(int event) {

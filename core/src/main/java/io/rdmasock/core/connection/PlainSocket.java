@@ -17,14 +17,11 @@ public interface PlainSocket {
     /** If this fails, the application's next call meets the error. */
     void makeNonBlocking();
 
-    /** Whether a thread that blocks in the kernel can be interrupted with {@link #interrupt}. */
-    boolean canInterrupt();
-
-    /** The native thread. Only if {@link #canInterrupt}. */
+    /** The calling thread's handle for {@link #interrupt}. */
     long currentThread();
 
     /** Ends the thread's blocking system call. The thread must be alive, and not {@link #NOT_INTERRUPTIBLE}. */
-    void interrupt(long thread);
+    void interrupt(Thread thread, long handle);
 
     void poll(int events, long timeoutMillis) throws IOException;
 

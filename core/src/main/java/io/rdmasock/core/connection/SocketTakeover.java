@@ -1,6 +1,7 @@
 package io.rdmasock.core.connection;
 
 import io.rdmasock.core.protocol.StreamFlags;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tracks the application's calls that are in the kernel, and takes the TCP socket over when a link comes.
@@ -34,8 +35,9 @@ final class SocketTakeover {
 
     private final PlainSocket socket;
 
-    /** The native thread of each call that is under way. */
-    private final long[] threads = new long[CALLS.length];
+    // The thread of each call that is under way, and its handle.
+    private final @Nullable Thread[] threads = new Thread[CALLS.length];
+    private final long[] handles = new long[CALLS.length];
 
     /** A bit for each transfer that is under way. */
     private int transfers;
@@ -59,22 +61,28 @@ final class SocketTakeover {
         if (isTakenOver || isTransferring(call)) {
             return false;
         }
-        long thread = socket.currentThread();
+        long handle = socket.currentThread();
         // The JDK makes a socket non-blocking for a virtual thread's reads and writes, but not for its sendfile.
-        if (thread == PlainSocket.NOT_INTERRUPTIBLE && call == Call.SEND_FILE) {
+        if (handle == PlainSocket.NOT_INTERRUPTIBLE && call == Call.SEND_FILE) {
             return false;
         }
-        threads[call.index] = thread;
+        noteThread(call, handle);
         transfers |= 1 << call.index;
         return true;
     }
 
     void beginPoll(Call call) {
-        threads[call.index] = socket.canInterrupt() ? socket.currentThread() : PlainSocket.NOT_INTERRUPTIBLE;
+        noteThread(call, socket.currentThread());
         polledEvents |= call.pollEvent;
     }
 
+    private void noteThread(Call call, long handle) {
+        threads[call.index] = handle == PlainSocket.NOT_INTERRUPTIBLE ? null : Thread.currentThread();
+        handles[call.index] = handle;
+    }
+
     void end(Call call) {
+        threads[call.index] = null;
         transfers &= ~(1 << call.index);
         polledEvents &= ~call.pollEvent;
     }
@@ -119,8 +127,9 @@ final class SocketTakeover {
     }
 
     private void interrupt(Call call) {
-        if (threads[call.index] != PlainSocket.NOT_INTERRUPTIBLE) {
-            socket.interrupt(threads[call.index]);
+        Thread thread = threads[call.index];
+        if (thread != null) {
+            socket.interrupt(thread, handles[call.index]);
         }
     }
 }

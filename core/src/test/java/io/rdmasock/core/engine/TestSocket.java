@@ -179,19 +179,14 @@ public final class TestSocket implements PlainSocket {
     }
 
     @Override
-    public boolean canInterrupt() {
-        return true;
-    }
-
-    @Override
     public long currentThread() {
         return NATIVE_THREAD.get();
     }
 
     @Override
-    public void interrupt(long thread) {
-        interrupted.add(thread);
-        call(SIGNAL, null, thread);
+    public void interrupt(Thread thread, long handle) {
+        interrupted.add(handle);
+        call(SIGNAL, null, handle);
     }
 
     @Override

@@ -39,17 +39,12 @@ public final class StressSocket implements PlainSocket {
     }
 
     @Override
-    public boolean canInterrupt() {
-        return true;
-    }
-
-    @Override
     public long currentThread() {
         return 1;
     }
 
     @Override
-    public void interrupt(long thread) {
+    public void interrupt(Thread thread, long handle) {
         wasInterrupted = !isBlocking;
     }
 

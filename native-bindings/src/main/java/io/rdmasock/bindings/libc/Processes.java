@@ -75,8 +75,8 @@ public final class Processes {
         return ids.isEmpty() ? pid : Long.parseLong(ids.substring(ids.lastIndexOf('\t') + 1));
     }
 
-    /** Errs towards true, if the process's threads can't be listed or are too many. */
-    public static boolean mayHaveThread(String pid, String name) {
+    /** Any of the names will do. Errs towards true, if the process's threads can't be listed or are too many. */
+    public static boolean mayHaveThread(String pid, String... names) {
         String folder = "/proc/" + pid + "/task/";
         String[] threads = list(folder);
         if (threads.length == 0 || threads.length > MAX_LOOKUPS) {
@@ -84,7 +84,7 @@ public final class Processes {
         }
         for (String thread : threads) {
             try (InputStream in = new FileInputStream(folder + thread + "/comm")) {
-                if (new String(in.readAllBytes(), ISO_8859_1).strip().equals(name)) {
+                if (List.of(names).contains(new String(in.readAllBytes(), ISO_8859_1).strip())) {
                     return true;
                 }
             } catch (IOException e) {
