@@ -2,9 +2,6 @@ package io.rdmasock.bindings.libc;
 
 /** Sleeps on a word of memory that another process may share, and wakes those who do. Allocates nothing. */
 public final class Futex {
-    /** The call's number on x86-64, and in the generic table that AArch64 has. */
-    private static final long SYS_FUTEX = "amd64".equals(System.getProperty("os.arch")) ? 202 : 98;
-
     private static final int FUTEX_WAIT = 0;
     private static final int FUTEX_WAKE = 1;
     private static final int TIMESPEC_BYTES = 2 * Long.BYTES;
@@ -28,11 +25,11 @@ public final class Futex {
         if (timeoutMillis != 0) {
             int power = Math.min(Integer.SIZE, Long.SIZE - Long.numberOfLeadingZeros(timeoutMillis)) - 1;
             long timeout = timeoutMillis < 0 ? 0 : TIMEOUTS.address() + (long) power * TIMESPEC_BYTES;
-            LibC.C.syscall(SYS_FUTEX, address, FUTEX_WAIT, value, timeout);
+            LibC.C.syscall(SystemCalls.FUTEX, address, FUTEX_WAIT, value, timeout);
         }
     }
 
     public static void wake(long address) {
-        LibC.C.syscall(SYS_FUTEX, address, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+        LibC.C.syscall(SystemCalls.FUTEX, address, FUTEX_WAKE, Integer.MAX_VALUE, 0);
     }
 }

@@ -2,6 +2,7 @@ package io.rdmasock.bindings.libc;
 
 import static io.rdmasock.bindings.libc.Functions.call;
 
+import com.kenai.jffi.LastError;
 import com.kenai.jffi.Library;
 
 /**
@@ -24,7 +25,6 @@ final class JffiLibC implements LibC {
     private static final long MUNMAP = find("munmap");
     private static final long MPROTECT = find("mprotect");
     private static final long MADVISE = find("madvise");
-    private static final long MEMFD_CREATE = find("memfd_create");
     private static final long FTRUNCATE = find("ftruncate");
     private static final long LSEEK = find("lseek");
     private static final long FCNTL = find("fcntl");
@@ -36,7 +36,6 @@ final class JffiLibC implements LibC {
     private static final long READ = find("read");
     private static final long WRITE = find("write");
     private static final long PREAD = find("pread");
-    private static final long PREADV2 = find("preadv2");
 
     private static final long SOCKET = find("socket");
     private static final long BIND = find("bind");
@@ -57,7 +56,6 @@ final class JffiLibC implements LibC {
     private static final long EPOLL_CREATE1 = find("epoll_create1");
     private static final long EPOLL_CTL = find("epoll_ctl");
     private static final long EPOLL_WAIT = find("epoll_wait");
-    private static final long GETRANDOM = find("getrandom");
     private static final long GETRLIMIT = find("getrlimit");
     private static final long PRCTL = find("prctl");
     private static final long SYSCALL = find("syscall");
@@ -69,17 +67,20 @@ final class JffiLibC implements LibC {
     private static final long GETEUID = find("geteuid");
     private static final long STRERROR = find("strerror");
 
+    /** 0 before glibc 2.26 and musl 1.2.5. Through {@code syscall} it would take a seventh word, and a call has six. */
+    private static final long PREADV2 = LIBRARY.getSymbolAddress("preadv2");
+
     static {
         // A first call links native code, which allocates. After this, no call does.
         call(GETPID, 0, 0, 0, 0, 0, 0);
-        Errno.last();
+        LastError.getInstance().set(Errno.last());
         Pause.hasLibC = true;
     }
 
     private static long find(String function) {
         long address = LIBRARY.getSymbolAddress(function);
         if (address == 0) {
-            throw new UnsatisfiedLinkError("libc.so.6 has no " + function + "; glibc 2.27 or later is needed");
+            throw new UnsatisfiedLinkError("libc.so.6 has no " + function + "; glibc 2.17 or later is needed");
         }
         return address;
     }
@@ -131,7 +132,7 @@ final class JffiLibC implements LibC {
 
     @Override
     public int memfd_create(long name, int flags) {
-        return (int) call(MEMFD_CREATE, name, flags, 0, 0, 0, 0);
+        return (int) syscall(SystemCalls.MEMFD_CREATE, name, flags, 0, 0);
     }
 
     @Override
@@ -191,6 +192,10 @@ final class JffiLibC implements LibC {
 
     @Override
     public long preadv2(int fd, long vectors, int count, long offset, int flags) {
+        if (PREADV2 == 0) {
+            LastError.getInstance().set(LibcConstants.EOPNOTSUPP);
+            return -1;
+        }
         return call(PREADV2, fd, vectors, count, offset, flags, 0);
     }
 
@@ -291,7 +296,7 @@ final class JffiLibC implements LibC {
 
     @Override
     public long getrandom(long buffer, long length, int flags) {
-        return call(GETRANDOM, buffer, length, flags, 0, 0, 0);
+        return syscall(SystemCalls.GETRANDOM, buffer, length, flags, 0);
     }
 
     @Override

@@ -2,10 +2,6 @@ package io.rdmasock.bindings.libc;
 
 /** Hints to the kernel's scheduler. */
 public final class Scheduling {
-    // The calls' numbers on x86-64, and in the generic table that AArch64 has.
-    private static final long SYS_SCHED_SETATTR = "amd64".equals(System.getProperty("os.arch")) ? 314 : 274;
-    private static final long SYS_SCHED_GETATTR = SYS_SCHED_SETATTR + 1;
-
     // Of struct sched_attr, which Debian 12's libc does not declare.
     private static final int ATTR_BYTES = 48;
     private static final int POLICY = 4;
@@ -22,10 +18,10 @@ public final class Scheduling {
      */
     public static void preferShortSlices() {
         try (NativeBuffer attributes = new NativeBuffer(ATTR_BYTES)) {
-            if (LibC.C.syscall(SYS_SCHED_GETATTR, 0, attributes.address(), ATTR_BYTES, 0) == 0
+            if (LibC.C.syscall(SystemCalls.SCHED_GETATTR, 0, attributes.address(), ATTR_BYTES, 0) == 0
                     && attributes.bytes().getInt(POLICY) == SCHED_OTHER) {
                 attributes.bytes().putLong(RUNTIME, SHORTEST_SLICE_NANOS);
-                LibC.C.syscall(SYS_SCHED_SETATTR, 0, attributes.address(), 0, 0);
+                LibC.C.syscall(SystemCalls.SCHED_SETATTR, 0, attributes.address(), 0, 0);
             }
         }
     }

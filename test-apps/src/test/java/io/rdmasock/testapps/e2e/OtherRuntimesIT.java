@@ -3,7 +3,11 @@ package io.rdmasock.testapps.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmasock.testapps.apps.Exchange;
+import io.rdmasock.testapps.apps.IdleReaders;
+import io.rdmasock.testapps.apps.conformance.Conformance;
 import io.rdmasock.testapps.harness.Child;
+import io.rdmasock.testapps.harness.Footprint;
+import io.rdmasock.testapps.harness.Gates;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.Jvm;
 import io.rdmasock.testapps.harness.Pair;
@@ -26,7 +30,7 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.Remapper;
 
-/** JVMs that are older, newer or smaller than the tested ones, or that have the jar on their boot class path. */
+/** JVMs and C libraries that are older, newer or smaller than the tested ones, or that have the jar on their boot class path. */
 class OtherRuntimesIT extends OnHost {
     private static final String OLD_JDKS = "TEST_OLD_JDKS";
 
@@ -124,6 +128,40 @@ class OtherRuntimesIT extends OnHost {
         Files.createDirectories(patch.resolve(name).getParent());
         Files.write(patch.resolve(name), writer.toByteArray());
         return patch;
+    }
+
+    @ParameterizedTest
+    @MethodSource("io.rdmasock.testapps.harness.Jdk#all")
+    void blockedReadersSleep(Jdk jdk) throws IOException, InterruptedException {
+        int readers = 400;
+        Gates gates = new Gates(host);
+        Child child = Jvm.withAgent(jdk, Jvm.EVERYTHING)
+                .start(host, IdleReaders.class, "readers=" + readers, gates.argument());
+        child.value("blocked");
+
+        child.awaitThat("had a second in which most readers did not run", () -> {
+            long before = Footprint.of(child).runs();
+            host.shell("sleep 1");
+            return Footprint.of(child).runs() - before < readers / 2;
+        });
+
+        gates.open("blocked");
+        assertThat(child.succeed().report().count("connections.tcp")).isEqualTo(2L * readers);
+    }
+
+    /** glibc 2.17 lacks all three, and musl 1.2.4 the last. */
+    @Test
+    void aCLibraryMayLackItsNewerFunctions() throws IOException {
+        Path folder = host.newFolder("libc");
+        host.shell("""
+                libc=$(grep -om1 '/.*/libc.so.6' /proc/self/maps)
+                sed 's/memfd_create/MEMFD_CREATE/g; s/getrandom/GETRANDOM/g; s/preadv2/PREADV2/g' "$libc" >'%s/libc.so.6'
+                """.formatted(folder));
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, Jvm.REQUIRED).under("env", "LD_LIBRARY_PATH=" + folder);
+
+        assertLinks(jvm);
+        Child transfers = jvm.start(host, Conformance.class, "only=^transferTo").succeed();
+        assertThat(transfers.report().bytes("shm")).isPositive();
     }
 
     @Test
