@@ -68,9 +68,7 @@ public final class ControlServer {
 
     /** @param words the request, and perhaps the key */
     private void serve(UnixConnection client, String[] words) throws IOException {
-        int uid = client.peerUid();
-        boolean isKnown = (uid == ROOT || uid == LibC.C.geteuid())
-                && UserIds.ofThisProcess().isOneUser(uid);
+        boolean isKnown = needsNoKey(client.peerUid(), client.peerPid());
         Request request = Request.named(words[0]);
         if (!isKnown && !(words.length == 2 && key.matches(words[1]))) {
             key.publish();
@@ -88,6 +86,13 @@ public final class ControlServer {
         } else if (!startThread(client, request)) {
             answer(client, executeOnReactor(request));
         }
+    }
+
+    /** Older versions of gVisor describe every peer as the process that asks. */
+    static boolean needsNoKey(int uid, int pid) {
+        return (uid == ROOT || uid == LibC.C.geteuid())
+                && UserIds.ofThisProcess().isOneUser(uid)
+                && pid != LibC.C.getpid();
     }
 
     /** Returns false if there is no thread to be had. That is no reason to give links up, since looking changes nothing. */
