@@ -30,7 +30,7 @@
 #define SETTINGS(X) \
     X(latency_ns, 0) X(doorbell_ns, 0) X(gbps, 0) X(no_dma, 0) X(late_us, 0) X(check, 0) X(memlock, 0) \
     X(cut, 0) X(down, 0) X(removed, 0) \
-    X(port_gbps, 100) X(vendor, 0) X(max_inline, 512) X(iwarp, 0) X(watched_tos, 0) X(thread_domains, 1)
+    X(port_gbps, 100) X(vendor, 0) X(max_inline, 512) X(iwarp, 0) X(watched_tos, 0) X(thread_domains, 1) X(relaxed_only, 0)
 
 #define COUNTS(X) \
     X(sends) X(writes) X(reads) X(send_bytes) X(write_bytes) X(read_bytes) X(watched_tos_bytes) X(inlined) \

@@ -88,6 +88,9 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
         return refuse(EINVAL);
     }
     int device = context_of(pd->context)->device;
+    if (fabric->settings[device].relaxed_only && !(access & IBV_ACCESS_RELAXED_ORDERING)) {
+        return refuse(EOPNOTSUPP);
+    }
     char *start = (char *) ((uintptr_t) address & -PAGE);
     char *end = (char *) round_to_pages((uintptr_t) address + length);
     uint64_t key = ++fabric->keys;
@@ -121,6 +124,10 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int a
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length, uint64_t iova, unsigned access) {
     return iova == (uintptr_t) address ? ibv_reg_mr(pd, address, length, access) : refuse(EOPNOTSUPP);
+}
+
+enum ibv_fork_status ibv_is_fork_initialized(void) {
+    return IBV_FORK_UNNEEDED;
 }
 
 int ibv_dereg_mr(struct ibv_mr *ibv) {

@@ -3,11 +3,13 @@ package io.rdmasock.agent.cli;
 import io.rdmasock.agent.startup.InstalledAgent;
 import io.rdmasock.bindings.libc.JffiLoader;
 import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.verbs.LibRdmacm;
 import io.rdmasock.core.config.Config;
 import io.rdmasock.core.config.ConfigException;
 import io.rdmasock.core.config.Rule;
-import io.rdmasock.core.link.verbs.PortMtu;
+import io.rdmasock.core.link.verbs.OpenDevice;
+import io.rdmasock.core.wire.LinkRefusedException;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -55,6 +57,7 @@ final class Doctor extends Subcommand {
         List<RdmaPort> usable = HostInfo.THIS.usablePorts();
         if (!usable.isEmpty()) {
             findings.add(libraries(usable));
+            usable.stream().map(RdmaPort::device).distinct().forEach(device -> register(device, findings));
         }
         findings.addAll(HostChecks.of(HostInfo.THIS, rules, RdmaPort::mtu));
         return findings;
@@ -105,7 +108,7 @@ final class Doctor extends Subcommand {
                     "native-code",
                     cause,
                     cause.equals(message)
-                            ? "use Linux on x86-64 or AArch64, with glibc 2.27 or later"
+                            ? "use Linux on x86-64 or AArch64, with glibc 2.17 or later"
                             : JffiLoader.REMEDY);
         }
     }
@@ -113,9 +116,29 @@ final class Doctor extends Subcommand {
     private static Finding libraries(List<RdmaPort> usable) {
         try {
             LibRdmacm.load();
-            return openAny(usable, port -> PortMtu.of(port.device(), port.number()));
+            return openAny(usable, port -> new OpenDevice(port.device()).close());
         } catch (LinkageError e) {
             return Finding.fault("libraries", "libibverbs.so.1 or librdmacm.so.1 can't be loaded", INSTALL);
+        }
+    }
+
+    private static void register(String device, List<Finding> findings) {
+        try (OpenDevice open = new OpenDevice(device)) {
+            findings.add(tryRegistering(device, open));
+        } catch (IOException | LinkageError notOpened) {
+            // That is the finding "libraries", if it matters.
+        }
+    }
+
+    private static Finding tryRegistering(String device, OpenDevice open) {
+        try {
+            open.tryRegistering();
+            return Finding.ok("register", device + " registers a page of memory");
+        } catch (NativeException | LinkRefusedException e) {
+            return Finding.fault(
+                    "register",
+                    device + " registers no memory: " + e.getMessage(),
+                    "see \"memlock\" and the kernel's log; a new card may need a newer rdma-core or driver");
         }
     }
 

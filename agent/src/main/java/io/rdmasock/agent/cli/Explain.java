@@ -151,6 +151,9 @@ final class Explain extends Subcommand {
 
     private static String describe(RdmaOptions rdma) {
         return (rdma.rails().isEmpty() ? "" : ", over the rail " + String.join(" or ", rails(rdma)))
+                + (rdma.discovers()
+                        ? ", at the addresses that the server names on UDP port " + rdma.discoveryPort()
+                        : "")
                 + (rdma.tos() == RdmaOptions.NO_TOS
                         ? ""
                         : ", with TOS " + rdma.tos() + " (DSCP " + rdma.tos() / 4 + ")")
@@ -173,6 +176,7 @@ final class Explain extends Subcommand {
         fields.put("rails", rails(rdma));
         fields.put("tos", rdma.tos() == RdmaOptions.NO_TOS ? null : rdma.tos());
         fields.put("iwarpPort", rdma.iwarpPort() == RdmaOptions.NO_PORT ? null : rdma.iwarpPort());
+        fields.put("discoveryPort", rdma.discovers() ? rdma.discoveryPort() : null);
         fields.put("mode", rule.policy().required() ? "require" : "prefer");
         return fields;
     }

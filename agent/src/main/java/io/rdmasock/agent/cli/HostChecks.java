@@ -1,5 +1,6 @@
 package io.rdmasock.agent.cli;
 
+import io.rdmasock.core.common.IpcLock;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Rule;
@@ -23,6 +24,7 @@ final class HostChecks {
     private static final String ACCESS_REMEDY =
             "run \"modprobe -a rdma_ucm ib_uverbs\" and give this user access; in a container, pass /dev/infiniband in";
     private static final long RECOMMENDED_DESCRIPTORS = 4096;
+    private static final int IWPMD_PORT = 3935;
 
     private final HostInfo host;
     private final List<Rule> rules;
@@ -118,9 +120,7 @@ final class HostChecks {
                     "load the adapter's driver; in a container, use the host's network and pass /dev/infiniband in"));
         } else if (!names.isEmpty()) {
             expect(
-                    names.size() == 1
-                            || !named.isEmpty()
-                            || anyRule(options -> !options.rails().isEmpty()),
+                    names.size() == 1 || !named.isEmpty() || anyRule(RdmaOptions::leavesTcpNetwork),
                     Finding.warning(
                             "devices",
                             String.join(", ", names),
@@ -175,12 +175,24 @@ final class HostChecks {
                                     name + " uses iWARP, and is left alone unless a rule gives iwarp-port",
                                     "to use it, add iwarp-port=N to the rules at both ends, with a TCP port that is free at the server"));
         }
+        if (hasIwarpPort() && host.usablePorts().stream().anyMatch(HostChecks::isIwarp)) {
+            findings.add(
+                    host.hasUdpPort(IWPMD_PORT)
+                            ? new Finding(
+                                    "iwpmd",
+                                    Finding.Level.OK,
+                                    "the port mapper iwpmd runs here",
+                                    "run it on the other hosts too, and let UDP port 3935 and the TCP ports that it maps pass")
+                            : Finding.ok(
+                                    "iwpmd",
+                                    "the port mapper iwpmd does not run here, so it must not run on the other hosts either"));
+        }
     }
 
     private void checkMemlock() {
         long limit = host.limit("locked memory");
         String text = "the locked-memory limit is " + (limit == Long.MAX_VALUE ? "unlimited" : Sizes.text(limit));
-        if (limit != Long.MAX_VALUE && host.mayLockAnyMemory()) {
+        if (limit != Long.MAX_VALUE && host.ipcLock() == IpcLock.HELD) {
             findings.add(Finding.ok("memlock", text + ", and CAP_IPC_LOCK waives it"));
             return;
         }
@@ -190,9 +202,8 @@ final class HostChecks {
                         "memlock",
                         limit < MEMLOCK_OF_ONE_LINK ? Finding.Level.FAULT : Finding.Level.WARNING,
                         text,
-                        "a link locks from 264 KiB (428 KiB on hardware) to about 8 MiB: raise the limit with"
-                                + " \"ulimit -l unlimited\" or LimitMEMLOCK=infinity, or add the capability IPC_LOCK,"
-                                + " which does not count in a user namespace; \"set max-pinned\" says how much links may lock"));
+                        host.ipcLock().remedy()
+                                + "; a link locks from 264 KiB (428 KiB on hardware) to about 8 MiB, and \"set max-pinned\" says how much links may lock"));
     }
 
     /** A note and no warning, since many fabrics have one class for all, or a default that root has set. */

@@ -2,9 +2,9 @@ package io.rdmasock.agent.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.rdmasock.core.common.IpcLock;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.NetdevAddress;
-import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.config.Device;
 import java.io.IOException;
 import java.net.Inet6Address;
@@ -130,6 +130,20 @@ record HostInfo(Path root, Function<String, List<NetdevAddress>> addressesOf) {
                 .toList();
     }
 
+    /** Whether a socket of this network namespace has the UDP port. */
+    boolean hasUdpPort(int port) {
+        String suffix = ":%04X".formatted(port);
+        return Stream.concat(rows("proc/net/udp").stream(), rows("proc/net/udp6").stream())
+                .anyMatch(row -> row.size() > 1 && row.get(1).endsWith(suffix));
+    }
+
+    /** Whether an interface answers ARP for the addresses of the others, as Linux does by default. */
+    boolean answersArpForAll(String netdev) {
+        return Stream.of("all", netdev)
+                .allMatch(name -> text(root.resolve("proc/sys/net/ipv4/conf/" + name + "/arp_ignore"))
+                        .equals("0"));
+    }
+
     /** The words of each line that has any, without comments. */
     private List<List<String>> rows(String file) {
         return text(root.resolve(file))
@@ -157,9 +171,8 @@ record HostInfo(Path root, Function<String, List<NetdevAddress>> addressesOf) {
                 .toList();
     }
 
-    boolean mayLockAnyMemory() {
-        return OwnProcess.mayLockAnyMemory(
-                text(root.resolve("proc/self/status")), text(root.resolve("proc/self/uid_map")));
+    IpcLock ipcLock() {
+        return IpcLock.of(text(root.resolve("proc/self/status")), text(root.resolve("proc/self/uid_map")));
     }
 
     int interfaceMtu(String netdev) {

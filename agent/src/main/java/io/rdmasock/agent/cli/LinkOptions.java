@@ -29,6 +29,9 @@ final class LinkOptions {
     @Option(names = "--rail", paramLabel = "NET[,NET...]", description = "The rule option rail: the RDMA networks.")
     private @Nullable String rail;
 
+    @Option(names = "--discovery-port", paramLabel = "N", description = "The rule option discovery-port.")
+    private @Nullable String discoveryPort;
+
     @Option(names = "--iwarp-port", paramLabel = "N", description = "The rule option iwarp-port.")
     private @Nullable String iwarpPort;
 
@@ -49,6 +52,7 @@ final class LinkOptions {
                         ? " via=" + via.name().toLowerCase(Locale.ROOT)
                         : " via=rdma device=" + knownDevice(device))
                 + option("rail", rail)
+                + option("discovery-port", discoveryPort)
                 + option("iwarp-port", iwarpPort)
                 + option("tos", tos);
         try {

@@ -13,17 +13,20 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Holds the rules' rails against the host's networks. It reads files only, and looks no name up. */
+/** Holds the rules' rails and discovery ports against the host's networks. It reads files only, and looks no name up. */
 final class RailChecks {
     private static final String CHECK = "rail";
+    private static final String DISCOVERY = "discovery";
 
     private final HostInfo host;
+    private final List<RdmaPort> ports;
     private final Set<String> netdevs = new TreeSet<>();
     private final List<NetdevAddress> addresses = new ArrayList<>();
 
     /** @param ports those that links can use */
     RailChecks(HostInfo host, List<RdmaPort> ports) {
         this.host = host;
+        this.ports = ports;
         for (RdmaPort port : ports) {
             netdevs.addAll(port.netdevs());
             addresses.addAll(host.addresses(port));
@@ -34,10 +37,54 @@ final class RailChecks {
         List<Finding> findings = new ArrayList<>();
         for (Rule rule : rules) {
             rule.policy().rdma().rails().forEach(rail -> findings.addAll(check(rule, rail)));
+            if (rule.policy().rdma().discovers()) {
+                findings.add(checkDiscovery(rule));
+            }
         }
-        boolean hasRail =
-                rules.stream().anyMatch(rule -> !rule.policy().rdma().rails().isEmpty());
-        return hasRail ? findings.stream().distinct().toList() : suggestion();
+        if (rules.stream().noneMatch(rule -> rule.policy().rdma().leavesTcpNetwork())) {
+            findings.addAll(suggestion());
+        }
+        findings.addAll(checkArp());
+        return findings.stream().distinct().toList();
+    }
+
+    private Finding checkDiscovery(Rule rule) {
+        int port = rule.policy().rdma().discoveryPort();
+        if (addresses.isEmpty()) {
+            return Finding.fault(
+                    DISCOVERY,
+                    "a rule gives discovery-port, and no RDMA interface here has an address",
+                    "give one an address; a pod needs a second network for that");
+        }
+        if (rule.side() == Rule.Side.CONNECT) {
+            return Finding.ok(DISCOVERY, "servers are asked for their RDMA addresses at UDP port " + port);
+        }
+        return host.hasUdpPort(port)
+                ? Finding.warning(
+                        DISCOVERY,
+                        "UDP port " + port + " is taken",
+                        "unless the server itself has it, choose another discovery-port: each process needs its own")
+                : Finding.ok(DISCOVERY, "UDP port " + port + " is free, and this host has addresses in " + subnets());
+    }
+
+    /** A peer can then take one port's address for the other's. iWARP is TCP, and does not mind. */
+    private List<Finding> checkArp() {
+        List<RdmaPort> withIpv4 = ports.stream()
+                .filter(port -> port.transport() != RdmaPort.Transport.IWARP)
+                .filter(port -> host.addresses(port).stream().anyMatch(each -> each.address() instanceof Inet4Address))
+                .toList();
+        List<String> answering = withIpv4.stream()
+                .flatMap(port -> port.netdevs().stream())
+                .filter(host::answersArpForAll)
+                .distinct()
+                .toList();
+        return withIpv4.size() < 2 || answering.isEmpty()
+                ? List.of()
+                : List.of(Finding.warning(
+                        "arp",
+                        "several RDMA ports have addresses, and arp_ignore is 0 for " + String.join(", ", answering),
+                        "if they are on one switch or fabric, links will fail at times:"
+                                + " run \"sysctl net.ipv4.conf.all.arp_ignore=2\""));
     }
 
     private List<Finding> check(Rule rule, Rail rail) {
@@ -64,10 +111,13 @@ final class RailChecks {
         String elsewhere = addresses.isEmpty() ? null : whatLeadsElsewhere();
         return elsewhere == null
                 ? List.of()
-                : List.of(Finding.warning(
-                        CHECK,
-                        elsewhere + ", which is not on an RDMA interface",
-                        "connections made that way stay on TCP: add rail=" + subnets() + " to the rules at both ends"));
+                : List.of(
+                        Finding.warning(
+                                CHECK,
+                                elsewhere + ", which is not on an RDMA interface",
+                                "connections made that way stay on TCP: add rail=" + subnets()
+                                        + " to the rules at both ends,"
+                                        + " or discovery-port=N if a host's addresses have unrelated host parts, as a pod's do"));
     }
 
     /** Peers connect to the host's name, so that decides where /etc/hosts has it. */

@@ -2,6 +2,7 @@ package io.rdmasock.agent.cli;
 
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.config.Device;
+import io.rdmasock.core.link.verbs.OpenDevice;
 import io.rdmasock.core.link.verbs.PortMtu;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -101,8 +102,8 @@ record RdmaPort(Path deviceFolder, Path folder) {
     /** Null if the device can't be opened. */
     @Nullable
     PortMtu mtu() {
-        try {
-            return PortMtu.of(device(), number());
+        try (OpenDevice open = new OpenDevice(device())) {
+            return open.mtu(number());
         } catch (IOException | LinkageError e) {
             Log.once("mtu", "the MTU of " + name() + " is unknown: " + e.getMessage());
             return null;

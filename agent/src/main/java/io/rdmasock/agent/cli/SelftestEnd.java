@@ -12,8 +12,10 @@ import io.rdmasock.core.config.Rule;
 import io.rdmasock.core.engine.Engine;
 import io.rdmasock.core.wire.AddressPair;
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -48,15 +50,15 @@ record SelftestEnd(
                 .toList();
     }
 
-    /** The address that a link has on this port, or null if no link would take the port. */
+    /** The address that a link has on this port, or null if no link would take the port. IPv4 comes first. */
     static @Nullable InetAddress linkAddress(RdmaPort port, Policy policy, InetAddress tcpAddress) {
         RdmaOptions rdma = policy.rdma();
         return HostInfo.THIS.addresses(port).stream()
                 .filter(each -> rdma.rails().isEmpty()
-                        ? each.address().equals(tcpAddress)
+                        ? rdma.discovers() || each.address().equals(tcpAddress)
                         : rdma.rails().stream().anyMatch(rail -> isOn(rail, each, tcpAddress)))
                 .map(NetdevAddress::address)
-                .findFirst()
+                .min(Comparator.comparing(address -> address instanceof Inet6Address))
                 .orElse(null);
     }
 

@@ -86,7 +86,7 @@ record ZeroCopyComparison(Way copied, Way direct, boolean wasUsed) {
         return "writes of " + Sizes.text(BYTES) + " reach " + copied.text() + " with a copy, and "
                 + (wasUsed
                         ? direct.text() + " without"
-                        : "were copied with zero-copy too, for lack of locked memory, on software iWARP, "
+                        : "were copied with zero-copy too, for lack of locked memory, on software iWARP or an old kernel, "
                                 + "or because the server is slow")
                 + "; better here: " + betterSetting();
     }

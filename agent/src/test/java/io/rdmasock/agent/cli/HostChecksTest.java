@@ -241,6 +241,60 @@ class HostChecksTest {
     }
 
     @Test
+    void aUserOtherThanRootIsNotToldToAddIpcLock() throws IOException, ConfigException {
+        write("proc/self/limits", "Max locked memory 65536 65536");
+        write("proc/self/uid_map", "         0          0 4294967295");
+        write("proc/self/status", "Uid:\t1000\t1000\t1000\t1000\nCapEff:\t0000000000000000\nCapBnd:\t00000000a80465fb");
+
+        assertThat(remedies(""))
+                .singleElement()
+                .asString()
+                .contains("--ulimit memlock=-1", "does nothing for a user other than root")
+                .doesNotContain("or add the capability");
+    }
+
+    @Test
+    void discoveryNeedsAnAddressAndAtTheServerAFreePort() throws IOException, ConfigException {
+        String rules = "connect * * discovery-port=7472\nbind * * discovery-port=7472";
+        routeByDefaultThrough("eth0");
+        assertThat(complaints(rules))
+                .containsExactly("FAULT a rule gives discovery-port, and no RDMA interface here has an address");
+        addAddress("ib0", "198.51.100.7", 24);
+        assertThat(complaints(rules)).isEmpty();
+        write("proc/net/udp6", "sl local_address remote_address\n7: 00000000000000000000000000000000:1D30 0:0000 07");
+        assertThat(complaints(rules)).containsExactly("WARNING UDP port 7472 is taken");
+        assertThat(complaints("connect * * discovery-port=7472")).isEmpty();
+    }
+
+    @Test
+    void severalPortsWithAddressesNeedArpIgnore() throws IOException, ConfigException {
+        String rules = "bind * * rail=198.51.100.0/24";
+        addDevice(1);
+        addAddress("ib0", "198.51.100.7", 25);
+        for (String netdev : List.of("all", "ib0", "ib1")) {
+            write("proc/sys/net/ipv4/conf/" + netdev + "/arp_ignore", "0");
+        }
+        assertThat(complaints(rules)).isEmpty();
+        addAddress("ib1", "198.51.100.135", 25);
+        write("proc/sys/net/ipv4/conf/ib0/arp_ignore", "1");
+        assertThat(complaints(rules))
+                .containsExactly("WARNING several RDMA ports have addresses, and arp_ignore is 0 for ib1");
+        write("proc/sys/net/ipv4/conf/all/arp_ignore", "2");
+        assertThat(complaints(rules)).isEmpty();
+    }
+
+    @Test
+    void iwpmdIsFoundByItsPort() throws IOException, ConfigException {
+        write("sys/class/infiniband/mlx5_0/node_type", "4: RNIC");
+        write("proc/net/udp", "sl local_address rem_address\n7: 00000000:0F5F 00000000:0000 07");
+
+        assertThat(remedies("bind * * iwarp-port=7471"))
+                .singleElement()
+                .asString()
+                .contains("UDP port 3935");
+    }
+
+    @Test
     void aMeasurementWarnsOfUnequalEndsAndOfResultsAboveTheLineRate() {
         Conditions here = new Conditions("performance", "mlx5_0:1", 4096, 100);
         assertThat(here.differencesFrom(here)).isEmpty();

@@ -5,6 +5,14 @@ import java.net.UnknownHostException;
 
 /** An address of a network interface. */
 public record NetdevAddress(InetAddress address, int prefixBits) {
+    /** Whether another host could reach an interface at this address, without naming an interface of its own. */
+    public static boolean isForOtherHosts(InetAddress address) {
+        return !(address.isLoopbackAddress()
+                || address.isLinkLocalAddress()
+                || address.isAnyLocalAddress()
+                || address.isMulticastAddress());
+    }
+
     /** As it is written in a rule. */
     public String subnet() {
         byte[] bytes = address.getAddress();

@@ -6,13 +6,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** How this JVM was started. Finding that out initialises no part of the JDK that reads a property. */
 public final class OwnProcess {
     private static final String AGENT_FLAG = "-javaagent:";
-    private static final int CAP_IPC_LOCK = 14;
 
     private OwnProcess() {}
 
@@ -76,24 +73,6 @@ public final class OwnProcess {
     /** Whether this is javac, jps or another of the JDK's tools. Only their launchers set both properties. */
     public static boolean isJdkTool() {
         return System.getProperty("application.home") != null && System.getProperty("jdk.module.main") != null;
-    }
-
-    /** Whether the process has CAP_IPC_LOCK, which waives the memlock limit. In a user namespace it does not count. */
-    public static boolean mayLockAnyMemory() {
-        try {
-            return mayLockAnyMemory(strings("/proc/self/status")[0], strings("/proc/self/uid_map")[0]);
-        } catch (IOException withoutProc) {
-            return false;
-        }
-    }
-
-    /** Takes the texts of a process's {@code status} and {@code uid_map}. */
-    public static boolean mayLockAnyMemory(String status, String uidMap) {
-        Matcher capabilities =
-                Pattern.compile("(?m)^CapEff:\\s*(\\p{XDigit}{1,16})$").matcher(status);
-        return capabilities.find()
-                && (Long.parseUnsignedLong(capabilities.group(1), 16) >> CAP_IPC_LOCK & 1) != 0
-                && uidMap.strip().matches("0\\s+0\\s+4294967295");
     }
 
     static String[] strings(String file) throws IOException {

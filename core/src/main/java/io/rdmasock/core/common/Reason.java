@@ -66,7 +66,8 @@ public enum Reason {
     OTHER_STREAM(42, Scope.CONNECTION, "the link's other end does not hold this stream: NAT or a proxy is in between"),
     UNMAPPED_OWNER(43, Scope.ROUTE, "a user namespace hides which user holds the other end of the connection"),
     TCP_MD5SIG(44, Scope.APPLICATION, "the application set TCP_MD5SIG, whose signatures a link would bypass"),
-    DENIED(46, Scope.CONNECTION, "the JVM's security policy or its limit on threads denies the agent what it needs");
+    DENIED(46, Scope.CONNECTION, "the JVM's security policy or its limit on threads denies the agent what it needs"),
+    NO_DISCOVERY(47, Scope.ROUTE, "the server did not name its RDMA addresses");
 
     /** Whom a refusal concerns. */
     public enum Scope {

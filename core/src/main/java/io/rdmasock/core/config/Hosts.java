@@ -81,7 +81,7 @@ public interface Hosts {
         private final byte[] base;
         private final int bits;
 
-        private Subnet(byte[] base, int bits) {
+        Subnet(byte[] base, int bits) {
             this.base = base;
             this.bits = bits;
         }

@@ -1,5 +1,6 @@
 package io.rdmasock.core.config;
 
+import io.rdmasock.core.common.NetdevAddress;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
@@ -32,6 +33,11 @@ public final class Rail {
             rails.add(rail);
         }
         return List.copyOf(rails);
+    }
+
+    /** The subnet of an interface. */
+    public static Rail of(NetdevAddress netdev) {
+        return new Rail(netdev.subnet(), new Hosts.Subnet(netdev.address().getAddress(), netdev.prefixBits()));
     }
 
     public boolean contains(InetAddress address) {

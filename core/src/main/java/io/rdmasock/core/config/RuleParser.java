@@ -23,7 +23,8 @@ final class RuleParser {
         MODE,
         TOS,
         RAIL,
-        IWARP_PORT
+        IWARP_PORT,
+        DISCOVERY_PORT
     }
 
     private enum Mode {
@@ -138,7 +139,11 @@ final class RuleParser {
             }
         }
         RdmaOptions rdma = RdmaOptions.parse(
-                device, options.get(Option.TOS), options.get(Option.RAIL), options.get(Option.IWARP_PORT));
+                device,
+                options.get(Option.TOS),
+                options.get(Option.RAIL),
+                options.get(Option.IWARP_PORT),
+                options.get(Option.DISCOVERY_PORT));
         return new Policy(via, mode == Mode.REQUIRE, rdma);
     }
 }

@@ -27,6 +27,7 @@ final class ConnectionMetrics {
     /** An operator who set up links would not expect these, so each is said once. */
     private static final Set<Reason> SURPRISING = EnumSet.of(
             Reason.NO_ANSWER,
+            Reason.NO_DISCOVERY,
             Reason.NO_ROUTE,
             Reason.WRONG_DEVICE,
             Reason.PATH_MTU,

@@ -3,12 +3,10 @@ package io.rdmasock.core.control;
 import static io.rdmasock.bindings.libc.LibcConstants.MFD_CLOEXEC;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rdmasock.bindings.libc.Errno;
-import io.rdmasock.bindings.libc.LibC;
 import io.rdmasock.bindings.libc.MemoryFile;
-import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.Processes;
+import io.rdmasock.bindings.libc.RandomBytes;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
@@ -37,12 +35,7 @@ final class ControlKey {
     /** The descriptor stays open for the life of the process. */
     void publish() throws NativeException {
         if (key == null) {
-            byte[] random = new byte[BYTES];
-            try (NativeBuffer buffer = new NativeBuffer(BYTES)) {
-                Errno.check("getrandom", LibC.C.getrandom(buffer.address(), BYTES, 0));
-                buffer.bytes().get(0, random);
-            }
-            String name = PREFIX + HexFormat.of().formatHex(random);
+            String name = PREFIX + HexFormat.of().formatHex(RandomBytes.next(BYTES));
             MemoryFile.create(name, MFD_CLOEXEC);
             key = name;
         }

@@ -10,7 +10,7 @@ import io.rdmasock.core.wire.Offer;
 public interface LinkRequest {
     Offer offer();
 
-    /** False if the offer comes neither from the client's address nor over one of the rule's rails. */
+    /** False if the offer comes neither from the client's address nor over a network that the rule allows. */
     default boolean mayComeFromClient(RdmaOptions options) {
         return true;
     }

@@ -6,7 +6,6 @@ import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 
 /** Opens links of one kind. All its methods and callbacks run on the reactor. */
 public interface Transport {
@@ -23,6 +22,6 @@ public interface Transport {
      *
      * @param options those of each rule that may decide about the listener's connections
      */
-    Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, Consumer<LinkRequest> requests)
+    Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, OfferTaker taker)
             throws LinkRefusedException;
 }

@@ -1,5 +1,6 @@
 package io.rdmasock.core.setup;
 
+import io.rdmasock.bindings.libc.TcpOwners;
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.LinkKind;
@@ -196,6 +197,28 @@ public final class LinkAcceptor {
         return policy;
     }
 
+    /** See {@link OfferTaker#optionsOf}. */
+    @Nullable
+    RdmaOptions optionsOf(LinkListener listener, AddressPair addresses) {
+        Policy policy = rules.forAccepted(addresses.server(), addresses.client().getAddress());
+        return policy.via().allows(LinkKind.RDMA) && isHostConnected(listener, addresses) ? policy.rdma() : null;
+    }
+
+    /** Any of the host's connections to that server will do, since a link outlives the one that asked for it. */
+    private boolean isHostConnected(LinkListener listener, AddressPair addresses) {
+        if (accepted.containsKey(addresses)
+                || (isListening(listener) && TcpOwners.isEstablished(addresses.server(), addresses.client()))) {
+            return true;
+        }
+        for (AddressPair other : accepted.keySet()) {
+            if (other.client().getAddress().equals(addresses.client().getAddress())
+                    && other.server().equals(addresses.server())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Accepts or refuses the offer of a link. Throws nothing. For the reactor. */
     void answer(LinkListener listener, LinkKind kind, LinkRequest request) {
         Offer offer = request.offer();
@@ -214,6 +237,10 @@ public final class LinkAcceptor {
                 return;
             }
             policyFor(addresses, kind);
+            if (kind == LinkKind.RDMA && options.discovers() && !isHostConnected(listener, addresses)) {
+                // A stale or false answer has sent the client here. It would put all its later streams on this link.
+                throw new LinkRefusedException(FallbackCause.of(Reason.UNKNOWN_CONNECTION));
+            }
             checkMayLink(listener, addresses);
             links.transports.check();
             links.throwIfSuspended();

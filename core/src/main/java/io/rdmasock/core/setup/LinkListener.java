@@ -6,8 +6,11 @@ import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.LinkKind;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
+import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.OfferTaker;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Timer;
+import io.rdmasock.core.wire.AddressPair;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
@@ -79,11 +82,7 @@ public final class LinkListener {
             if (!closed && reachable && !closers.containsKey(kind) && !options.isEmpty()) {
                 try {
                     openedWith.put(kind, options);
-                    closers.put(
-                            kind,
-                            links.transports
-                                    .get(kind)
-                                    .listen(address, options, request -> acceptor.answer(this, kind, request)));
+                    closers.put(kind, links.transports.get(kind).listen(address, options, new Taker(kind)));
                 } catch (LinkRefusedException refusal) {
                     Reason reason = refusal.why().reason();
                     isTaken |= reason == Reason.SETUP_FAILED;
@@ -95,6 +94,24 @@ public final class LinkListener {
             backoff.failed(Clock.now());
             links.reactor.schedule(
                     openTimer, isTaken ? backoff.untilAtMost(Transport.ADDRESS_RETRY_NANOS) : backoff.until());
+        }
+    }
+
+    private final class Taker implements OfferTaker {
+        private final LinkKind kind;
+
+        Taker(LinkKind kind) {
+            this.kind = kind;
+        }
+
+        @Override
+        public void answer(LinkRequest request) {
+            acceptor.answer(LinkListener.this, kind, request);
+        }
+
+        @Override
+        public @Nullable RdmaOptions optionsOf(AddressPair connection) {
+            return covers(connection.server()) ? acceptor.optionsOf(LinkListener.this, connection) : null;
         }
     }
 

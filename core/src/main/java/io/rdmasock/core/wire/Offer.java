@@ -1,9 +1,7 @@
 package io.rdmasock.core.wire;
 
 import io.rdmasock.core.common.Reason;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 
 /**
@@ -32,7 +30,6 @@ public record Offer(AddressPair addresses, boolean required, boolean shared) {
     private static final int SERVER_PORT = 10;
     private static final int CLIENT_ADDRESS = 12;
     private static final int SERVER_ADDRESS = 28;
-    private static final int ADDRESS_BYTES = 16;
     private static final int REQUIRED = 1;
     private static final int SHARED = 2;
 
@@ -46,8 +43,7 @@ public record Offer(AddressPair addresses, boolean required, boolean shared) {
                 .putInt(0, MAGIC)
                 .put(VERSION, (byte) WIRE_VERSION)
                 .put(FLAGS, (byte) ((required ? REQUIRED : 0) | (shared ? SHARED : 0)));
-        put(bytes, CLIENT_ADDRESS, CLIENT_PORT, addresses.client());
-        put(bytes, SERVER_ADDRESS, SERVER_PORT, addresses.server());
+        putAddresses(bytes, addresses);
         return bytes.array();
     }
 
@@ -59,9 +55,7 @@ public record Offer(AddressPair addresses, boolean required, boolean shared) {
     /** Bytes past the offer are padding. */
     public static Offer decode(byte[] encoded) throws LinkRefusedException {
         ByteBuffer bytes = checked(encoded, BYTES);
-        AddressPair addresses =
-                new AddressPair(get(bytes, CLIENT_ADDRESS, CLIENT_PORT), get(bytes, SERVER_ADDRESS, SERVER_PORT));
-        return new Offer(addresses, (bytes.get(FLAGS) & REQUIRED) != 0, (bytes.get(FLAGS) & SHARED) != 0);
+        return new Offer(addressesIn(bytes), (bytes.get(FLAGS) & REQUIRED) != 0, (bytes.get(FLAGS) & SHARED) != 0);
     }
 
     static ByteBuffer checked(byte[] encoded, int length) throws LinkRefusedException {
@@ -79,21 +73,16 @@ public record Offer(AddressPair addresses, boolean required, boolean shared) {
         return bytes;
     }
 
-    private static void put(ByteBuffer bytes, int addressIndex, int portIndex, InetSocketAddress end) {
-        byte[] address = end.getAddress().getAddress();
-        bytes.putShort(addressIndex + 10, (short) 0xFFFF)
-                .put(addressIndex + ADDRESS_BYTES - address.length, address)
-                .putShort(portIndex, (short) end.getPort());
+    static void putAddresses(ByteBuffer bytes, AddressPair addresses) {
+        MappedAddress.put(bytes, CLIENT_ADDRESS, addresses.client().getAddress());
+        MappedAddress.put(bytes, SERVER_ADDRESS, addresses.server().getAddress());
+        bytes.putChar(CLIENT_PORT, (char) addresses.client().getPort())
+                .putChar(SERVER_PORT, (char) addresses.server().getPort());
     }
 
-    private static InetSocketAddress get(ByteBuffer bytes, int addressIndex, int portIndex) {
-        byte[] address = new byte[ADDRESS_BYTES];
-        bytes.get(addressIndex, address);
-        try {
-            return new InetSocketAddress(
-                    InetAddress.getByAddress(address), Short.toUnsignedInt(bytes.getShort(portIndex)));
-        } catch (UnknownHostException e) {
-            throw new AssertionError("sixteen bytes are always an address", e);
-        }
+    static AddressPair addressesIn(ByteBuffer bytes) {
+        return new AddressPair(
+                new InetSocketAddress(MappedAddress.get(bytes, CLIENT_ADDRESS), bytes.getChar(CLIENT_PORT)),
+                new InetSocketAddress(MappedAddress.get(bytes, SERVER_ADDRESS), bytes.getChar(SERVER_PORT)));
     }
 }

@@ -52,7 +52,12 @@ class ConfigTest {
                 .isEqualTo(new Policy(
                         Via.AUTO,
                         true,
-                        new RdmaOptions(new Device("mlx5_0", 1), RdmaOptions.NO_TOS, List.of(), RdmaOptions.NO_PORT)));
+                        new RdmaOptions(
+                                new Device("mlx5_0", 1),
+                                RdmaOptions.NO_TOS,
+                                List.of(),
+                                RdmaOptions.NO_PORT,
+                                RdmaOptions.NO_PORT)));
         assertThat(rules.forConnect(end("192.0.2.8", 9095))).isEqualTo(Policy.PLAIN_TCP);
         assertThat(rules.forAccepted(end("::1", 9092), CLIENT).via()).isEqualTo(Via.AUTO);
         assertThat(rules.forAccepted(end("::1", 9093), CLIENT).via()).isEqualTo(Via.TCP);

@@ -14,8 +14,8 @@ import io.rdmasock.core.connection.ConnectionContext;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.link.LinkCallback;
-import io.rdmasock.core.link.LinkRequest;
 import io.rdmasock.core.link.LinkStream;
+import io.rdmasock.core.link.OfferTaker;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.link.driver.LinkDriver;
@@ -33,7 +33,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,7 +85,7 @@ class RouteTest implements Transport, Join.Outcome {
     }
 
     @Override
-    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, Consumer<LinkRequest> requests) {
+    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, OfferTaker taker) {
         throw new UnsupportedOperationException("a route only dials");
     }
 

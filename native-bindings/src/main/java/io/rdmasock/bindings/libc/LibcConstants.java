@@ -47,6 +47,10 @@ public final class LibcConstants {
     public static final int SCM_RIGHTS = 1;
     public static final int IPPROTO_IP = 0;
     public static final int IP_TOS = 1;
+    public static final int IP_PKTINFO = 8;
+    public static final int IPPROTO_IPV6 = 41;
+    public static final int IPV6_V6ONLY = 26;
+    public static final int IPV6_PKTINFO = 50;
     public static final int IPPROTO_TCP = 6;
     public static final int TCP_NODELAY = 1;
     public static final int TCP_CORK = 3;
@@ -54,6 +58,7 @@ public final class LibcConstants {
     public static final int TCP_QUICKACK = 12;
     public static final int TCP_TIMESTAMP = 24;
     public static final int TCP_SAVED_SYN = 28;
+    public static final int TCP_ESTABLISHED = 1;
     public static final int TCP_LISTEN = 10;
     public static final int SHUT_RD = 0;
     public static final int SHUT_WR = 1;

@@ -36,6 +36,8 @@ public final class LibcStructs {
     @CStruct("struct msghdr")
     public static final class MsgHdr {
         public static final int SIZE = 56;
+        public static final int MSG_NAME = 0;
+        public static final int MSG_NAMELEN = 8;
         public static final int MSG_IOV = 16;
         public static final int MSG_IOVLEN = 24;
         public static final int MSG_CONTROL = 32;
@@ -52,6 +54,22 @@ public final class LibcStructs {
         public static final int CMSG_TYPE = 12;
 
         private CmsgHdr() {}
+    }
+
+    @CStruct("struct in6_pktinfo")
+    public static final class In6Pktinfo {
+        public static final int SIZE = 20;
+        public static final int IPI6_ADDR = 0;
+
+        private In6Pktinfo() {}
+    }
+
+    @CStruct("struct in_pktinfo")
+    public static final class InPktinfo {
+        public static final int SIZE = 12;
+        public static final int IPI_SPEC_DST = 4;
+
+        private InPktinfo() {}
     }
 
     @CStruct("struct linger")

@@ -7,6 +7,7 @@ import io.rdmasock.bindings.libc.LibcStructs.SockaddrIn;
 import io.rdmasock.bindings.libc.LibcStructs.SockaddrIn6;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 
@@ -39,6 +40,16 @@ public final class Sockaddr {
         byte[] address = new byte[v4 ? 4 : 16];
         struct.get(v4 ? SockaddrIn.SIN_ADDR : SockaddrIn6.SIN6_ADDR, address);
         return InetAddress.getByAddress(address);
+    }
+
+    /** The same with its port, and with the interface of a link-local address. */
+    static InetSocketAddress endAt(long pointer) throws UnknownHostException {
+        ByteBuffer struct = Memory.view(pointer, SockaddrIn6.SIZE);
+        InetAddress address = addressAt(pointer);
+        if (address instanceof Inet6Address && address.isLinkLocalAddress()) {
+            address = Inet6Address.getByAddress(null, address.getAddress(), struct.getInt(SockaddrIn6.SIN6_SCOPE_ID));
+        }
+        return new InetSocketAddress(address, Short.toUnsignedInt(networkOrder(struct.getShort(SockaddrIn.SIN_PORT))));
     }
 
     static short networkOrder(int port) {

@@ -12,6 +12,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.NLM_F_REQUEST;
 import static io.rdmasock.bindings.libc.LibcConstants.SOCK_CLOEXEC;
 import static io.rdmasock.bindings.libc.LibcConstants.SOCK_DGRAM;
 import static io.rdmasock.bindings.libc.LibcConstants.SOCK_DIAG_BY_FAMILY;
+import static io.rdmasock.bindings.libc.LibcConstants.TCP_ESTABLISHED;
 import static io.rdmasock.bindings.libc.LibcConstants.TCP_LISTEN;
 
 import io.rdmasock.bindings.libc.LibcStructs.InetDiagMsg;
@@ -29,8 +30,8 @@ public final class TcpOwners {
 
     private static final int NO_ANSWER = -2;
 
-    /** In place of a field: asks only whether the socket exists, even if no process has it open. */
-    private static final int ANY_STATE = -1;
+    /** In place of a field: asks for the socket's state, even if no process has it open. */
+    private static final int STATE = -1;
 
     private static final int REQUEST_BYTES = NlMsgHdr.SIZE + InetDiagReq.SIZE;
     private static final int REPLY_BYTES = 4096;
@@ -52,7 +53,12 @@ public final class TcpOwners {
 
     /** False if the kernel knows of no such connection. One that waits to be accepted counts. */
     public static boolean mayExist(InetSocketAddress local, InetSocketAddress remote) {
-        return fromSockDiag(local, remote, false, ANY_STATE) != NOBODY;
+        return fromSockDiag(local, remote, false, STATE) != NOBODY;
+    }
+
+    /** Also false if the kernel has no sock_diag. A connection that waits to be accepted counts. */
+    public static boolean isEstablished(InetSocketAddress local, InetSocketAddress remote) {
+        return fromSockDiag(local, remote, false, STATE) == TCP_ESTABLISHED;
     }
 
     /** The inode of the listener that takes connections to {@code local}, or {@link #NOBODY} if it can't be found. */
@@ -82,9 +88,10 @@ public final class TcpOwners {
                 sockDiagWorks = sockDiagWorks || knowsProtocol(fd, IPPROTO_TCP);
                 return sockDiagWorks ? NOBODY : NO_ANSWER;
             }
-            boolean listens = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE) == TCP_LISTEN;
-            if (field == ANY_STATE) {
-                return listens ? NOBODY : 0;
+            int state = found.get(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_STATE);
+            boolean listens = state == TCP_LISTEN;
+            if (field == STATE) {
+                return listens ? NOBODY : state;
             }
             boolean open = found.getInt(NlMsgHdr.SIZE + InetDiagMsg.IDIAG_INODE) != 0;
             return open && listens == listener ? Integer.toUnsignedLong(found.getInt(NlMsgHdr.SIZE + field)) : NOBODY;

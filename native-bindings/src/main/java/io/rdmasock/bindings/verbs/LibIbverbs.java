@@ -29,6 +29,9 @@ public interface LibIbverbs {
 
     int ibv_query_port(long context, byte port, long attributes);
 
+    /** rdma-core has it since version 35. */
+    int ibv_is_fork_initialized();
+
     long ibv_alloc_pd(long context);
 
     int ibv_dealloc_pd(long pd);
@@ -47,6 +50,8 @@ public interface LibIbverbs {
     long ibv_create_cq(long context, int entries, long cqContext, long channel, int vector);
 
     int ibv_destroy_cq(long cq);
+
+    int ibv_destroy_qp(long qp);
 
     int ibv_modify_qp(long qp, long attributes, int mask);
 

@@ -29,8 +29,6 @@ public interface LibRdmacm {
 
     int rdma_create_qp(long id, long pd, long attributes);
 
-    void rdma_destroy_qp(long id);
-
     int rdma_connect(long id, long parameters);
 
     int rdma_accept(long id, long parameters);

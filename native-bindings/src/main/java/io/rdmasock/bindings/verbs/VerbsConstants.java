@@ -36,5 +36,7 @@ public final class VerbsConstants {
     public static final int RDMA_OPTION_ID_AFONLY = 2;
     public static final int RDMA_OPTION_ID_ACK_TIMEOUT = 3;
 
+    public static final int IBV_FORK_UNNEEDED = 2;
+
     private VerbsConstants() {}
 }

@@ -90,15 +90,18 @@ class CommandsIT extends OnHost {
 
     @Test
     void explainShowsTheOptionsForRdma() throws IOException {
-        String file = file("connect * 9092 via=rdma rail=198.51.100.0/25,198.51.100.128/25 tos=104 iwarp-port=9192\n");
+        String file = file("connect * 9092 via=rdma rail=198.51.100.0/25,198.51.100.128/25 tos=104 iwarp-port=9192"
+                + " discovery-port=7472\n");
         assertThat(jar().start("explain", file).succeed().out())
-                .contains(": RDMA, over the rail 198.51.100.0/25 or 198.51.100.128/25, with TOS 104 (DSCP 26),"
+                .contains(": RDMA, over the rail 198.51.100.0/25 or 198.51.100.128/25,"
+                        + " at the addresses that the server names on UDP port 7472, with TOS 104 (DSCP 26),"
                         + " on iWARP through port 9192");
         JsonObject rule = Commands.list(Commands.json(jar().start("explain", "--json", file)), "rules")
                 .get(0);
         assertThat(rule.getAsJsonArray("rails")).hasSize(2);
         assertThat(rule.get("tos").getAsInt()).isEqualTo(104);
         assertThat(rule.get("iwarpPort").getAsInt()).isEqualTo(9192);
+        assertThat(rule.get("discoveryPort").getAsInt()).isEqualTo(7472);
     }
 
     @Test

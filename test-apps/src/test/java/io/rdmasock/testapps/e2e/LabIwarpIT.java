@@ -103,6 +103,29 @@ class LabIwarpIT extends InLab {
         }
     }
 
+    /** siw makes its TCP connection within rdma_connect, and the reactor takes every command. */
+    @Test
+    void aConnectThatHangsLeavesTheReactorFree() throws IOException {
+        String rule = " sport 7471 blackhole";
+        String connecting = "ss -Htn state syn-sent dport = 7471";
+        lab.first.shell("ip rule add" + rule);
+        try {
+            Flow flow = fabric.startFlow(
+                    jvm(Jdk.CURRENT, RULES.replace("mode=require", "")), "host=" + lab.first.address(1));
+            Child client = flow.pair().client();
+            client.awaitThat(
+                    "made an offer", () -> !lab.second.shell(connecting).isEmpty());
+
+            Child stat = new Commands(lab.second, Jdk.CURRENT).start("stat", "" + client.pid());
+
+            assertThat(stat.succeed().out()).contains(lab.first.address(1));
+            assertThat(lab.second.shell(connecting)).isNotEmpty();
+            flow.endsIntact();
+        } finally {
+            lab.first.shell("ip rule delete" + rule);
+        }
+    }
+
     @Test
     void aServerWithoutTheAgentSeesNoStrayConnection() throws IOException {
         // The server never accepts, so its queue holds every connection that reached its port.

@@ -7,6 +7,7 @@ import io.rdmasock.testapps.harness.Child;
 import io.rdmasock.testapps.harness.Jdk;
 import io.rdmasock.testapps.harness.TestHost;
 import java.io.IOException;
+import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,7 +40,16 @@ class VerbsCommandsIT extends OnDevice {
         assertThat(port.get("addresses").toString()).contains(server.address());
         assertThat(doctor.succeed().out())
                 .containsPattern("ok +libraries")
+                .containsPattern("ok +register +" + device + " registers a page")
                 .containsPattern("ok +port +" + device + ":1 is ACTIVE");
+    }
+
+    @Test
+    void doctorFindsOutThatADeviceRegistersNoMemory() throws IOException {
+        host.set("memlock=1");
+        Child doctor = new Commands(host, Jdk.CURRENT, List.of("prlimit", "--memlock=0")).start("doctor");
+        assertThat(doctor.status()).isEqualTo(1);
+        assertThat(doctor.out()).containsPattern("fault +register +soft0 registers no memory: .*ibv_reg_mr");
     }
 
     @ParameterizedTest

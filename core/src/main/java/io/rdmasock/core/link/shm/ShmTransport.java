@@ -8,6 +8,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.OfferTaker;
 import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
@@ -60,18 +61,18 @@ public final class ShmTransport implements Transport {
     }
 
     @Override
-    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, Consumer<LinkRequest> requests)
+    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, OfferTaker taker)
             throws LinkRefusedException {
         UnixListener socket = null;
         try {
             warmUpOnce();
             socket = new UnixListener(name(listener.getAddress(), listener.getPort()));
-            Runnable closer = UnixAcceptor.open(reactor, socket, handlers(PeerCheck.CLIENTS_OWNER, requests));
+            Runnable closer = UnixAcceptor.open(reactor, socket, handlers(PeerCheck.CLIENTS_OWNER, taker::answer));
             if (folder == null) {
                 return closer;
             }
             FolderListener files =
-                    new FolderListener(reactor, folder, listener, handlers(PeerCheck.CLIENT_IN_FOLDER, requests));
+                    new FolderListener(reactor, folder, listener, handlers(PeerCheck.CLIENT_IN_FOLDER, taker::answer));
             Runnable both = () -> {
                 closer.run();
                 files.close();

@@ -1,5 +1,6 @@
 package io.rdmasock.core.link.verbs;
 
+import static io.rdmasock.bindings.libc.LibcConstants.ENOMEM;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
 
 import io.rdmasock.bindings.libc.Errno;
@@ -8,6 +9,7 @@ import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.libc.Rlimits;
 import io.rdmasock.bindings.verbs.LibIbverbs;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvMr;
+import io.rdmasock.core.common.IpcLock;
 import io.rdmasock.core.common.Quota;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wire.LinkRefusedException;
@@ -27,6 +29,7 @@ final class BufferPool {
 
     private final LibIbverbs ibv;
     private final Quota pinned;
+    private final boolean prefersRelaxedOrdering;
     private final ArrayList<RegisteredBuffer> leases = new ArrayList<>(USUAL_LEASES);
 
     /** The {@code ibv_pd}; 0 once the pool is closed. */
@@ -34,7 +37,8 @@ final class BufferPool {
 
     private int chargedBytes;
 
-    BufferPool(LibIbverbs ibv, long context, Quota pinned) throws NativeException {
+    BufferPool(LibIbverbs ibv, long context, Quota pinned, boolean prefersRelaxedOrdering) throws NativeException {
+        this.prefersRelaxedOrdering = prefersRelaxedOrdering;
         this.ibv = ibv;
         this.pinned = pinned;
         pd = Errno.checkPointer("ibv_alloc_pd", ibv.ibv_alloc_pd(context));
@@ -84,7 +88,7 @@ final class BufferPool {
             mapped = foreign == null ? Memory.mapPages(wantedBytes) : null;
             ByteBuffer memory = Objects.requireNonNullElse(foreign, mapped);
             long address = Memory.addressOf(memory);
-            mr = Errno.checkPointer("ibv_reg_mr", register(address, wantedBytes, access));
+            mr = register(address, wantedBytes, access);
             ByteBuffer fields = Memory.view(mr, IbvMr.SIZE);
             RegisteredBuffer buffer = new RegisteredBuffer(
                     memory, address, mr, fields.getInt(IbvMr.LKEY), fields.getInt(IbvMr.RKEY), foreign != null);
@@ -100,23 +104,29 @@ final class BufferPool {
         }
     }
 
-    private long register(long address, int bytes, int access) {
-        if ((access & IBV_ACCESS_RELAXED_ORDERING) != 0) {
-            try {
-                return ibv.ibv_reg_mr_iova2(pd, address, bytes, address, access);
-            } catch (UnsatisfiedLinkError oldLibrary) {
-                // Strict ordering is only slower.
+    /** Relaxed ordering is always safe, since bytes are read only after a completion. Some devices allow no other. */
+    private long register(long address, int bytes, int access) throws NativeException {
+        if (!prefersRelaxedOrdering) {
+            long mr = ibv.ibv_reg_mr(pd, address, bytes, access);
+            if (mr != 0 || Errno.last() == ENOMEM) {
+                return Errno.checkPointer("ibv_reg_mr", mr);
             }
         }
-        return ibv.ibv_reg_mr(pd, address, bytes, access & ~IBV_ACCESS_RELAXED_ORDERING);
+        long mr;
+        try {
+            mr = ibv.ibv_reg_mr_iova2(pd, address, bytes, address, access | IBV_ACCESS_RELAXED_ORDERING);
+        } catch (UnsatisfiedLinkError oldLibrary) {
+            mr = ibv.ibv_reg_mr(pd, address, bytes, access);
+        }
+        return Errno.checkPointer("ibv_reg_mr", mr);
     }
 
     static String remedy() {
         long limit = RdmaHost.lockableBytes();
         return limit == Rlimits.UNLIMITED
                 ? "raise max-pinned"
-                : "the memlock limit is " + (limit >> 10)
-                        + " KiB: raise it with \"ulimit -l\" or LimitMEMLOCK=, or add the capability IPC_LOCK";
+                : "the memlock limit is " + (limit >> 10) + " KiB: "
+                        + IpcLock.ofThisProcess().remedy();
     }
 
     /** Ends a lease, unless it has ended already. Work requests that still name the buffer fail. Allocates nothing. */

@@ -1,8 +1,10 @@
 package io.rdmasock.core.link.verbs;
 
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.loop.Timer;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -20,25 +22,32 @@ final class ClosingLinks {
     abstract static class Entry {
         private @Nullable Entry next;
         private long dueAt = Clock.NEVER;
+        private volatile boolean isShutDown;
 
-        /** Gives back the link's pinned memory, and returns whether it had any. Runs on any thread. */
+        /** Tells the peer, gives back the link's pinned memory, and returns whether it had any. Runs on any thread. */
         abstract boolean freeBuffers();
 
-        /** Releases all that the link has. Runs on the reactor, and runs again if it throws. */
+        /** Releases all that is left. Runs on the reactor, and runs again if it throws. */
         abstract void destroy();
     }
 
     private final Reactor reactor;
+    private final Executor threads;
     private final long delayNanos;
+    private final Runnable shutDownDue = this::shutDownDue;
     private final Timer timer = new Timer(this::destroyDue);
     private @Nullable Entry oldest;
     private @Nullable Entry newest;
 
-    ClosingLinks(Reactor reactor) {
-        this(reactor, DELAY_NANOS);
+    /** Set by the reactor, and cleared by the thread that it has started. Meanwhile no entry is removed. */
+    private volatile boolean isShuttingDown;
+
+    ClosingLinks(Reactor reactor, Executor threads) {
+        this(reactor, threads, DELAY_NANOS);
     }
 
-    ClosingLinks(Reactor reactor, long delayNanos) {
+    ClosingLinks(Reactor reactor, Executor threads, long delayNanos) {
+        this.threads = threads;
         this.reactor = reactor;
         this.delayNanos = delayNanos;
     }
@@ -69,26 +78,48 @@ final class ClosingLinks {
         return false;
     }
 
-    /** For the reactor. Returns false if no link is closing. */
-    boolean destroyOldest() {
-        Entry entry = oldest();
-        if (entry == null) {
-            return false;
+    private void destroyDue() {
+        if (isShuttingDown) {
+            return;
         }
-        // Outside the lock, so that an application's close does not wait for the kernel to destroy another link.
-        entry.destroy();
-        remove(entry);
-        return true;
+        Entry entry = oldest();
+        for (; entry != null && entry.isShutDown; entry = oldest()) {
+            entry.destroy();
+            remove(entry);
+        }
+        if (entry == null) {
+            return;
+        }
+        if (entry.dueAt > Clock.now()) {
+            reactor.schedule(timer, entry.dueAt);
+            return;
+        }
+        isShuttingDown = true;
+        try {
+            threads.execute(shutDownDue);
+        } catch (Throwable error) {
+            isShuttingDown = false;
+            throw error;
+        }
     }
 
-    private void destroyDue() {
-        for (Entry entry = oldest(); entry != null; entry = oldest()) {
-            if (entry.dueAt > Clock.now()) {
-                reactor.schedule(timer, entry.dueAt);
-                return;
+    /** Waits for the device, and so runs on a set-up thread, and outside the lock that an application's close takes. */
+    private void shutDownDue() {
+        try {
+            for (Entry entry = oldest(); entry != null && entry.dueAt <= Clock.now(); entry = after(entry)) {
+                entry.isShutDown = true;
+                entry.freeBuffers();
             }
-            destroyOldest();
+        } catch (Throwable error) {
+            // Destroying the link does all that too.
+            InternalErrors.record(error);
         }
+        isShuttingDown = false;
+        reactor.schedule(timer, 0);
+    }
+
+    private synchronized @Nullable Entry after(Entry entry) {
+        return entry.next;
     }
 
     private synchronized @Nullable Entry oldest() {

@@ -9,9 +9,7 @@ import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.libc.NativeBuffer;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaEventChannel;
-import io.rdmasock.core.common.GiveUp;
 import io.rdmasock.core.common.InternalErrors;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,29 +72,9 @@ final class CmChannel {
     void destroyInBackground(long pointer, @Nullable QueuePairResources queues) {
         ids.remove(pointer);
         try {
-            AtomicBoolean isClaimed = new AtomicBoolean();
-            Runnable destroy = () -> {
-                if (!isClaimed.getAndSet(true)) {
-                    destroyNow(pointer, queues);
-                }
-            };
-            runOnCloseThread(destroy);
+            verbs.closeThreads().execute(() -> destroyNow(pointer, queues));
         } catch (OutOfMemoryError noRoomForTask) {
             destroyNow(pointer, queues);
-        }
-    }
-
-    private void runOnCloseThread(Runnable once) {
-        if (GiveUp.cause() != null) {
-            once.run();
-            return;
-        }
-        try {
-            verbs.closeThreads().execute(once);
-        } catch (OutOfMemoryError | SecurityException noThread) {
-            // The task may have been queued all the same.
-            once.run();
-            GiveUp.ifDenied(noThread);
         }
     }
 

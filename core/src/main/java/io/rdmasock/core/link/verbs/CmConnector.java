@@ -15,6 +15,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.Device;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkLayout;
+import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.wire.Answer;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Window;
@@ -54,7 +55,9 @@ final class CmConnector extends CmHandshake {
     private final CmChannel channel;
     private final Request request;
     private final int attempt;
-    private boolean needsOtherSourcePort;
+
+    /** Also written by a set-up thread. */
+    private volatile boolean needsOtherSourcePort;
 
     private CmConnector(CmChannel channel, CmId id, Request request, int attempt, LinkCallback callback) {
         super(id, CmStage.ADDRESS, callback);
@@ -93,7 +96,7 @@ final class CmConnector extends CmHandshake {
     void onEvent(CmEvent event) throws NativeException, LinkRefusedException {
         switch (event.type()) {
             case RDMA_CM_EVENT_ADDR_RESOLVED -> resolveRoute();
-            case RDMA_CM_EVENT_ROUTE_RESOLVED -> connect();
+            case RDMA_CM_EVENT_ROUTE_RESOLVED -> openLink();
             case RDMA_CM_EVENT_ESTABLISHED -> established(event.privateData());
             case RDMA_CM_EVENT_REJECTED -> throw rejection(event);
             case RDMA_CM_EVENT_CONNECT_ERROR -> {
@@ -115,15 +118,23 @@ final class CmConnector extends CmHandshake {
         stage = CmStage.ROUTE;
         id.setTos(request.tos());
         id.setAckTimeout();
-        id.resolveRoute(this::fail);
+        // The call can wait for other peers' routes, which says nothing about this one's rail.
+        long left = timeOutAfter(Transport.TIMEOUT_NANOS);
+        inBackground(id::resolveRoute, () -> timeOutAfter(left));
     }
 
-    private void connect() throws NativeException, LinkRefusedException {
-        Window wanted = LinkLayout.windowFor(id.portState().gigabits(), request.roundTripNanos());
-        Window proposed = openLink(wanted, request.path()).window();
-        stage = CmStage.CONNECT;
+    private void openLink() {
+        openLink(port -> LinkLayout.windowFor(port.gigabits(), request.roundTripNanos()), request.path(), () -> {
+            byte[] message = link().window().in(request.message());
+            stage = CmStage.CONNECT;
+            inBackground(() -> connect(message), () -> {});
+        });
+    }
+
+    /** For a set-up thread. */
+    private void connect(byte[] message) throws NativeException, LinkRefusedException {
         try {
-            id.connect(proposed.in(request.message()));
+            id.connect(message);
         } catch (NativeException e) {
             // Software iWARP makes its TCP connection within the call.
             if (e.errno() == ECONNREFUSED) {

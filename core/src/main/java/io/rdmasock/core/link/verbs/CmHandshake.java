@@ -25,8 +25,18 @@ abstract class CmHandshake {
     CmStage stage;
 
     private final Timer timeout = new Timer(this::timeOut);
+    private long deadline;
+
+    /** Written by a set-up thread. */
+    private volatile @Nullable QueuePairResources queues;
+
     private @Nullable VerbsLink link;
     private boolean isOver;
+
+    /** Runs on a set-up thread. */
+    interface WindowChoice {
+        Window on(PortState port) throws NativeException, LinkRefusedException;
+    }
 
     CmHandshake(CmId id, CmStage first, LinkCallback callback) {
         this.id = id;
@@ -45,7 +55,33 @@ abstract class CmHandshake {
                 fail(error);
             }
         });
-        verbs.reactor().schedule(timeout, Clock.now() + timeoutNanos);
+        timeOutAfter(timeoutNanos);
+    }
+
+    /** Returns what was left of the earlier time-out. */
+    final long timeOutAfter(long nanos) {
+        long now = Clock.now();
+        long left = deadline - now;
+        if (!isOver) {
+            deadline = now + nanos;
+            verbs.reactor().schedule(timeout, deadline);
+        }
+        return left;
+    }
+
+    /** Makes a call on a set-up thread, and then takes the next step on the reactor, unless the handshake is over. */
+    final void inBackground(CmId.Call call, CmId.Call next) {
+        id.inBackground(call, failure -> {
+            try {
+                if (failure != null) {
+                    fail(failure);
+                } else if (!isOver) {
+                    next.make();
+                }
+            } catch (Throwable error) {
+                fail(error);
+            }
+        });
     }
 
     private void timeOut() {
@@ -60,25 +96,18 @@ abstract class CmHandshake {
         return stage.refusal(what, id.isOnIwarp());
     }
 
-    /**
-     * Opens the link with the wanted window, or with the smallest if the device or the budget has no room for that.
-     * Closed links give up their pinned memory early if the new link needs it.
-     */
-    final VerbsLink openLink(Window wanted, LinkPath path) throws NativeException, LinkRefusedException {
-        Window window = QueuePairResources.canAfford(id, wanted) ? wanted : Window.SMALLEST;
-        while (link == null) {
-            try {
-                link = VerbsLink.open(id, window, path);
-            } catch (LinkRefusedException refusal) {
-                if (!window.equals(Window.SMALLEST)) {
-                    window = Window.SMALLEST;
-                } else if (refusal.why().reason() != Reason.MAX_PINNED
-                        || !verbs.closingLinks().destroyOldest()) {
-                    throw refusal;
-                }
-            }
-        }
-        return link;
+    /** The link's window may be smaller than the chosen one. */
+    final void openLink(WindowChoice choice, LinkPath path, CmId.Call next) {
+        inBackground(
+                () -> {
+                    QueuePairResources made = QueuePairResources.open(id, choice.on(id.portState()));
+                    id.destroyWithId(made);
+                    queues = made;
+                },
+                () -> {
+                    link = VerbsLink.open(id, requireNonNull(queues), path);
+                    next.make();
+                });
     }
 
     final VerbsLink link() {
@@ -97,16 +126,25 @@ abstract class CmHandshake {
         if (isOver) {
             return;
         }
+        isOver = true;
         try {
-            abandon();
-            id.destroy();
+            verbs.reactor().cancel(timeout);
+            tellPeer(why.reason());
+            if (link == null) {
+                id.destroy();
+            } else {
+                link.abandon();
+            }
         } catch (Throwable second) {
             InternalErrors.record(second);
         }
         failed(why);
     }
 
-    /** Called once, when all has been released. Throws nothing. */
+    /** Called once after a failure, while the id still exists. Throws nothing. */
+    void tellPeer(Reason reason) {}
+
+    /** Called once, and last. Throws nothing. */
     void failed(FallbackCause why) {
         callback.failed(why);
     }
@@ -116,15 +154,6 @@ abstract class CmHandshake {
             return error instanceof NativeException failure ? stage.refusalFor(failure, id.isOnIwarp()) : error;
         } catch (Throwable second) {
             return second;
-        }
-    }
-
-    /** Releases everything but the id. */
-    final void abandon() {
-        isOver = true;
-        verbs.reactor().cancel(timeout);
-        if (link != null) {
-            link.destroyQueues();
         }
     }
 }

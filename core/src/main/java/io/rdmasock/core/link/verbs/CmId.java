@@ -29,7 +29,10 @@ import java.util.function.Consumer;
 import java.util.function.LongToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** An {@code rdma_cm_id}: a listener, or one end of a connection. Owned by the reactor. */
+/**
+ * An {@code rdma_cm_id}: a listener, or one end of a connection. Owned by the reactor, which lends it to
+ * set-up threads with {@link #inBackground}.
+ */
 final class CmId {
     private static final int BACKLOG = 1024;
     private static final int RESOLVE_MILLIS = 2000;
@@ -46,14 +49,20 @@ final class CmId {
     private final ByteBuffer fields;
     private @Nullable Consumer<CmEvent> handler;
     private @Nullable RdmaDevice device;
-    private @Nullable QueuePairResources queues;
-    private boolean isDestroyed;
 
-    /** While another thread uses the id, destroying it has to wait. */
-    private boolean isInRouteCall;
+    /** Written by the set-up thread that makes them. */
+    private volatile @Nullable QueuePairResources queues;
 
-    /** Written by that thread. */
-    private volatile @Nullable Throwable routeFailure;
+    /** Also read by set-up threads. */
+    private volatile boolean isDestroyed;
+
+    /** While other threads use the id, destroying it has to wait. */
+    private int callsUnderWay;
+
+    /** A step of a set-up. */
+    interface Call {
+        void make() throws NativeException, LinkRefusedException;
+    }
 
     CmId(CmChannel channel, long pointer, boolean isRequest) {
         this.isRequest = isRequest;
@@ -65,7 +74,7 @@ final class CmId {
     }
 
     /** Sets what is told of this id's events. The event that it is given is valid only during the call. */
-    void onEvent(Consumer<CmEvent> handler) {
+    void onEvent(@Nullable Consumer<CmEvent> handler) {
         this.handler = handler;
     }
 
@@ -77,6 +86,11 @@ final class CmId {
 
     long queuePair() {
         return fields.getLong(RdmaCmId.QP);
+    }
+
+    /** librdmacm changes an id's queue pair as it delivers events, with no lock. So this has to come before destroying that. */
+    void detachQueuePair() {
+        fields.putLong(RdmaCmId.QP, 0);
     }
 
     InetAddress peerAddress() throws UnknownHostException {
@@ -106,6 +120,7 @@ final class CmId {
         return !isDestroyed && hasDevice() && RdmaDevice.isIwarp(fields.getLong(RdmaCmId.VERBS));
     }
 
+    /** Many drivers wait in this call for the lock of all the host's network interfaces. */
     PortState portState() throws NativeException, LinkRefusedException {
         return PortState.of(verbs.ibv(), device().context, port().port());
     }
@@ -174,33 +189,60 @@ final class CmId {
         }
     }
 
-    /** Makes the call on another thread, since librdmacm first waits for the ibacm daemon, with no time-out. */
-    void resolveRoute(Consumer<Throwable> onFailure) {
-        Timer returned = new Timer(() -> routeCallReturned(onFailure));
-        verbs.routeThreads().execute(() -> {
+    /** librdmacm first waits for the ibacm daemon, with no time-out, and under one lock for the whole process. */
+    void resolveRoute() throws NativeException {
+        Errno.check("rdma_resolve_route", cm.rdma_resolve_route(pointer, RESOLVE_MILLIS));
+    }
+
+    /**
+     * Makes a call that can block on a set-up thread. The id's events go on meanwhile, and may overtake the outcome.
+     *
+     * @param outcome gets what the call threw, or null, on the reactor; unless the id has been destroyed by then
+     */
+    void inBackground(Call call, Consumer<@Nullable Throwable> outcome) {
+        verbs.setUpThreads().execute(new BackgroundCall(call, outcome));
+        callsUnderWay++;
+    }
+
+    private final class BackgroundCall implements Runnable {
+        private final Call call;
+        private final Consumer<@Nullable Throwable> outcome;
+        private final Timer timer = new Timer(this::returned);
+        private volatile @Nullable Throwable failure;
+        private boolean hasReturned;
+
+        BackgroundCall(Call call, Consumer<@Nullable Throwable> outcome) {
+            this.call = call;
+            this.outcome = outcome;
+        }
+
+        @Override
+        public void run() {
             try {
-                Errno.check("rdma_resolve_route", cm.rdma_resolve_route(pointer, RESOLVE_MILLIS));
+                if (!isDestroyed) {
+                    call.make();
+                }
             } catch (Throwable error) {
-                routeFailure = error;
+                failure = error;
             }
-            verbs.reactor().schedule(returned, 0);
-        });
-        isInRouteCall = true;
+            verbs.reactor().schedule(timer, 0);
+        }
+
+        private void returned() {
+            if (hasReturned) {
+                return;
+            }
+            hasReturned = true;
+            callsUnderWay--;
+            if (isDestroyed) {
+                releaseIfUnused();
+            } else {
+                outcome.accept(failure);
+            }
+        }
     }
 
-    private void routeCallReturned(Consumer<Throwable> onFailure) {
-        if (!isInRouteCall) {
-            return;
-        }
-        isInRouteCall = false;
-        Throwable failure = routeFailure;
-        if (isDestroyed) {
-            release();
-        } else if (failure != null) {
-            onFailure.accept(failure);
-        }
-    }
-
+    /** On iWARP this waits for the iwpmd daemon, and software iWARP also makes its TCP connection within the call. */
     void connect(byte[] privateData) throws NativeException {
         withParameters("rdma_connect", privateData, parameters -> cm.rdma_connect(pointer, parameters));
     }
@@ -230,8 +272,8 @@ final class CmId {
     }
 
     /** Has these queues destroyed together with the id. */
-    void destroyWithId(QueuePairResources unused) {
-        queues = unused;
+    void destroyWithId(QueuePairResources made) {
+        queues = made;
     }
 
     /** A second call does nothing. */
@@ -241,13 +283,15 @@ final class CmId {
         }
         isDestroyed = true;
         handler = null;
-        if (!isInRouteCall) {
-            release();
-        }
+        releaseIfUnused();
     }
 
-    private void release() {
+    private void releaseIfUnused() {
+        if (callsUnderWay > 0) {
+            return;
+        }
         try {
+            detachQueuePair();
             if (device != null) {
                 channel.releaseDevice(device);
             }

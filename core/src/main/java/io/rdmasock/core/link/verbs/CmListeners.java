@@ -10,6 +10,7 @@ import static io.rdmasock.core.config.RdmaOptions.NO_TOS;
 import io.rdmasock.bindings.libc.NativeException;
 import io.rdmasock.core.common.Backoff;
 import io.rdmasock.core.common.Clock;
+import io.rdmasock.core.common.InternalErrors;
 import io.rdmasock.core.common.Log;
 import io.rdmasock.core.common.NetdevAddress;
 import io.rdmasock.core.common.Reason;
@@ -19,6 +20,7 @@ import io.rdmasock.core.link.Transport;
 import io.rdmasock.core.loop.Timer;
 import io.rdmasock.core.wire.AddressPair;
 import java.net.Inet4Address;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -49,6 +51,7 @@ final class CmListeners {
     private final Map<InetSocketAddress, CmId> ids = new HashMap<>();
     private final Map<InetSocketAddress, Integer> tosOfIds = new HashMap<>();
     private final Timer reviewTimer = new Timer(this::review);
+    private final Runnable onFreshAddresses = this::addressesListed;
     private final Backoff backoff = new Backoff();
 
     /** Set during a review if devices, addresses or ports that are missing now may come later. */
@@ -56,6 +59,8 @@ final class CmListeners {
 
     /** Set during a review if another server has a port, which it may give up at any moment. */
     private boolean isPortTaken;
+
+    private boolean awaitsAddresses;
 
     CmListeners(CmChannel channel, LocalNetworks networks) {
         this.channel = channel;
@@ -100,23 +105,32 @@ final class CmListeners {
             }
         });
         if (reviewsAgain) {
-            backoff.failed(Clock.now());
-            channel.verbs
-                    .reactor()
-                    .schedule(
-                            reviewTimer,
-                            isPortTaken ? backoff.untilAtMost(Transport.ADDRESS_RETRY_NANOS) : backoff.until());
+            reviewLater();
         }
+    }
+
+    private void reviewLater() {
+        backoff.failed(Clock.now());
+        channel.verbs
+                .reactor()
+                .schedule(
+                        reviewTimer,
+                        isPortTaken ? backoff.untilAtMost(Transport.ADDRESS_RETRY_NANOS) : backoff.until());
+    }
+
+    private void addressesListed() {
+        awaitsAddresses = false;
+        channel.verbs.reactor().schedule(reviewTimer, 0);
     }
 
     private void addWanted(TcpListener listener, Map<InetSocketAddress, Wanted> wanted) {
         InetSocketAddress tcp = listener.address();
         // A wildcard id listens on every device, and an iWARP card would take the port's TCP traffic for itself.
-        if (tcp.getAddress().isAnyLocalAddress() && !RdmaHost.hasIwarpDevice()) {
+        boolean hasWildcardId = tcp.getAddress().isAnyLocalAddress() && !RdmaHost.hasIwarpDevice();
+        if (hasWildcardId) {
             wanted.put(tcp, USUAL);
-            return;
         }
-        for (InetAddress address : addressesFor(listener)) {
+        for (InetAddress address : addressesFor(listener, hasWildcardId)) {
             InetSocketAddress usual = new InetSocketAddress(address, tcp.getPort());
             LocalNetworks.Kind kind = ids.containsKey(usual) && !ids.get(usual).isOnIwarp()
                     ? LocalNetworks.Kind.INFINIBAND_OR_ROCE
@@ -129,26 +143,41 @@ final class CmListeners {
         }
     }
 
-    private Set<InetAddress> addressesFor(TcpListener listener) {
+    /** Those that need an id of their own. */
+    private Set<InetAddress> addressesFor(TcpListener listener, boolean hasWildcardId) {
         InetAddress tcp = listener.address().getAddress();
+        boolean hasRails = listener.options().stream().anyMatch(RdmaOptions::leavesTcpNetwork);
         Set<InetAddress> addresses = new LinkedHashSet<>();
         if (!tcp.isAnyLocalAddress()) {
             addresses.add(tcp);
-            if (listener.options().stream().allMatch(options -> options.rails().isEmpty())) {
-                return addresses;
-            }
         }
-        reviewsAgain = true;
-        for (NetdevAddress each : networks.addresses()) {
+        boolean isCovered = hasWildcardId || !tcp.isAnyLocalAddress();
+        boolean coversRails = !hasRails || (hasWildcardId && tcp instanceof Inet6Address);
+        if (isCovered && coversRails) {
+            return addresses;
+        }
+        for (NetdevAddress each : knownAddresses()) {
             InetAddress local = each.address();
             // Java shows a dual-stack wildcard listener as "::".
             boolean takesTcp =
-                    tcp.isAnyLocalAddress() && (local instanceof Inet4Address || !(tcp instanceof Inet4Address));
-            if (takesTcp || listener.options().stream().anyMatch(options -> options.isOnRail(local))) {
+                    tcp.isAnyLocalAddress() && (local instanceof Inet4Address || tcp instanceof Inet6Address);
+            if (takesTcp
+                    ? !hasWildcardId
+                    : listener.options().stream().anyMatch(options -> options.takesOffersAt(local))) {
                 addresses.add(local);
             }
         }
         return addresses;
+    }
+
+    /** If they are stale, fresh ones cause the next review. */
+    private List<NetdevAddress> knownAddresses() {
+        reviewsAgain = true;
+        if (!networks.isFresh() && !awaitsAddresses) {
+            networks.whenFresh(onFreshAddresses);
+            awaitsAddresses = true;
+        }
+        return networks.addresses();
     }
 
     private void addIwarpPorts(TcpListener listener, InetAddress address, Map<InetSocketAddress, Wanted> wanted) {
@@ -172,25 +201,47 @@ final class CmListeners {
             // The device behind the address can have changed since it was asked for.
             if (id.isOnIwarp() == how.isIwarp()) {
                 id.setTos(how.tos());
-                id.listen();
+                if (how.isIwarp()) {
+                    // The call waits for the iwpmd daemon.
+                    id.inBackground(id::listen, failure -> listenReturned(address, failure));
+                } else {
+                    id.listen();
+                }
                 tosOfIds.put(address, how.tos());
                 ids.put(address, id);
                 isListening = true;
             }
         } catch (NativeException e) {
-            // Another process may have the port only for a moment, as when a server is restarted without a gap.
-            isPortTaken |= e.errno() == EADDRINUSE;
-            if (how.isIwarp()) {
-                Log.once(
-                        "iwarp-port",
-                        "no offers are taken at " + AddressPair.text(address) + ": " + e.getMessage()
-                                + "; each process needs an iwarp-port that nothing else uses");
-            }
+            noteFailure(address, how.isIwarp(), e);
         } finally {
             reviewsAgain |= !isListening;
             if (id != null && !isListening) {
                 id.destroy();
             }
+        }
+    }
+
+    private void listenReturned(InetSocketAddress address, @Nullable Throwable failure) {
+        if (failure == null) {
+            return;
+        }
+        close(address);
+        if (failure instanceof NativeException refusal) {
+            noteFailure(address, true, refusal);
+        } else {
+            InternalErrors.record(failure);
+        }
+        reviewLater();
+    }
+
+    private void noteFailure(InetSocketAddress address, boolean isIwarp, NativeException failure) {
+        // Another process may have the port only for a moment, as when a server is restarted without a gap.
+        isPortTaken |= failure.errno() == EADDRINUSE;
+        if (isIwarp) {
+            Log.once(
+                    "iwarp-port",
+                    "no offers are taken at " + AddressPair.text(address) + ": " + failure.getMessage()
+                            + "; each process needs an iwarp-port that nothing else uses");
         }
     }
 
@@ -215,7 +266,7 @@ final class CmListeners {
     private void onRequest(CmId id, CmEvent event) {
         CmRequest request = null;
         try {
-            request = new CmRequest(id, event.privateData());
+            request = new CmRequest(id, networks, event.privateData());
             TcpListener listener = listenerFor(request.offer().addresses().server());
             if (listener == null) {
                 request.refuse(Reason.UNKNOWN_CONNECTION);

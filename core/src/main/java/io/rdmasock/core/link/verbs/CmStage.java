@@ -13,13 +13,14 @@ enum CmStage {
     ROUTE(
             Reason.NO_ROUTE,
             "resolving the route",
-            "a port may be down, or the fabric may have no subnet manager",
+            "a port may be down, the fabric may have no subnet manager, or the ibacm daemon may not answer",
             "the port may be down"),
     CONNECT(
             Reason.NO_ANSWER,
             "connecting",
             "the peer may have no RDMA device, or UDP port 4791 may be blocked",
-            "a firewall may block the rule's iwarp-port, which is a TCP port, or another program may have that port"),
+            "a firewall may block the rule's iwarp-port, which is a TCP port, or another program may have that port;"
+                    + " if iwpmd runs here, it has to run at the server too, and UDP port 3935 has to pass"),
     TRANSITION(
             Reason.SETUP_FAILED, "moving the queue pair to RTR and RTS", "the ends' MTUs or RoCE versions may differ"),
     ACCEPT(Reason.SETUP_FAILED, "accepting", "the connector may have given up, or packets to it may be lost");

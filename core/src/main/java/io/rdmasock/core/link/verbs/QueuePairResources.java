@@ -14,8 +14,11 @@ import io.rdmasock.bindings.verbs.LibIbverbs;
 import io.rdmasock.bindings.verbs.VerbsOps;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvCompChannel;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
+import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
-import io.rdmasock.core.common.Quota;
+import io.rdmasock.core.common.Log;
+import io.rdmasock.core.common.Reason;
+import io.rdmasock.core.config.Setting;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Window;
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The kernel objects of one link: a queue pair, a completion queue with its channel, and a buffer pool. The pool's
- * protection domain serves this link only, so the peer can reach no other link's memory. Made on the reactor,
+ * protection domain serves this link only, so the peer can reach no other link's memory. Made on a set-up thread,
  * guarded by the link's monitor while the link lasts, and destroyed on a close thread.
  */
 final class QueuePairResources {
@@ -62,16 +65,39 @@ final class QueuePairResources {
     int channelFd;
     int inlineBytes;
 
+    /** Guarded by this. */
     private long reservedBytes;
+
     private final CmId id;
 
     /** Guarded by this. It is set before a close thread gets the queues, so no later call uses the queue pair. */
     private boolean isStopped;
 
-    static boolean canAfford(CmId id, Window window) throws NativeException, LinkRefusedException {
-        Quota quota = id.verbs.largeWindows();
-        return id.device().allows(window.slots() * SENDS_PER_SLOT, window.slots() * COMPLETIONS_PER_SLOT)
-                && quota.used() + largeWindowBytes(window) <= quota.limit();
+    /** Guarded by this. */
+    private boolean isConnected;
+
+    /**
+     * Has the wanted window, or the smallest if the device or the budget has no room for that. Closed links give up their
+     * pinned memory early if it is needed.
+     */
+    static QueuePairResources open(CmId id, Window wanted) throws LinkRefusedException {
+        Window window = wanted;
+        // The last try comes after the closing links have run out, since another thread may just have freed one.
+        for (boolean mayFreeMore = true; ; ) {
+            try {
+                return new QueuePairResources(id, window);
+            } catch (NativeException | LinkRefusedException e) {
+                LinkRefusedException refusal =
+                        e instanceof NativeException failure ? Verbs.refusal(failure) : (LinkRefusedException) e;
+                if (!window.equals(Window.SMALLEST)) {
+                    window = Window.SMALLEST;
+                } else if (refusal.why().reason() == Reason.MAX_PINNED && mayFreeMore) {
+                    mayFreeMore = id.verbs.closingLinks().freeOldestBuffers();
+                } else {
+                    throw refusal;
+                }
+            }
+        }
     }
 
     /** The most that a link may come to lock, or 0 for the smallest window. */
@@ -83,7 +109,7 @@ final class QueuePairResources {
     }
 
     /** If this throws, it has released all that it took. */
-    QueuePairResources(CmId id, Window window) throws NativeException, LinkRefusedException {
+    private QueuePairResources(CmId id, Window window) throws NativeException, LinkRefusedException {
         this.id = id;
         verbs = id.verbs;
         device = id.device();
@@ -92,19 +118,26 @@ final class QueuePairResources {
         sendDepth = window.slots() * SENDS_PER_SLOT;
         device.checkDepths(sendDepth, window.slots() * COMPLETIONS_PER_SLOT);
         ops = device.ops;
-        pool = new BufferPool(verbs.ibv(), device.context, verbs.pinned());
+        pool = new BufferPool(
+                verbs.ibv(), device.context, verbs.pinned(), verbs.settings().isOn(Setting.RELAXED_ORDERING));
         try {
-            long bytes = largeWindowBytes(window);
-            // Only the reactor takes from this quota, and it has asked canAfford.
-            reservedBytes = verbs.largeWindows().tryTake(bytes) ? bytes : 0;
+            reserve(largeWindowBytes(window));
             slots = pool.lease(2 * LinkLayout.ofRdma(window).slotAreaBytes(), IBV_ACCESS_LOCAL_WRITE);
             // A card reads its queues from the process's memory, so they are locked too.
             pool.charge(device.isSoftware ? 0 : window.slots() * QUEUE_BYTES_PER_SLOT);
             createQueues();
         } catch (Throwable error) {
+            id.detachQueuePair();
             destroy();
             throw error;
         }
+    }
+
+    private synchronized void reserve(long bytes) throws LinkRefusedException {
+        if (!verbs.largeWindows().tryTake(bytes)) {
+            throw new LinkRefusedException(FallbackCause.of(Reason.MAX_PINNED));
+        }
+        reservedBytes = bytes;
     }
 
     private void createQueues() throws NativeException {
@@ -177,18 +210,24 @@ final class QueuePairResources {
         }
     }
 
-    /** Stops the queue pair of an established link, and tells the peer. */
-    synchronized void disconnect() {
-        verbs.cm().rdma_disconnect(id.pointer);
-        isStopped = true;
+    synchronized void connected() {
+        isConnected = true;
     }
 
-    /** Leaves the id to its owner. Each pointer is cleared before its call, so a second call frees nothing twice. */
-    void destroy() {
-        if (qp != 0) {
-            qp = 0;
-            verbs.cm().rdma_destroy_qp(id.pointer);
+    /** Stops the queue pair, and tells the peer if there is one. For any thread; a second call does nothing. */
+    synchronized void disconnect() {
+        if (isConnected) {
+            isConnected = false;
+            isStopped |= verbs.cm().rdma_disconnect(id.pointer) == 0;
         }
+        stop();
+    }
+
+    /** The queue pair has to be detached from its id. Each pointer is cleared before its call, so a second call frees nothing twice. */
+    void destroy() {
+        long oldQp = qp;
+        qp = 0;
+        int errno = oldQp == 0 ? 0 : verbs.ibv().ibv_destroy_qp(oldQp);
         long oldCq = cq;
         cq = 0;
         boolean isCutOff = oldCq != 0 && verbs.ibv().ibv_destroy_cq(oldCq) == EIO;
@@ -203,14 +242,18 @@ final class QueuePairResources {
         }
         giveBackQuota();
         pool.close();
+        // A removed device has taken its queue pairs with it.
+        if (errno != 0 && errno != EIO) {
+            Log.once("destroy", "a queue pair is left until the JVM exits: ibv_destroy_qp: " + Errno.describe(errno));
+        }
     }
 
-    /** Frees the buffers, and stops counting the queues' memory, which is about to be freed too. */
-    void giveBackQuota() {
+    /** Frees the buffers, and stops counting the queues' memory, which is about to be freed too. Returns whether there were any. */
+    synchronized boolean giveBackQuota() {
         verbs.largeWindows().giveBack(reservedBytes);
         reservedBytes = 0;
-        pool.giveBackAll();
         pool.endCharge();
+        return pool.giveBackAll();
     }
 
     /** Takes one event from the completion channel, if it has one. {@code out} is the address of two spare words. */

@@ -129,11 +129,12 @@ final class RailBalancer {
         }
     }
 
-    private record Key(Rail rail, InetSocketAddress listener) {}
+    /** Where a server takes offers on a rail. */
+    record Endpoint(Rail rail, InetSocketAddress listener) {}
 
     private final Reactor reactor;
     private final Timer reviewTimer = new Timer(this::review);
-    private final Map<Key, Route> routes = new HashMap<>();
+    private final Map<Endpoint, Route> routes = new HashMap<>();
     private final List<Use> uses = new ArrayList<>();
 
     RailBalancer(Reactor reactor) {
@@ -144,14 +145,13 @@ final class RailBalancer {
         return OUTAGES.contains(why) || MISMATCHES.contains(why);
     }
 
-    List<Route> routesTo(InetSocketAddress server, List<Rail> rails) {
+    List<Route> routesTo(List<Endpoint> endpoints) {
         if (routes.size() >= MAX_ROUTES) {
             routes.values().removeIf(route -> uses.stream().noneMatch(use -> use.choices.contains(route)));
         }
         List<Route> choices = new ArrayList<>();
-        for (Rail rail : rails) {
-            InetSocketAddress listener = new InetSocketAddress(rail.addressOf(server.getAddress()), server.getPort());
-            choices.add(routes.computeIfAbsent(new Key(rail, listener), key -> new Route(rail, listener)));
+        for (Endpoint endpoint : endpoints) {
+            choices.add(routes.computeIfAbsent(endpoint, key -> new Route(key.rail(), key.listener())));
         }
         return choices;
     }

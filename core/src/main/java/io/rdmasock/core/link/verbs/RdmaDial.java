@@ -5,6 +5,7 @@ import static io.rdmasock.core.config.RdmaOptions.NO_TOS;
 
 import io.rdmasock.core.common.FallbackCause;
 import io.rdmasock.core.common.InternalErrors;
+import io.rdmasock.core.common.NetdevAddress;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.link.Channel;
@@ -22,7 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes one offer: beside TCP, or on one rail after another. It has exactly one outcome. Owned by the reactor. */
-final class RdmaDial implements LinkCallback, RailBalancer.Prober {
+final class RdmaDial implements LinkCallback, RailBalancer.Prober, DiscoveryQuery.Outcome {
     /** For a probe, and for an offer that has another rail left to try. */
     private static final long SHORT_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
@@ -34,8 +35,8 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
     private final TcpPath tcp;
     private final LinkCallback outcome;
 
-    private final List<RailBalancer.Route> choices;
-    private final List<RailBalancer.Route> untried;
+    private final List<RailBalancer.Route> untried = new ArrayList<>();
+    private List<RailBalancer.Route> choices = List.of();
     private RailBalancer.@Nullable Use use;
 
     RdmaDial(
@@ -53,12 +54,48 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
         this.options = options;
         this.tcp = tcp;
         this.outcome = outcome;
-        choices = balancer.routesTo(offer.addresses().server(), options.rails());
-        untried = new ArrayList<>(choices);
     }
 
     /** Throws nothing. */
     void start() {
+        try {
+            if (options.discovers()) {
+                DiscoveryQuery.start(channel.verbs, offer.addresses(), options.discoveryPort(), this);
+            } else {
+                dialAmong(RailChoice.byHostPart(offer.addresses().server(), options.rails()));
+            }
+        } catch (Throwable error) {
+            fail(error);
+        }
+    }
+
+    @Override
+    public void discovered(List<NetdevAddress> addresses) {
+        try {
+            networks.whenFresh(() -> {
+                try {
+                    dialAmong(RailChoice.discovered(offer.addresses().server(), addresses, options.rails(), networks));
+                } catch (Throwable error) {
+                    fail(error);
+                }
+            });
+        } catch (Throwable error) {
+            fail(error);
+        }
+    }
+
+    private void fail(Throwable error) {
+        failed(channel.verbs.errors().refusalFor(error).why());
+    }
+
+    private void dialAmong(List<RailBalancer.Endpoint> endpoints) {
+        choices = balancer.routesTo(endpoints);
+        untried.addAll(choices);
+        dialNext();
+    }
+
+    /** Throws nothing. */
+    private void dialNext() {
         try {
             if (choices.isEmpty()) {
                 InetAddress source = offer.addresses().client().getAddress();
@@ -72,7 +109,7 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
             long timeout = untried.isEmpty() ? Transport.TIMEOUT_NANOS : SHORT_TIMEOUT_NANOS;
             dial(null, next.route.listener, offer.encode(), next, timeout, this);
         } catch (Throwable error) {
-            failed(channel.verbs.errors().refusalFor(error).why());
+            fail(error);
         }
     }
 
@@ -140,35 +177,53 @@ final class RdmaDial implements LinkCallback, RailBalancer.Prober {
             tried.ended(why.reason());
         }
         if (tried != null && !untried.isEmpty() && RailBalancer.isFaultOfRail(why.reason())) {
-            start();
-            return;
+            dialNext();
+        } else if (tried != null) {
+            report(why, tried.route);
+        } else if (why.reason() != Reason.NO_ROUTE || options.leavesTcpNetwork()) {
+            outcome.failed(why);
+        } else {
+            try {
+                networks.whenFresh(() -> report(why, null));
+            } catch (Throwable error) {
+                InternalErrors.record(error);
+                outcome.failed(why);
+            }
         }
+    }
+
+    private void report(FallbackCause why, RailBalancer.@Nullable Route route) {
         FallbackCause cause = why;
         try {
-            cause = withAdvice(why, tried == null ? null : tried.route);
+            cause = new FallbackCause(why.reason(), route == null ? withRailAdvice(why) : onRail(why, route));
         } catch (Throwable error) {
             InternalErrors.record(error);
         }
         outcome.failed(cause);
     }
 
-    private FallbackCause withAdvice(FallbackCause why, RailBalancer.@Nullable Route route) {
-        if (route != null) {
-            boolean mayLackRule = why.reason() == Reason.NO_AGENT || why.reason() == Reason.WRONG_OWNER;
-            return new FallbackCause(
-                    why.reason(),
-                    "at " + route.listener.getAddress().getHostAddress() + " on the rail " + route.rail + ": "
-                            + why.detail() + (mayLackRule ? "; the server's bind rule needs that rail too" : ""));
+    private String onRail(FallbackCause why, RailBalancer.Route route) {
+        String text = "at " + route.listener.getAddress().getHostAddress() + " on the rail " + route.rail + ": "
+                + why.detail();
+        if (options.discovers()) {
+            return text;
         }
-        List<String> subnets = why.reason() == Reason.NO_ROUTE
-                ? networks.rdmaSubnetsApartFrom(offer.addresses().client().getAddress())
-                : List.of();
+        String otherHost =
+                route.rail.isOneAddress() ? "" : "; if that is not the server's address, add discovery-port=N";
+        return switch (why.reason()) {
+            case NO_AGENT, WRONG_OWNER -> text + "; the server's bind rule needs that rail too" + otherHost;
+            case NO_ROUTE, NO_ANSWER, UNKNOWN_CONNECTION -> text + otherHost;
+            default -> text;
+        };
+    }
+
+    private String withRailAdvice(FallbackCause why) {
+        List<String> subnets =
+                networks.rdmaSubnetsApartFrom(offer.addresses().client().getAddress());
         return subnets.isEmpty()
-                ? why
-                : new FallbackCause(
-                        why.reason(),
-                        why.detail() + "; RDMA has a network of its own here, so add rail=" + String.join(",", subnets)
-                                + " to the rules at both ends");
+                ? why.detail()
+                : why.detail() + "; RDMA has a network of its own here, so add rail=" + String.join(",", subnets)
+                        + " to the rules at both ends, or discovery-port=N if a host's addresses have unrelated host parts";
     }
 
     /** An agent of any release refuses an offer of another version, and keeps no record of it. */

@@ -4,6 +4,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.RLIMIT_MEMLOCK;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.rdmasock.bindings.libc.Rlimits;
+import io.rdmasock.core.common.IpcLock;
 import io.rdmasock.core.common.OwnProcess;
 import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.wire.LinkRefusedException;
@@ -56,7 +57,7 @@ public final class RdmaHost {
     /** How much memory the kernel lets this process lock. Unlike the other methods, this needs native code. */
     public static long lockableBytes() {
         long limit = Rlimits.soft(RLIMIT_MEMLOCK);
-        return limit == Rlimits.UNLIMITED || OwnProcess.mayLockAnyMemory() ? Rlimits.UNLIMITED : limit;
+        return limit == Rlimits.UNLIMITED || IpcLock.ofThisProcess() == IpcLock.HELD ? Rlimits.UNLIMITED : limit;
     }
 
     /** Returns a library that the dynamic linker does not know, if there is one. */

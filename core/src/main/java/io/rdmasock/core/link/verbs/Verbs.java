@@ -4,6 +4,7 @@ import static io.rdmasock.bindings.libc.LibcConstants.ENOMEM;
 import static io.rdmasock.bindings.libc.LibcConstants.F_GETFL;
 import static io.rdmasock.bindings.libc.LibcConstants.F_SETFL;
 import static io.rdmasock.bindings.libc.LibcConstants.O_NONBLOCK;
+import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_FORK_UNNEEDED;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_QPS_ERR;
 
 import io.rdmasock.bindings.libc.Errno;
@@ -22,8 +23,6 @@ import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -32,10 +31,12 @@ import java.util.concurrent.atomic.AtomicInteger;
  *
  * @param pinned the bytes that links may lock
  * @param largeWindows the part of that for links with more than the smallest window, counted with all their buffers
- * @param routeThreads where routes are resolved, which can block for seconds
+ * @param setUpThreads where the calls are made that set a link up or stop it; some wait for a daemon or a peer for minutes
  * @param closeThreads where ids and queues are destroyed, which waits for packets that a dead port still holds
  * @param nextVector counts completion queues, to spread their interrupts
  * @param errorState an {@code ibv_qp_attr} that names the error state; it is made once, so that using it allocates nothing
+ * @param survivesFork whether the application keeps its registered pages at a fork. On an older kernel, a store after
+ *     a fork gives it a new page, and the device goes on sending the old one.
  */
 record Verbs(
         LibIbverbs ibv,
@@ -46,12 +47,14 @@ record Verbs(
         Settings settings,
         ClosingLinks closingLinks,
         SetupErrors errors,
-        Executor routeThreads,
+        Executor setUpThreads,
         Executor closeThreads,
         AtomicInteger nextVector,
-        NativeBuffer errorState) {
+        NativeBuffer errorState,
+        boolean survivesFork) {
     private static final int LARGE_WINDOWS_PART = 4;
-    private static final int THREADS = 4;
+    private static final int SET_UP_THREADS = 64;
+    private static final int CLOSE_THREADS = 4;
     private static final long ACK_TIMEOUT_NANOS = TimeUnit.MILLISECONDS.toNanos(134);
     private static final double ACK_TIMEOUT_UNIT_NANOS = 4096;
     private static final int MAX_ACK_TIMEOUT_CODE = 31;
@@ -61,6 +64,7 @@ record Verbs(
         AtomicInteger nextVector = new AtomicInteger(LibC.C.getpid());
         NativeBuffer errorState = new NativeBuffer(IbvQpAttr.SIZE);
         errorState.bytes().putInt(IbvQpAttr.QP_STATE, IBV_QPS_ERR);
+        Executor setUpThreads = new BlockingCalls("rdma-sock-setup", SET_UP_THREADS);
         return new Verbs(
                 ibv,
                 cm,
@@ -68,23 +72,21 @@ record Verbs(
                 pinned,
                 new Quota(pinned.limit() / LARGE_WINDOWS_PART),
                 settings,
-                new ClosingLinks(reactor),
+                new ClosingLinks(reactor, setUpThreads),
                 new SetupErrors(),
-                threads("rdma-sock-route"),
-                threads("rdma-sock-close"),
+                setUpThreads,
+                new BlockingCalls("rdma-sock-close", CLOSE_THREADS),
                 nextVector,
-                errorState);
+                errorState,
+                survivesFork(ibv));
     }
 
-    private static Executor threads(String name) {
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(THREADS, THREADS, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
-                    Thread thread = new Thread(null, work, name, 0, false);
-                    thread.setDaemon(true);
-                    return thread;
-                });
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
+    private static boolean survivesFork(LibIbverbs ibv) {
+        try {
+            return ibv.ibv_is_fork_initialized() == IBV_FORK_UNNEEDED;
+        } catch (UnsatisfiedLinkError oldLibrary) {
+            return false;
+        }
     }
 
     /** The device waits for 4.096 us times two to this power. It is never 0, which would mean for ever. */

@@ -27,24 +27,19 @@ final class VerbsLink extends ClosingLinks.Entry implements QueuePair {
     /** Owned by the reactor. */
     private boolean isReleased;
 
-    /** If this throws, it has released all that it took. The id stays the caller's until {@link #takeOverId}. */
-    static VerbsLink open(CmId id, Window window, LinkPath path) throws LinkRefusedException {
-        QueuePairResources queues = null;
+    /** If this throws, the id is still the caller's. Otherwise the link destroys it, after {@link #close} or {@link #abandon}. */
+    static VerbsLink open(CmId id, QueuePairResources queues, LinkPath path) throws LinkRefusedException {
         WorkRequests requests = null;
         VerbsLink link = null;
         try {
-            queues = new QueuePairResources(id, window);
             requests = new WorkRequests(queues);
             link = new VerbsLink(id, path, queues, requests);
             return link;
         } catch (NativeException e) {
             throw Verbs.refusal(e);
         } finally {
-            if (link == null && queues != null) {
-                queues.destroy();
-                if (requests != null) {
-                    requests.free();
-                }
+            if (link == null && requests != null) {
+                requests.free();
             }
         }
     }
@@ -93,9 +88,16 @@ final class VerbsLink extends ClosingLinks.Entry implements QueuePair {
         notifier.fail(why);
     }
 
-    /** From here on the link gets its id's events, and destroys the id after {@link #close}. */
+    /** From here on the link gets its id's events. */
     void takeOverId() {
         id.onEvent(notifier);
+        queues.connected();
+    }
+
+    /** In place of {@link #close}, for a handshake that has failed. */
+    void abandon() {
+        id.onEvent(null);
+        id.verbs.closingLinks().add(this);
     }
 
     @Override
@@ -157,29 +159,18 @@ final class VerbsLink extends ClosingLinks.Entry implements QueuePair {
 
     @Override
     boolean freeBuffers() {
-        queues.stop();
-        return queues.pool.giveBackAll();
+        queues.disconnect();
+        return queues.giveBackQuota();
     }
 
     @Override
     void destroy() {
         if (!isReleased) {
+            queues.device.remove(notifier);
             queues.disconnect();
+            isReleased = true;
+            requests.free();
         }
-        destroyQueues();
         id.destroy();
-    }
-
-    /** Frees the memory at once. The queues go when the id does. A second call does nothing. */
-    void destroyQueues() {
-        if (isReleased) {
-            return;
-        }
-        queues.device.remove(notifier);
-        queues.stop();
-        queues.giveBackQuota();
-        id.destroyWithId(queues);
-        isReleased = true;
-        requests.free();
     }
 }

@@ -1,7 +1,6 @@
 package io.rdmasock.core.link.verbs;
 
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
-import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
 import static io.rdmasock.bindings.verbs.VerbsConstants.IBV_ACCESS_REMOTE_WRITE;
 import static java.util.Objects.requireNonNull;
 
@@ -38,9 +37,6 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
     /** Software iWARP completes a request once TCP holds its pages, and TCP may read them again after that. */
     private final boolean allowsZeroCopy;
 
-    /** Relaxed ordering is safe, since bytes are read only after a later SEND has completed. */
-    private final int ordering;
-
     private @Nullable RegisteredBuffer granted;
 
     /** This end's copy of the peer's rendezvous buffer, from which the device reads. */
@@ -53,8 +49,10 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
         pool = queues.pool;
         pinned = queues.verbs.pinned();
         closingLinks = queues.verbs.closingLinks();
-        ordering = queues.verbs.settings().isOn(Setting.RELAXED_ORDERING) ? IBV_ACCESS_RELAXED_ORDERING : 0;
-        allowsZeroCopy = !queues.device.isSiw;
+        allowsZeroCopy = !queues.device.isSiw && queues.verbs.survivesFork();
+        if (!queues.verbs.survivesFork() && queues.verbs.settings().number(Setting.ZERO_COPY) != Long.MAX_VALUE) {
+            Log.once("zero-copy", "zero-copy is off, since it needs Linux 5.13 and rdma-core 35 to be safe at a fork");
+        }
         this.frames = frames;
         this.requests = requests;
         registrations = new RegistrationCache(pool, pinned, requests, this);
@@ -142,7 +140,7 @@ final class VerbsRendezvousWriter implements RendezvousWriter, RegistrationCache
         // The last try comes after the closing links have run out, since the reactor may just have destroyed one.
         for (boolean mayFreeMore = true; ; mayFreeMore = closingLinks.freeOldestBuffers()) {
             try {
-                return pool.lease(bytes, access | ordering);
+                return pool.lease(bytes, access);
             } catch (LinkRefusedException refusal) {
                 Reason reason = refusal.why().reason();
                 if (reason != Reason.MAX_PINNED || !mayFreeMore) {

@@ -12,7 +12,7 @@ import io.rdmasock.core.common.Reason;
 import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.config.Settings;
 import io.rdmasock.core.link.LinkCallback;
-import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.OfferTaker;
 import io.rdmasock.core.link.SetupErrors;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.link.Transport;
@@ -21,7 +21,6 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Offer;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.function.Consumer;
 
 /**
  * Opens links over InfiniBand, RoCE or iWARP. Offers go to the TCP listener's port in the connection manager's own
@@ -31,12 +30,14 @@ public final class VerbsTransport implements Transport {
     private final CmChannel channel;
     private final LocalNetworks networks;
     private final CmListeners listeners;
+    private final DiscoveryServer discovery;
     private final RailBalancer balancer;
 
     VerbsTransport(CmChannel channel) {
         this.channel = channel;
         networks = new LocalNetworks(channel);
         listeners = new CmListeners(channel, networks);
+        discovery = new DiscoveryServer(channel.verbs.reactor(), networks);
         balancer = new RailBalancer(channel.verbs.reactor());
     }
 
@@ -74,7 +75,17 @@ public final class VerbsTransport implements Transport {
     }
 
     @Override
-    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, Consumer<LinkRequest> requests) {
-        return listeners.add(listener, options, requests);
+    public Runnable listen(InetSocketAddress listener, List<RdmaOptions> options, OfferTaker taker) {
+        Runnable stopOffers = listeners.add(listener, options, taker::answer);
+        try {
+            Runnable stopAnswers = discovery.add(listener, options, taker);
+            return () -> {
+                stopOffers.run();
+                stopAnswers.run();
+            };
+        } catch (Throwable error) {
+            stopOffers.run();
+            throw error;
+        }
     }
 }

@@ -9,6 +9,7 @@ import io.rdmasock.core.engine.SharedRuntime;
 import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkCallback;
 import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.OfferTaker;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Reactor;
 import io.rdmasock.core.wire.AddressPair;
@@ -73,7 +74,19 @@ final class ShmPair implements AutoCloseable {
     }
 
     ShmPair(Consumer<LinkRequest> requests) throws Exception {
-        stopListening = onReactor(() -> transport.listen(address, List.of(), requests));
+        stopListening = onReactor(() -> transport.listen(address, List.of(), new Taker(requests)));
+    }
+
+    private record Taker(Consumer<LinkRequest> requests) implements OfferTaker {
+        @Override
+        public void answer(LinkRequest request) {
+            requests.accept(request);
+        }
+
+        @Override
+        public RdmaOptions optionsOf(AddressPair connection) {
+            return RdmaOptions.NONE;
+        }
     }
 
     Outcome dial() throws Exception {

@@ -21,7 +21,7 @@ class BufferPoolTest extends OnSoftDevice {
     @BeforeEach
     void open() throws NativeException {
         context = openDevice();
-        pool = new BufferPool(spy.ibv, context, pinned);
+        pool = new BufferPool(spy.ibv, context, pinned, false);
     }
 
     @AfterEach

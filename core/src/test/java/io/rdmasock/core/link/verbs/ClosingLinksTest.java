@@ -2,9 +2,10 @@ package io.rdmasock.core.link.verbs;
 
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.core.engine.Await;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
@@ -24,7 +25,9 @@ class ClosingLinksTest {
         boolean freeBuffers() {
             boolean had = hasBuffers;
             hasBuffers = false;
-            return had && steps.add("free " + name);
+            return had
+                    && steps.add(
+                            "free " + name + (Thread.currentThread().getName().equals("helper") ? " on helper" : ""));
         }
 
         @Override
@@ -34,8 +37,9 @@ class ClosingLinksTest {
     }
 
     @Test
-    void memoryComesFromTheOldestLinkFirstAndEachLinkIsDestroyedOnce() {
-        ClosingLinks closing = new ClosingLinks(OnSoftDevice.newReactor(), HOURS.toNanos(1));
+    void memoryComesFromTheOldestLinkFirst() {
+        ClosingLinks closing =
+                new ClosingLinks(OnSoftDevice.newReactor(), new BlockingCalls("helper", 1), HOURS.toNanos(1));
         FakeLink older = new FakeLink("older");
         closing.add(older);
         closing.add(new FakeLink("newer"));
@@ -44,22 +48,26 @@ class ClosingLinksTest {
         assertThat(closing.freeOldestBuffers()).isTrue();
         assertThat(closing.freeOldestBuffers()).isTrue();
         assertThat(closing.freeOldestBuffers()).isFalse();
-        assertThat(closing.destroyOldest()).isTrue();
-        closing.add(older);
-        assertThat(closing.destroyOldest()).isTrue();
-        assertThat(closing.destroyOldest()).isFalse();
-        assertThat(steps).containsExactly("free older", "free newer", "destroy older", "destroy newer");
+        assertThat(steps).containsExactly("free older", "free newer");
     }
 
     @Test
-    void theReactorDestroysEveryLinkWhenItsDelayIsOver() throws InterruptedException {
-        ClosingLinks closing = new ClosingLinks(OnSoftDevice.newReactor(), MILLISECONDS.toNanos(20));
-        closing.add(new FakeLink("first"));
+    void everyLinkIsShutDownOffTheReactorAndThenDestroyedOnce() throws Exception {
+        ClosingLinks closing =
+                new ClosingLinks(OnSoftDevice.newReactor(), new BlockingCalls("helper", 1), MILLISECONDS.toNanos(20));
+        FakeLink first = new FakeLink("first");
+        closing.add(first);
         Thread.sleep(10);
         closing.add(new FakeLink("second"));
-        assertThat(steps.poll(1, MINUTES)).isEqualTo("destroy first");
-        assertThat(steps.poll(1, MINUTES)).isEqualTo("destroy second");
+        closing.add(first);
+        Await.until("both are destroyed", () -> steps.contains("destroy second"));
+        closing.add(first);
         closing.add(new FakeLink("third"));
-        assertThat(steps.poll(1, MINUTES)).isEqualTo("destroy third");
+        Await.until("the third is destroyed", () -> steps.contains("destroy third"));
+
+        assertThat(steps).hasSize(6).containsSubsequence("destroy first", "destroy second", "destroy third");
+        for (String name : List.of("first", "second", "third")) {
+            assertThat(steps).containsSubsequence("free " + name + " on helper", "destroy " + name);
+        }
     }
 }

@@ -5,47 +5,35 @@ import static io.rdmasock.bindings.libc.LibcConstants.EADDRNOTAVAIL;
 import static io.rdmasock.bindings.libc.LibcConstants.EIO;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_CONNECT_ERROR;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_CM_EVENT_ESTABLISHED;
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.kenai.jffi.LastError;
 import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.bindings.verbs.VerbsStructs.IbvQpInitAttr;
 import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmEvent;
+import io.rdmasock.bindings.verbs.VerbsStructs.RdmaCmId;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.link.LinkLayout;
 import io.rdmasock.core.link.QueuePair;
+import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.wire.Window;
 import java.io.File;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What real drivers need of a connecting end. */
 class DriversTest extends WithTransport {
     private static final String FAST_PORT = "softnic port_gbps=400";
     private static final String IWARP_PORT = "198.18.1.1:7471";
-
-    @Test
-    void aSlowRouteHoldsUpNeitherTheReactorNorAnotherOffer() throws Exception {
-        // librdmacm waits for ibacm in this call.
-        CountDownLatch slow = spy.hold("rdma_resolve_route");
-        CompletableFuture<QueuePair> first = startDial("");
-        Await.until("the route is asked for", () -> spy.count("rdma_resolve_route") == 1);
-        spy.release("rdma_resolve_route");
-        assertThat(dial("")).isNotNull();
-        assertThat(first).isNotDone();
-        slow.countDown();
-        assertThat(first.get(1, MINUTES)).isNotNull();
-    }
 
     @ParameterizedTest
     @CsvSource({
@@ -130,17 +118,17 @@ class DriversTest extends WithTransport {
     @Test
     void aQueuePairThatIsSlowToDestroyHoldsUpNoOffer() throws Exception {
         // Soft-RoCE waits in this call for packets that a dead port holds.
-        CountDownLatch packetsHaveLeft = spy.hold("rdma_destroy_qp");
+        CountDownLatch packetsHaveLeft = spy.hold("ibv_destroy_qp");
         dial("").close();
-        Await.until("the queue pair is being destroyed", () -> spy.count("rdma_destroy_qp") > 0);
+        Await.until("the queue pair is being destroyed", () -> spy.count("ibv_destroy_qp") > 0);
         assertThat(pinned.used()).isZero();
         assertThat(dial("")).isNotNull();
         packetsHaveLeft.countDown();
     }
 
     @ParameterizedTest
-    @CsvSource({"'', 1, 100003", "set relaxed-ordering false, 1 3, ''"})
-    void onlyLargeBuffersHaveRelaxedOrdering(String setting, String plainAccess, String optionalAccess)
+    @CsvSource({"'', '', 100001 100003", "set relaxed-ordering false, 1 3, ''"})
+    void orderingIsRelaxedUnlessThatIsTurnedOff(String setting, String plainAccess, String optionalAccess)
             throws Exception {
         start(setting, 1 << 30);
         List<String> plain = spy.watch("ibv_reg_mr", arguments -> Integer.toHexString((int) arguments[3]));
@@ -148,6 +136,47 @@ class DriversTest extends WithTransport {
         dial("").rendezvous().grant(true);
         assertThat(String.join(" ", plain)).isEqualTo(plainAccess);
         assertThat(String.join(" ", optional)).isEqualTo(optionalAccess);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "set relaxed-ordering false"})
+    void aDeviceThatAllowsOnlyRelaxedOrderingGetsSlotsBuffersAndZeroCopy(String setting) throws Exception {
+        shell("softnic relaxed_only=1");
+        start(setting, 1 << 30);
+        RendezvousWriter writer = dial("").rendezvous();
+        ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 20);
+        writer.zeroCopy().select(buffer);
+
+        assertThat(writer.zeroCopy().select(buffer)).isNotNull();
+        assertThat(writer.grant(true)).isNotNull();
+        assertThat(writer.useGrant(0, 0, 1 << 20)).isNotNull();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, false", "1, false", "2, true", "-1, false"})
+    void zeroCopyNeedsAKernelThatKeepsRegisteredPagesAtAFork(int status, boolean isAllowed) throws Exception {
+        spy.intercept("ibv_is_fork_initialized", (arguments, real) -> {
+            if (status < 0) {
+                throw new UnsatisfiedLinkError("an old library");
+            }
+            return status;
+        });
+        start();
+
+        assertThat(dial("").rendezvous().zeroCopy() != null).isEqualTo(isAllowed);
+    }
+
+    @Test
+    void aQueuePairIsDestroyedOnlyOnceLibrdmacmCanNoLongerReachIt() throws Exception {
+        List<Long> ids = spy.watch("rdma_connect", arguments -> (long) arguments[0]);
+        List<Long> stillNamed = spy.watch(
+                "ibv_destroy_qp",
+                arguments -> Memory.view(ids.get(0), RdmaCmId.SIZE).getLong(RdmaCmId.QP));
+
+        dial("").close();
+
+        Await.until("the queue pair is destroyed", () -> !stillNamed.isEmpty());
+        assertThat(stillNamed).containsExactly(0L);
     }
 
     @Test
@@ -201,7 +230,7 @@ class DriversTest extends WithTransport {
         List<String> connects = new CopyOnWriteArrayList<>();
         spy.intercept("rdma_connect", (arguments, real) -> {
             connects.add(destinationOf((long) arguments[0]));
-            return errors.isEmpty() ? real.call() : fail(errors.remove());
+            return errors.isEmpty() ? real.call() : LibrarySpy.fail(errors.remove());
         });
         // A card reports the clash later, in an event.
         editEvents(event -> {
@@ -216,14 +245,9 @@ class DriversTest extends WithTransport {
     @Test
     void aHostWithNoFreeSourcePortIsToldSoAndKeepsNoMemory() throws Exception {
         useIwarp();
-        spy.intercept("rdma_connect", (arguments, real) -> fail(EADDRINUSE));
+        spy.intercept("rdma_connect", (arguments, real) -> LibrarySpy.fail(EADDRINUSE));
         assertThatThrownBy(() -> dial("iwarp-port=7471"))
                 .hasMessageContainingAll("each of 16 source ports", "ip_local_port_range");
         Await.until("the memory is free", () -> pinned.used() == 0);
-    }
-
-    private static int fail(int errno) {
-        LastError.getInstance().set(errno);
-        return -1;
     }
 }

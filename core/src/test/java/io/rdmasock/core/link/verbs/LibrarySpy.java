@@ -1,5 +1,6 @@
 package io.rdmasock.core.link.verbs;
 
+import com.kenai.jffi.LastError;
 import io.rdmasock.bindings.verbs.LibIbverbs;
 import io.rdmasock.bindings.verbs.LibRdmacm;
 import java.lang.reflect.Proxy;
@@ -68,6 +69,12 @@ final class LibrarySpy {
             return real.call();
         });
         return latch;
+    }
+
+    /** The result of a C function that fails with this errno. */
+    static int fail(int errno) {
+        LastError.getInstance().set(errno);
+        return -1;
     }
 
     void throwOutOfMemoryIn(String function) {

@@ -25,13 +25,14 @@ class VerbsLinkTest extends WithTransport {
     }
 
     @Test
-    void aHandshakeThatFailsLateStopsItsQueuePair() {
+    void aHandshakeThatFailsLateStopsItsQueuePair() throws Exception {
         editEvents(event -> {
             if (event.getInt(RdmaCmEvent.EVENT) == RDMA_CM_EVENT_ESTABLISHED) {
                 event.putInt(RdmaCmEvent.EVENT, RDMA_CM_EVENT_CONNECT_ERROR);
             }
         });
         assertThatThrownBy(() -> dial("")).hasCauseInstanceOf(LinkRefusedException.class);
+        Await.until("the memory is free", () -> pinned.used() == 0);
         assertStoppedFirstBy("ibv_modify_qp");
     }
 
@@ -39,7 +40,7 @@ class VerbsLinkTest extends WithTransport {
     void soDoesALinkThatGivesItsMemoryUpEarly() throws Exception {
         VerbsLink link = (VerbsLink) dial("");
         assertThat(link.freeBuffers()).isTrue();
-        assertStoppedFirstBy("ibv_modify_qp");
+        assertStoppedFirstBy("rdma_disconnect");
         link.frames().fetch();
         assertThat(link.notifier().failure().detail()).containsIgnoringCase("flush");
     }

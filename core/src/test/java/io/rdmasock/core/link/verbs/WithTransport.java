@@ -14,6 +14,8 @@ import io.rdmasock.core.config.RdmaOptions;
 import io.rdmasock.core.engine.Await;
 import io.rdmasock.core.link.Channel;
 import io.rdmasock.core.link.LinkCallback;
+import io.rdmasock.core.link.LinkRequest;
+import io.rdmasock.core.link.OfferTaker;
 import io.rdmasock.core.link.QueuePair;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.loop.Reactor;
@@ -46,10 +48,18 @@ abstract class WithTransport extends OnSoftDevice {
     /** What the server may lock. Only a change before its first offer counts. */
     long serversMaxPinned = PLENTY;
 
+    /** Both count only before the first offer. */
+    String serversOptions = "iwarp-port=7471";
+
+    String serversAddress = "0.0.0.0";
+
+    LibrarySpy serversSpy;
+
     private final List<Runnable> listenerStops = new ArrayList<>();
 
     /** Null until the first offer. */
-    private @Nullable Reactor serversReactor;
+    @Nullable
+    Reactor serversReactor;
 
     private static final class Outcome extends CompletableFuture<QueuePair> implements LinkCallback {
         @Override
@@ -63,6 +73,22 @@ abstract class WithTransport extends OnSoftDevice {
         }
     }
 
+    private record Accepting(RdmaOptions options) implements OfferTaker {
+        @Override
+        public void answer(LinkRequest request) {
+            try {
+                request.accept(new Answer(false), options, new Outcome());
+            } catch (LinkRefusedException refusal) {
+                request.refuse(refusal.why().reason());
+            }
+        }
+
+        @Override
+        public RdmaOptions optionsOf(AddressPair connection) {
+            return options;
+        }
+    }
+
     @BeforeEach
     void start() throws Exception {
         start("", PLENTY);
@@ -72,6 +98,7 @@ abstract class WithTransport extends OnSoftDevice {
     void start(String settings, long maxPinned) throws Exception {
         stopListening();
         pinned = new Quota(maxPinned);
+        serversSpy = new LibrarySpy();
         // An earlier transport may still watch the device's events on its reactor.
         reactor = newReactor();
         transport = open(spy, reactor, pinned, settings);
@@ -110,26 +137,23 @@ abstract class WithTransport extends OnSoftDevice {
 
     /** For the transport's reactor. */
     Runnable listenNow(VerbsTransport on, InetSocketAddress address, RdmaOptions options) {
-        Runnable stop = on.listen(address, List.of(options), request -> {
-            try {
-                request.accept(new Answer(false), options, new Outcome());
-            } catch (LinkRefusedException refusal) {
-                request.refuse(refusal.why().reason());
-            }
-        });
+        Runnable stop = on.listen(address, List.of(options), new Accepting(options));
         Reactor its = on.equals(transport) ? reactor : serversReactor;
         listenerStops.add(() -> its.execute(stop));
         return stop;
     }
 
-    private void serve() throws Exception {
+    void serve() throws Exception {
         serversReactor = newReactor();
-        VerbsTransport listening = open(new LibrarySpy(), serversReactor, new Quota(serversMaxPinned), "");
-        InetSocketAddress everywhere = new InetSocketAddress("0.0.0.0", PORT);
-        Await.on(serversReactor, () -> listenNow(listening, everywhere, options("iwarp-port=7471")));
+        VerbsTransport listening = open(serversSpy, serversReactor, new Quota(serversMaxPinned), "");
+        InetSocketAddress address = new InetSocketAddress(serversAddress, PORT);
+        Await.on(serversReactor, () -> listenNow(listening, address, options(serversOptions)));
         Await.until("the server listens", () -> !listeners().isEmpty());
-        // The reactor opens all of a listener's ids in one turn.
+        // The reactor opens all of a listener's ids in one turn, except those of an iWARP card.
         Await.on(serversReactor, () -> true);
+        Await.until(
+                "the iWARP card listens",
+                () -> !RdmaHost.hasIwarpDevice() || listeners().contains(ON_SOFT1 + ":7471"));
     }
 
     CompletableFuture<QueuePair> startDial(String words) throws Exception {
