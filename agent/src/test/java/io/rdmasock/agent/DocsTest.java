@@ -73,6 +73,16 @@ class DocsTest {
     }
 
     @Test
+    void theKubernetesExampleNamesTheDiscoveryPortOfItsRules() throws IOException, ConfigException {
+        String manifest = Files.readString(Path.of("../docs/examples/kubernetes.yaml"));
+        String rules = manifest.split("rules.conf: \\|\n", 2)[1].split("---", 2)[0];
+
+        assertThat(Config.of(rules).rules().all())
+                .hasSize(2)
+                .allMatch(rule -> manifest.contains(rule.policy().rdma().discoveryPort() + ", protocol: UDP"));
+    }
+
+    @Test
     void everyFieldOfTheTotalsIsListed() throws IOException, ConfigException {
         Config config = Config.of("");
         String commands = page("commands");
