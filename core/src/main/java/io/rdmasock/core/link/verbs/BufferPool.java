@@ -131,19 +131,9 @@ final class BufferPool {
 
     /** Ends a lease, unless it has ended already. Work requests that still name the buffer fail. Allocates nothing. */
     synchronized void giveBack(RegisteredBuffer buffer) {
-        for (int i = 0; i < leases.size(); i++) {
-            if (isSameLease(leases.get(i), buffer)) {
-                leases.remove(i);
-                release(buffer.mr(), buffer.isForeign() ? null : buffer.memory(), buffer.pinnedBytes());
-                return;
-            }
+        if (leases.remove(buffer)) {
+            release(buffer.mr(), buffer.isForeign() ? null : buffer.memory(), buffer.pinnedBytes());
         }
-    }
-
-    /** A later lease can have the address and keys of one that has ended, so only identity tells them apart. */
-    @SuppressWarnings("ReferenceEquality")
-    private static boolean isSameLease(RegisteredBuffer one, RegisteredBuffer other) {
-        return one == other;
     }
 
     /** Ends every lease, and returns whether there was any. */

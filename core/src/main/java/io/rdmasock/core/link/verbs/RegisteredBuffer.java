@@ -2,6 +2,7 @@ package io.rdmasock.core.link.verbs;
 
 import io.rdmasock.bindings.libc.Memory;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Memory that a {@link BufferPool} has registered. The address and the remote key are secrets.
@@ -11,6 +12,20 @@ import java.nio.ByteBuffer;
 record RegisteredBuffer(ByteBuffer memory, long address, long mr, int localKey, int remoteKey, boolean isForeign) {
     int pinnedBytes() {
         return Memory.pagesSpanned(address, memory.capacity());
+    }
+
+    /**
+     * A later lease can have the address and keys of one that has ended, so only identity tells them apart. A record's own
+     * method would also read the memory, which the application may have freed.
+     */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other;
+    }
+
+    @Override
+    public int hashCode() {
+        return System.identityHashCode(this);
     }
 
     @Override

@@ -2,6 +2,8 @@ package io.rdmasock.core.link.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmasock.bindings.libc.LibC;
+import io.rdmasock.bindings.libc.Memory;
 import io.rdmasock.core.link.ZeroCopyWriter;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
@@ -35,6 +37,24 @@ class RegistrationCacheTest extends WithTransport {
         assertThat(cache.select(unused))
                 .as("the write of a buffer that was forgotten")
                 .isNull();
+    }
+
+    /** A read of that memory would crash this JVM. */
+    @Test
+    void aReviewReadsNoBufferSinceItsMemoryMayHaveBeenFreed() throws Exception {
+        VerbsLink link = (VerbsLink) dial("");
+        ZeroCopyWriter cache = link.rendezvous().zeroCopy();
+        ByteBuffer freed = Memory.mapPages(BYTES);
+        cache.select(freed);
+        assertThat(cache.select(freed)).isNotNull();
+        cache.deselect();
+        assertThat(LibC.C.mprotect(Memory.addressOf(freed), BYTES, 0)).isZero();
+        ByteBuffer busy = registerAndSelect(cache);
+
+        link.review();
+
+        assertThat(cache.select(busy)).isNotNull();
+        assertThat(cache.registrations()).isEqualTo(2);
     }
 
     @Test
