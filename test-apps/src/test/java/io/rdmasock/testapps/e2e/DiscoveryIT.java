@@ -139,6 +139,26 @@ class DiscoveryIT extends OnDevice {
         assertThat(host.counts().bytes()).isZero();
     }
 
+    /** TCP leads to another server, and the offer to this one, as after a false answer. */
+    @Test
+    void aServerRefusesTheOfferOfAHostThatHasNoConnectionToIt() throws IOException {
+        String port = Jvm.withAgent(Jdk.CURRENT, RULES)
+                .start(host, Many.class, "host=0.0.0.0")
+                .value("port");
+        String plainPort =
+                Jvm.plain(Jdk.CURRENT).start(host, Many.class, "host=" + SERVER).value("port");
+        host.shell("""
+                nft 'add table ip t; add chain ip t c { type nat hook output priority 0; }'
+                nft add rule ip t c tcp dport %s dnat to %s:%s
+                """.formatted(port, SERVER, plainPort));
+        Jvm jvm = Jvm.withAgent(Jdk.CURRENT, "connect * * via=rdma mode=require rail=" + host.address());
+
+        Child client = jvm.start(host, Many.class, "host=" + SERVER, "port=" + port);
+
+        assertThat(client.status()).isEqualTo(1);
+        assertThat(client.err()).contains("ConnectException", "the listener does not know the connection");
+    }
+
     @Test
     void selftestNamesABlockedPortAndDoesNotBlameRoce() throws IOException {
         host.shell("""
