@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import sun.nio.ch.RdmaSockJdk;
 
 /**
  * Rewrites the JDK's socket classes. Safe for any thread.
@@ -54,8 +54,12 @@ public final class JdkRewriter implements ClassFileTransformer {
         this.bridgeMethods = bridgeMethods;
     }
 
-    /** Once this returns, the hook points call the bridge, which passes everything on until hooks are activated. */
-    public static JdkRewriter install(Instrumentation instrumentation)
+    /**
+     * Once this returns, the hook points call the bridge, which passes everything on until hooks are activated.
+     *
+     * @param canSignalThreads may use the bridge, which is defined by the time it is asked
+     */
+    public static JdkRewriter install(Instrumentation instrumentation, BooleanSupplier canSignalThreads)
             throws UnknownJdk, IOException, ReflectiveOperationException {
         Set<String> bridgeMethods = Bridge.define(instrumentation);
         int feature = Runtime.version().feature();
@@ -64,7 +68,7 @@ public final class JdkRewriter implements ClassFileTransformer {
         try {
             if (TESTED_JDKS.contains(feature) && rewriter.noneIsLoadedYet()) {
                 rewriter.rewrite(rewriter.hookPoints.containsKey(POLLER) ? Set.of(SOCKET, POLLER) : Set.of(SOCKET));
-            } else if (RdmaSockJdk.canSignalThreads()) {
+            } else if (canSignalThreads.getAsBoolean()) {
                 rewriter.rewriteAll();
             } else {
                 throw new UnknownJdk("NativeThread: it has no known way to signal a thread");

@@ -147,7 +147,7 @@ public final class Agent {
     @SuppressWarnings("removal")
     public static InstalledAgent install(Config config, Instrumentation instrumentation, String version)
             throws UnknownJdk, IOException, ReflectiveOperationException {
-        JdkRewriter rewriter = JdkRewriter.install(instrumentation);
+        JdkRewriter rewriter = JdkRewriter.install(instrumentation, () -> RdmaSockJdk.canSignalThreads());
         RdmaSockJdk.explainConnectTimeouts(new ConnectTimeouts());
         // The reactor inherits its permissions from here, and keeps them if a security manager is set later.
         return AccessController.doPrivileged(new PrivilegedAction<InstalledAgent>() {
