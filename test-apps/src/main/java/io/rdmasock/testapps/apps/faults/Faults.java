@@ -1,6 +1,7 @@
 package io.rdmasock.testapps.apps.faults;
 
 import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -18,13 +19,16 @@ public final class Faults {
     public static final int COPY = 2;
     /** Throws OutOfMemoryError at one allocation, and at all that follow for a short time. */
     public static final int FULL_HEAP = 3;
-    /** Throws StackOverflowError at one method entry on an application's thread. The reactor's stack is never deep. */
+    /** Throws StackOverflowError at one method entry on a thread whose stack can be deep. */
     public static final int STACK = 4;
     /** Pauses the reactor before a call to the C library, and before all that follow. */
     public static final int PAUSE = 5;
 
     public static final String REACTOR = "rdma-sock";
     public static final String MESSAGE = "injected";
+
+    /** The reactor, and the threads that make its blocking calls. They run none of the application's code. */
+    private static final Set<String> SHALLOW_THREADS = Set.of(REACTOR, "rdma-sock-setup", "rdma-sock-close");
 
     private static final long FULL_HEAP_NANOS = 30_000_000;
     private static final long PAUSE_POLL_NANOS = 200_000;
@@ -105,7 +109,7 @@ public final class Faults {
 
     public static void onEntry(int method) {
         if (kind == STACK
-                && !Thread.currentThread().getName().equals(REACTOR)
+                && !SHALLOW_THREADS.contains(Thread.currentThread().getName())
                 && isCounted(method % entriesByMethod.length)) {
             pass(STACK);
         }
