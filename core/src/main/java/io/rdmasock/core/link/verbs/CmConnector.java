@@ -21,6 +21,7 @@ import io.rdmasock.core.wire.LinkRefusedException;
 import io.rdmasock.core.wire.Window;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import org.jspecify.annotations.Nullable;
 
 /** The connecting end of a handshake. */
@@ -86,9 +87,19 @@ final class CmConnector extends CmHandshake {
         }
         try {
             connector.awaitEvents(request.timeoutNanos());
-            id.resolveAddress(request.source(), request.listener());
+            connector.resolveAddress();
         } catch (Throwable error) {
             connector.fail(error);
+        }
+    }
+
+    private void resolveAddress() throws NativeException, UnknownHostException {
+        boolean chooses = !request.isIwarpPort() && attempt < SOURCE_PORT_ATTEMPTS;
+        try {
+            id.resolveAddress(request.source(), chooses ? SourcePorts.next() : SourcePorts.ANY, request.listener());
+        } catch (NativeException e) {
+            needsOtherSourcePort = e.errno() == EADDRINUSE;
+            throw e;
         }
     }
 

@@ -180,12 +180,15 @@ final class CmId {
         Errno.check("rdma_listen", cm.rdma_listen(pointer, BACKLOG));
     }
 
-    void resolveAddress(@Nullable InetAddress source, InetSocketAddress listener) throws NativeException {
-        try (NativeBuffer from = source == null ? null : Sockaddr.of(source, 0);
+    /** @param source null to let the kernel's routes choose */
+    void resolveAddress(@Nullable InetAddress source, int sourcePort, InetSocketAddress listener)
+            throws NativeException, UnknownHostException {
+        InetAddress wildcard =
+                InetAddress.getByAddress(new byte[listener.getAddress().getAddress().length]);
+        try (NativeBuffer from = Sockaddr.of(source == null ? wildcard : source, sourcePort);
                 NativeBuffer to = Sockaddr.of(listener.getAddress(), listener.getPort())) {
             Errno.check(
-                    "rdma_resolve_addr",
-                    cm.rdma_resolve_addr(pointer, from == null ? 0 : from.address(), to.address(), RESOLVE_MILLIS));
+                    "rdma_resolve_addr", cm.rdma_resolve_addr(pointer, from.address(), to.address(), RESOLVE_MILLIS));
         }
     }
 

@@ -19,6 +19,7 @@ import io.rdmasock.core.link.RendezvousWriter;
 import io.rdmasock.core.link.TcpPath;
 import io.rdmasock.core.wire.Window;
 import java.io.File;
+import java.net.ServerSocket;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
@@ -208,6 +209,32 @@ class DriversTest extends WithTransport {
         assertThat(dial("").frames().layout()).isEqualTo(LinkLayout.RDMA);
         tcp = new TcpPath(0, 1_000_000);
         assertThat(dial("").frames().layout().rendezvousBytes()).isGreaterThan(10 * 1_000_000 / Byte.SIZE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "rail=" + ON_SOFT1})
+    void noLinkTakesAPortThatTheKernelWouldGiveToATcpListener(String option) throws Exception {
+        serversOptions = option;
+        List<Integer> asked = spy.watch("rdma_resolve_addr", arguments -> portAt((long) arguments[1]));
+        List<Integer> taken =
+                spy.watch("rdma_connect", arguments -> portAt((long) arguments[0] + RdmaCmId.ROUTE__ADDR__SRC_ADDR));
+        for (int i = 0; i < 12; i++) {
+            dial(option);
+        }
+
+        try (ServerSocket listener = new ServerSocket(0)) {
+            assertThat(taken).hasSize(12).isSubsetOf(asked).noneMatch(port -> port % 2 == listener.getLocalPort() % 2);
+        }
+    }
+
+    @Test
+    void aSourcePortThatIsTakenGivesWayToAnotherAndAtLastToTheKernelsChoice() throws Exception {
+        spy.intercept(
+                "rdma_resolve_addr",
+                (arguments, real) -> portAt((long) arguments[1]) == 0 ? real.call() : LibrarySpy.fail(EADDRINUSE));
+
+        assertThat(dial("")).isNotNull();
+        assertThat(spy.count("rdma_resolve_addr")).isEqualTo(16);
     }
 
     @Test

@@ -187,13 +187,16 @@ abstract class WithTransport extends OnSoftDevice {
 
     static String destinationOf(long id) {
         long address = id + RdmaCmId.ROUTE__ADDR__DST_ADDR;
-        int port = Short.toUnsignedInt(
-                Short.reverseBytes(Memory.view(address, Integer.BYTES).getShort(Short.BYTES)));
         try {
-            return Sockaddr.addressAt(address).getHostAddress() + ":" + port;
+            return Sockaddr.addressAt(address).getHostAddress() + ":" + portAt(address);
         } catch (UnknownHostException e) {
             throw new AssertionError(e);
         }
+    }
+
+    static int portAt(long sockaddr) {
+        return Short.toUnsignedInt(
+                Short.reverseBytes(Memory.view(sockaddr, Integer.BYTES).getShort(Short.BYTES)));
     }
 
     /** Lets a test change each {@code rdma_cm_event} before the transport sees it. */
