@@ -1,5 +1,7 @@
 package io.rdmasock.bindings.libc;
 
+import java.nio.ByteBuffer;
+
 /** The kernel's random bytes. SecureRandom would start the JDK's security providers. */
 public final class RandomBytes {
     private RandomBytes() {}
@@ -12,5 +14,9 @@ public final class RandomBytes {
             buffer.bytes().get(0, random);
         }
         return random;
+    }
+
+    public static long nextLong() throws NativeException {
+        return ByteBuffer.wrap(next(Long.BYTES)).getLong();
     }
 }

@@ -43,7 +43,7 @@ public final class Sockaddr {
     }
 
     /** The same with its port, and with the interface of a link-local address. */
-    static InetSocketAddress endAt(long pointer) throws UnknownHostException {
+    public static InetSocketAddress endAt(long pointer) throws UnknownHostException {
         ByteBuffer struct = Memory.view(pointer, SockaddrIn6.SIZE);
         InetAddress address = addressAt(pointer);
         if (address instanceof Inet6Address && address.isLinkLocalAddress()) {

@@ -27,9 +27,6 @@ abstract class CmHandshake {
     private final Timer timeout = new Timer(this::timeOut);
     private long deadline;
 
-    /** Written by a set-up thread. */
-    private volatile @Nullable QueuePairResources queues;
-
     private @Nullable VerbsLink link;
     private boolean isOver;
 
@@ -98,16 +95,10 @@ abstract class CmHandshake {
 
     /** The link's window may be smaller than the chosen one. */
     final void openLink(WindowChoice choice, LinkPath path, CmId.Call next) {
-        inBackground(
-                () -> {
-                    QueuePairResources made = QueuePairResources.open(id, choice.on(id.portState()));
-                    id.destroyWithId(made);
-                    queues = made;
-                },
-                () -> {
-                    link = VerbsLink.open(id, requireNonNull(queues), path);
-                    next.make();
-                });
+        inBackground(() -> id.destroyWithId(QueuePairResources.open(id, choice.on(id.portState()))), () -> {
+            link = VerbsLink.open(id, id.queues(), path);
+            next.make();
+        });
     }
 
     final VerbsLink link() {

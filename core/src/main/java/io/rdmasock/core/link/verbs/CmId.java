@@ -4,6 +4,7 @@ import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID_AFONLY;
 import static io.rdmasock.bindings.verbs.VerbsConstants.RDMA_OPTION_ID_TOS;
+import static java.util.Objects.requireNonNull;
 
 import io.rdmasock.bindings.libc.Errno;
 import io.rdmasock.bindings.libc.Memory;
@@ -277,6 +278,11 @@ final class CmId {
     /** Has these queues destroyed together with the id. */
     void destroyWithId(QueuePairResources made) {
         queues = made;
+    }
+
+    /** Only after {@link #destroyWithId}. */
+    QueuePairResources queues() {
+        return requireNonNull(queues);
     }
 
     /** A second call does nothing. */

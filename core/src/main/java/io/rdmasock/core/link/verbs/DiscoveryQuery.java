@@ -17,7 +17,6 @@ import io.rdmasock.core.wire.Discovery;
 import io.rdmasock.core.wire.LinkRefusedException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -59,8 +58,7 @@ final class DiscoveryQuery {
         this.outcome = outcome;
         source = connection.client().getAddress();
         server = new InetSocketAddress(connection.server().getAddress(), port);
-        query = new Discovery(
-                connection, ByteBuffer.wrap(RandomBytes.next(Long.BYTES)).getLong());
+        query = new Discovery(connection, RandomBytes.nextLong());
         socket = new UdpSocket(source, 0);
     }
 

@@ -5,7 +5,6 @@ import io.rdmasock.bindings.libc.RandomBytes;
 import io.rdmasock.core.common.OwnProcess;
 import java.io.File;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 
 /**
  * Chooses links' source ports. A TCP listener takes offers at its own port number, and can't while a link has that as its
@@ -29,7 +28,6 @@ final class SourcePorts {
         }
         int first = Integer.parseInt(range[0]);
         int choices = (Integer.parseInt(range[1]) - first) / 2 + 1;
-        int random = ByteBuffer.wrap(RandomBytes.next(Integer.BYTES)).getInt();
-        return first + 2 * Math.floorMod(random, choices);
+        return first + 2 * Math.floorMod(RandomBytes.nextLong(), choices);
     }
 }

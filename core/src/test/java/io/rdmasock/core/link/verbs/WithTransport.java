@@ -186,17 +186,20 @@ abstract class WithTransport extends OnSoftDevice {
     }
 
     static String destinationOf(long id) {
-        long address = id + RdmaCmId.ROUTE__ADDR__DST_ADDR;
-        try {
-            return Sockaddr.addressAt(address).getHostAddress() + ":" + portAt(address);
-        } catch (UnknownHostException e) {
-            throw new AssertionError(e);
-        }
+        InetSocketAddress end = endAt(id + RdmaCmId.ROUTE__ADDR__DST_ADDR);
+        return end.getAddress().getHostAddress() + ":" + end.getPort();
     }
 
     static int portAt(long sockaddr) {
-        return Short.toUnsignedInt(
-                Short.reverseBytes(Memory.view(sockaddr, Integer.BYTES).getShort(Short.BYTES)));
+        return endAt(sockaddr).getPort();
+    }
+
+    private static InetSocketAddress endAt(long sockaddr) {
+        try {
+            return Sockaddr.endAt(sockaddr);
+        } catch (UnknownHostException e) {
+            throw new AssertionError(e);
+        }
     }
 
     /** Lets a test change each {@code rdma_cm_event} before the transport sees it. */
